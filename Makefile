@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo setup test test-recipes test-slurm test-browser test-builds test-install lint
+
+demo: setup
+	@headdiv translate examples/sentences.de
+
+setup: $(VENV)/.installed
+
+$(VENV)/.installed: setup.py requirements/pins.txt scripts/install.sh
+	$(PYTHON) -m venv $(VENV)
+	scripts/install.sh $(VENV)/bin/python
+	touch $@
+
+$(VENV)/.tools: $(VENV)/.installed requirements/tools.txt
+	$(VENV)/bin/python -m pip install --quiet -c requirements/pins.txt -r requirements/tools.txt
+	touch $@
+
+test: $(VENV)/.tools
+	pytest
+
+test-recipes test-browser: test-%: $(VENV)/.tools
+	pytest -m $*
+
+test-slurm: $(VENV)/.tools
+	tests/slurm/with-slurm.sh pytest -m slurm
+
+test-builds: test
+	scripts/test-builds.sh
+
+test-install: $(VENV)/.tools
+	scripts/test-install.sh
+
+lint: $(VENV)/.tools
+	ruff check .
+	ruff format --check .
+	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+	mypy

@@ -1,0 +1,15 @@
+# conda env create -f environment.yml && conda activate headdiv && pip install --no-deps .
+name: headdiv
+channels:
+  - conda-forge
+dependencies:
+  - python=3.10
+  - fairseq=0.12.3
+  - pytorch>=2.6=cpu*  # for a GPU, write cuda* in place of cpu*
+  - sacrebleu>=2.4
+  - sentencepiece
+  - pip
+  - pip:
+      - matplotlib
+      - sacremoses
+      - subword-nmt

@@ -1,0 +1,36 @@
+"""Diverse machine translation for fairseq by sampling attention heads (Sun et al. 2020).
+
+The names in `__all__` are the whole public API. Algorithm 1 is in `_decoding/algorithm.py`.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._autoload import register_with_fairseq as _register_with_fairseq
+from ._text.errors import HeaddivError
+
+if TYPE_CHECKING:
+    from ._glue.flags import add_head_sampling
+    from ._jobs.pipeline import Translation
+    from ._jobs.steer import SteeredTranslation
+    from ._jobs.translator import Translator
+
+__version__ = "0.1.0"
+__all__ = ["HeaddivError", "SteeredTranslation", "Translation", "Translator", "add_head_sampling"]
+
+# Imported on first use, because they bring in torch.
+_HOMES = {
+    "SteeredTranslation": "._jobs.steer",
+    "Translation": "._jobs.pipeline",
+    "Translator": "._jobs.translator",
+    "add_head_sampling": "._glue.flags",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name], __name__), name)
+
+
+_register_with_fairseq()

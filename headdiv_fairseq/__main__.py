@@ -1,0 +1,8 @@
+"""`python -m headdiv_fairseq` is the `headdiv` command."""
+
+import sys
+
+from ._cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,116 @@
+"""Analyse a model's heads on a corpus: the paper's Table 1 and Figure 2, a suggested K, and alignment scores."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._text.errors import require
+from .._text.lines import Line, read_lines, read_parallel
+from .._text.methods import Decoding
+from .._text.subwords import merge_pieces
+from . import arguments
+
+if TYPE_CHECKING:
+    from .._text.annotations import Annotations
+
+logger = logging.getLogger("headdiv_fairseq")
+
+EXAMPLES = (
+    "headdiv analyze --model my-model --source dev.de --out analysis",
+    "headdiv analyze --source test.en --ref test.fr --alignments gold.txt --aligner eflomal=links.txt --out analysis",
+)
+_JOINED = " ||| "
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--source", required=True, metavar="FILE", help="sentences, or lines of `source ||| reference`")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets analysis.json and report.html")
+    group = parser.add_argument_group("words (spaces separate them; each of these needs references)")
+    group.add_argument("--ref", metavar="FILE", help="one reference a line")
+    group.add_argument(
+        "--alignments", metavar="FILE", help="gold links, source first: 3-4 is sure, 3p4 or 3?4 possible"
+    )
+    group.add_argument("--aligner", action="append", default=[], metavar="NAME=FILE", help="another aligner's links")
+    group.add_argument(
+        "--index-base", type=int, choices=(0, 1), help="the first word's number in --alignments and --pairs"
+    )
+    for side in ("source", "target"):
+        group.add_argument(f"--{side}-tags", metavar="FILE", help=f"one tag for each {side} word")
+    group.add_argument("--pairs", metavar="FILE", help="marked word pairs, as in: 7 t3 s0 right nouns")
+    arguments.add_model(parser)
+    arguments.add_text(parser, writes_translations=False)
+    arguments.add_search(parser)
+    arguments.add_compute(parser)
+
+
+def run(args: Namespace) -> None:
+    options = replace(arguments.from_args(Decoding, args), method="beam", m=1)
+    sources, *rest = read_parallel([args.source, *filter(None, [args.ref])], args.encoding)
+    require(any(sources), f"{args.source} has no sentences")
+    if not rest and all(_JOINED in line for line in sources if line):
+        sources, *rest = ([line.partition(_JOINED)[part] for line in sources] for part in (0, 2))
+    known = _read_annotations(args, sources, rest[0]) if rest else None
+    require(known or not (args.alignments or args.pairs), "--alignments and --pairs need references: pass --ref")
+    require(
+        args.alignments or not (args.aligner or args.source_tags or args.target_tags),
+        "--aligner and tags need --alignments",
+    )
+    model = arguments.load_model(args)
+
+    from .._glue.recording import require_one_checkpoint
+    from .._jobs.analysis.heads import analyze_heads
+    from .._jobs.analysis.report import write_report
+    from .._jobs.analysis.words import analyze_words
+    from .._jobs.pipeline import Pipeline, TextOptions
+
+    require_one_checkpoint(model)
+    pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
+    encoded = pipeline.encoder.encode([Line(number, text) for number, text in enumerate(sources, 1)])
+    pieces = [each.pieces for each in encoded if each.pieces]
+    analysis = {"sentences": len(pieces), **analyze_heads(pipeline, pieces)}
+    if known is not None and (known.gold or known.pairs):
+        analysis |= analyze_words(model, sources, rest[0], known, args.pre_encoded)
+    print(write_report(args.out, analysis).markdown())
+    if analysis["suggested_k"]:
+        share = analysis["condition_by_k"][str(analysis["suggested_k"])]
+        print(f"\nSuggested K: {analysis['suggested_k']}, which samples at {share:.0%} of steps.")
+    for warning in analysis["warnings"]:
+        logger.warning(warning)
+
+
+def _read_annotations(args: Namespace, sources: list[str], references: list[str]) -> "Annotations":
+    from .._text.alignment import parse_alignments
+    from .._text.annotations import Annotations, parse_pairs, parse_tags
+    from .._text.lines import require_equal_counts
+
+    def count(line: str) -> int:
+        return len((merge_pieces(line.split()) if args.pre_encoded else line).split())
+
+    def parallel(path: str) -> list[str]:
+        lines = read_lines(path, args.encoding)
+        require_equal_counts([(args.source, len(sources)), (path, len(lines))])
+        return lines
+
+    lengths = [(count(source), count(reference)) for source, reference in zip(sources, references, strict=True)]
+    gold = (
+        parse_alignments(parallel(args.alignments), lengths, args.index_base, args.alignments)
+        if args.alignments
+        else None
+    )
+    aligners = {}
+    for name, path in map(arguments.named_file, args.aligner):
+        # Aligners count from 0, unless their links show otherwise.
+        aligners[name] = parse_alignments(parallel(path), lengths, None, path, fallback_base=0)
+    tags = {
+        side: parse_tags(parallel(path), [each[place] for each in lengths], path)
+        for place, (side, path) in enumerate((("source", args.source_tags), ("target", args.target_tags)))
+        if path
+    }
+    pairs = (
+        parse_pairs(read_lines(args.pairs, args.encoding), lengths, args.index_base or 0, args.pairs)
+        if args.pairs
+        else []
+    )
+    return Annotations(gold, aligners, tags, pairs)

@@ -1,0 +1,121 @@
+"""Entry point, and the manners that every command shares."""
+
+import argparse
+import importlib
+import io
+import logging
+import os
+import sys
+import warnings
+from collections import deque
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from .._text.errors import HeaddivError, first_line
+
+_COMMANDS = ("translate", "score", "compare", "steer", "inspect", "analyze", "configure", "export")
+_EXAMPLES = """examples:
+  echo "Ein Hund rennt über die Wiese." | headdiv translate
+  headdiv translate input.de --model my-model --format jsonl > output.jsonl
+  headdiv score output.jsonl --ref reference.en
+  headdiv COMMAND --help"""
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
+    """Our own log lines, without a repeat of a recent one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._recent: deque[str] = deque(maxlen=20)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self._recent:
+            self._recent.append(record.getMessage())
+            super().emit(record)
+
+    def format(self, record: logging.LogRecord) -> str:
+        return f"headdiv: {'warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    layout = argparse.RawDescriptionHelpFormatter
+    description = "Several good translations of each sentence, by sampling attention heads."
+    parser = _Parser("headdiv", description=description, epilog=_EXAMPLES, formatter_class=layout, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in _COMMANDS:
+        module = importlib.import_module(f".{name}", __package__)
+        epilog = "examples:\n" + "\n".join(f"  {example}" for example in module.EXAMPLES)
+        command = commands.add_parser(
+            name,
+            help=module.__doc__,
+            description=module.__doc__,
+            epilog=epilog,
+            formatter_class=layout,
+            allow_abbrev=False,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_politely(build_parser(), argv)
+
+
+def run_politely(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+    """Results on standard output, all else on standard error, and one line for anything a user can mend."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
+    logger, handler = logging.getLogger("headdiv_fairseq"), _Notices()
+    silence = logging.NullHandler()  # keeps other libraries from printing through the root logger
+    logging.root.addHandler(silence)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # torch's notices about fairseq, which no user can act on
+            args = parser.parse_args(argv)
+            args.run(args)
+        sys.stdout.flush()
+        return 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        return _PIPE_CLOSED
+    except HeaddivError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename or 'cannot write the output'}: {error.strerror or first_line(error)}")
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in ("allocate", "out of memory")):
+            raise
+        return _fail("out of memory: lower --max-tokens, --beam or -m")
+    finally:
+        logger.removeHandler(handler)
+        logging.root.removeHandler(silence)
+        logger.propagate = True
+
+
+def _fail(message: str) -> int:
+    print("headdiv: error:", " ".join(message.splitlines()), file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_unwritten_output()
+    return 1
+
+
+def _drop_unwritten_output() -> None:
+    """Otherwise Python tries the write again as it exits, and prints a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,40 @@
+"""Algorithm 1 of Sun et al. 2020. Both search paths and the analysis call these functions."""
+
+import math
+
+import torch
+from torch import Tensor
+
+UNCHANGED = -1  # in place of a head's number: this hypothesis keeps its attention
+
+
+def choose_heads(weights: Tensor, drawn: Tensor, k: int, prefix: Tensor | None = None) -> Tensor:
+    """The sample policy: which head each hypothesis copies at this step, if any.
+
+    weights: [P, H, S], the last layer's encoder-decoder attention; padding has weight 0.
+    drawn:   [N], the head drawn for each hypothesis's run.
+    prefix:  [N], each hypothesis's row of `weights`; by default, its own.
+    Returns  [N], a head or UNCHANGED.
+    """
+    # Each head votes for the source position that it weights most.
+    vote = weights.argmax(-1)  # [P, H]
+    # The step is confusing if no position has more than K votes.
+    most_votes = (vote[:, :, None] == vote[:, None, :]).sum(-1).amax(-1)  # [P]
+    confusing = most_votes <= k
+    # A confusing step takes the drawn head. Any other step is left alone.
+    return torch.where(confusing if prefix is None else confusing[prefix], drawn, UNCHANGED)
+
+
+def copy_heads(weights: Tensor, chosen: Tensor) -> Tensor:
+    """Give every head the chosen head's weights. weights: [N, H, S]; chosen: [N]."""
+    own = torch.arange(weights.size(1), device=weights.device)
+    source_head = torch.where(chosen[:, None] == UNCHANGED, own, chosen[:, None])  # [N, H]
+    return weights.gather(1, source_head[:, :, None].expand_as(weights))
+
+
+def apply_guard_(log_probs: Tensor, plain: Tensor, share: float) -> None:
+    """Not in the paper: forbid tokens that the plain model gives less than `share` of its best.
+
+    log_probs, plain: [U, V], from the manipulated and the unmanipulated model.
+    """
+    log_probs.masked_fill_(plain < plain.amax(-1, keepdim=True) + math.log(share), -math.inf)

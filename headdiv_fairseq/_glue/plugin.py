@@ -1,0 +1,7 @@
+"""Importing this module registers the plugin with fairseq."""
+
+from ..models import transformer_headdiv  # noqa: F401
+from ..tasks import translation  # noqa: F401
+from . import compat
+
+compat.install()

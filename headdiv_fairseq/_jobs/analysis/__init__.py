@@ -1,0 +1,1 @@
+"""The paper's analysis of the heads, and attention as word alignment."""

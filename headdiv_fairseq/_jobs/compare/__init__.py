@@ -1,0 +1,1 @@
+"""Sweep every diverse decoder on one model, and report which wins."""

@@ -1,0 +1,1 @@
+"""Text: reading, writing, scoring and selecting. Nothing here imports torch."""

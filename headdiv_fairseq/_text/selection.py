@@ -1,0 +1,100 @@
+"""Choose good and different outputs from a pool of candidates. No reference is ever seen."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+_ORDERS = 4
+_AGREEMENT_WEIGHT = 1.0
+
+Matrix = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str  # candidates with equal text are one output, however they were split into subwords
+    tokens: Sequence[Hashable]
+    log_probability: float  # per token, under the unmanipulated model
+
+
+def select_diverse(pool: Sequence[Candidate], count: int, diversity: float) -> list[int]:
+    """Indices of `count` candidates, best first, distinct wherever the pool allows.
+
+    Maximises mean quality less `diversity` times the mean overlap between the picks: greedily, and
+    then by single swaps until none helps. Costs O(pool^2).
+    """
+    distinct, quality, overlap = _measure(pool)
+    picks = [int(quality.argmax())]
+    # Each pair enters the mean overlap twice.
+    penalty = 2 * diversity / max(count - 1, 1) * overlap
+
+    def gains(others: list[int]) -> Matrix:
+        gain = quality - penalty[others].sum(0)
+        gain[others] = -np.inf
+        return gain
+
+    while len(picks) < min(count, len(distinct)):
+        picks.append(int(gains(picks).argmax()))
+    improved = True
+    while improved:
+        improved = False
+        for place in range(len(picks)):
+            gain = gains(picks[:place] + picks[place + 1 :])
+            if gain.max() > gain[picks[place]] + 1e-9:
+                picks[place], improved = int(gain.argmax()), True
+    picks.sort(key=lambda pick: -quality[pick])
+    return [distinct[picks[place % len(picks)]] for place in range(count)]
+
+
+def select_mbr(pool: Sequence[Candidate]) -> int:
+    """Minimum Bayes risk: the candidate with the highest expected n-gram overlap with the pool."""
+    distinct, _ = _distinct(pool)
+    return distinct[int(_agreement(pool, distinct, ngram_overlap([pool[i].tokens for i in distinct])).argmax())]
+
+
+def ngram_overlap(sequences: Sequence[Sequence[Hashable]]) -> Matrix:
+    """[n, n]: the F1 of clipped n-gram matches, averaged over orders 1 to 4."""
+    total = np.zeros((len(sequences), len(sequences)))
+    symbols: dict[Hashable, int] = {}
+    tokens = np.array([symbols.setdefault(token, len(symbols)) for each in sequences for token in each], dtype=np.int64)
+    owner = np.repeat(np.arange(len(sequences)), [len(each) for each in sequences])
+    grams = tokens
+    for order in range(_ORDERS):
+        if order:
+            grams = np.unique(grams[:-1] * len(symbols) + tokens[order:], return_inverse=True)[1]
+        if not len(grams):
+            break
+        whole = owner[: len(grams)] == owner[order:]  # n-grams that stay inside one sequence
+        kinds = int(grams.max()) + 1
+        counts = np.bincount(owner[order:][whole] * kinds + grams[whole], minlength=len(sequences) * kinds)
+        counts = counts.reshape(len(sequences), kinds)
+        matches = np.zeros_like(total)
+        for occurrence in range(counts.max()):
+            present = (counts > occurrence).astype(np.float32)
+            matches += np.einsum("ik,jk->ij", present, present)  # not `@`: BLAS would start threads
+        sizes = counts.sum(1)
+        total += 2 * matches / np.maximum(sizes[:, None] + sizes, 1)
+    return total / _ORDERS
+
+
+def _distinct(pool: Sequence[Candidate]) -> tuple[list[int], list[int]]:
+    """The likeliest candidate for each text, and how often that text occurs."""
+    groups: dict[str, list[int]] = {}
+    for index, candidate in enumerate(pool):
+        groups.setdefault(candidate.text, []).append(index)
+    best = [max(group, key=lambda index: pool[index].log_probability) for group in groups.values()]
+    return best, [len(group) for group in groups.values()]
+
+
+def _agreement(pool: Sequence[Candidate], distinct: list[int], overlap: Matrix) -> Matrix:
+    occurrences = np.array(_distinct(pool)[1])
+    return (overlap * occurrences).sum(1) / occurrences.sum()
+
+
+def _measure(pool: Sequence[Candidate]) -> tuple[list[int], Matrix, Matrix]:
+    distinct, _ = _distinct(pool)
+    overlap = ngram_overlap([pool[index].tokens for index in distinct])
+    likelihood = np.array([pool[index].log_probability for index in distinct])
+    return distinct, likelihood + _AGREEMENT_WEIGHT * _agreement(pool, distinct, overlap), overlap

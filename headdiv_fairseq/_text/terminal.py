@@ -1,0 +1,38 @@
+"""What only a person at a terminal sees: progress bars and highlighted differences."""
+
+import difflib
+import os
+import sys
+from collections.abc import Sequence
+from typing import IO, Any
+
+_STAND_OUT = "\x1b[1;33m{}\x1b[0m"
+_MOST_COMPARED = 10
+
+
+def progress_bar(unit: str, total: int | None = None, initial: int = 0, hidden: bool = False) -> Any:
+    from tqdm import tqdm
+
+    return tqdm(total=total, initial=initial, unit=f" {unit}", leave=False, disable=hidden or not sys.stderr.isatty())
+
+
+def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
+    """Each text's words, with whether some other text lacks that word in that place."""
+    others = [text.split() for text in list(dict.fromkeys(texts))[:_MOST_COMPARED]]
+    marked = []
+    for words in (text.split() for text in texts):
+        shared = set(range(len(words)))
+        for other in others:
+            blocks = difflib.SequenceMatcher(None, words, other, autojunk=False).get_matching_blocks()
+            shared &= {index for block in blocks for index in range(block.a, block.a + block.size)}
+        marked.append([(word, index not in shared) for index, word in enumerate(words)])
+    return marked
+
+
+def highlight(texts: Sequence[str], stream: IO[str]) -> list[str]:
+    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return list(texts)
+    return [
+        " ".join(_STAND_OUT.format(word) if differs else word for word, differs in words)
+        for words in differing_words(texts)
+    ]

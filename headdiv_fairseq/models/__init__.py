@@ -1,0 +1,1 @@
+"""Architectures, in the folder where fairseq looks for them. Not a public API."""

@@ -1,0 +1,1 @@
+"""Tasks, in the folder where fairseq looks for them. Not a public API."""

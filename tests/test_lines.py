@@ -1,0 +1,109 @@
+"""Input line n is record n."""
+
+import bz2
+import gzip
+import lzma
+import random
+import unicodedata
+
+import pytest
+
+from headdiv_fairseq import HeaddivError
+from headdiv_fairseq._text import lines
+from headdiv_fairseq._text.lines import read_lines, read_parallel, stream_lines
+from headdiv_fairseq._text.output import whole_file
+
+LINES = ["Zwei Männer über dem Café.", "", "一只狗 läuft", "a\tb @@ </s> <pad>"]
+CLEAN = "".join(line + "\n" for line in LINES)
+FORMS = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "mark": lambda text: text.encode("utf-8-sig"),
+    "utf-16-le": lambda text: ("\ufeff" + text).encode("utf-16-le"),
+    "utf-16-be": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "no final newline": lambda text: text[:-1].encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "bz2": lambda text: bz2.compress(text.encode("utf-16")),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
+    "spaces": lambda text: text.replace(" ", " \u00a0 ").replace("\n", " \t\n").encode(),
+    **{
+        f"stray {mark!r}": lambda text, mark=mark: text.replace(" ", mark).encode() for mark in "\r\f\v\x85\u2028\u2029"
+    },
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    def holding(data):
+        (tmp_path / "mein Täxt").write_bytes(data)
+        return tmp_path / "mein Täxt"
+
+    return holding
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_read_as_the_clean_file(file, form):
+    assert read_lines(file(FORMS[form](CLEAN))) == LINES
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_text_in_random_chunks(file, monkeypatch, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(lines, "_CHUNK_BYTES", rng.randint(4, 40))
+    words = ["a", "é", "狗", "😀", "@@", "</s>", "\\n", '"']
+    expected = [" ".join(rng.choices(words, k=rng.randint(0, 6))) for _ in range(rng.randint(1, 30))] + ["end"]
+    form = FORMS[list(FORMS)[seed % len(FORMS)]]
+    assert read_lines(file(form("".join(line + "\n" for line in expected)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [(b"", []), (b"\xef\xbb\xbf", []), (b"\n", [""]), (b"a\n\n", ["a", ""]), (b"BZh9 a", ["BZh9 a"])],
+)
+def test_edges(file, data, expected):
+    assert read_lines(file(data)) == expected
+
+
+def test_other_encodings_are_refused_by_line_until_named(file):
+    path = file("eins\nzwei\nfünf\n".encode("latin-1"))
+    with pytest.raises(HeaddivError, match="line 3 .*--encoding"):
+        read_lines(path)
+    assert read_lines(path, "latin-1")[2] == "fünf"
+    with pytest.raises(HeaddivError, match="not a known text encoding"):
+        read_lines(path, "base64")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (random.Random(0).randbytes(5000), "binary"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (gzip.compress(CLEAN.encode())[:-9], "cannot read"),
+    ],
+)
+def test_what_is_not_text_is_refused(file, data, message):
+    with pytest.raises(HeaddivError, match=message):
+        read_lines(file(data))
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r"])
+def test_faulty_lines_keep_their_numbers(file, end):
+    read = list(stream_lines(file(end.join([b"a", b"x" * 3_500_000, b"\xff", b"b"]))))
+    assert [line.fault for line in read] == [None, "too_long", "undecodable", None]
+    assert (read[3].number, read[3].text) == (4, "b")
+
+
+def test_parallel_files_are_refused_with_both_counts(file, tmp_path):
+    (tmp_path / "other").write_text("a\n")
+    with pytest.raises(HeaddivError, match="has 4 lines but .* has 1"):
+        read_parallel([file(CLEAN.encode()), tmp_path / "other"])
+
+
+def test_a_failed_write_leaves_the_old_file(file, tmp_path):
+    path = file(b"old")
+    with pytest.raises(HeaddivError, match="No space left"), whole_file(path) as stream:
+        stream.write("new")
+        raise OSError(28, "No space left on device")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
