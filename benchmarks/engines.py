@@ -123,7 +123,8 @@ def ctranslate2_settings(subject: Subject, compute_type: str, cores: int) -> Set
         converter = ctranslate2.converters.FairseqConverter(
             str(folder.checkpoints[0]), str(folder.path), source, target
         )
-        converter.convert(converted, force=True)
+        with torch.serialization.safe_globals([Namespace]):
+            converter.convert(converted, force=True)
         for workers, sizes in ((cores, (16, 32, 64, 128)), (1, (64,))):
             engine = ctranslate2.Translator(
                 converted, compute_type=compute_type, inter_threads=workers, intra_threads=cores // workers

@@ -4,7 +4,7 @@ import transcription
 from support import REFERENCE, needs_shared, sentences
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._decoding.algorithm import UNCHANGED, apply_guard_, choose_heads, copy_heads
+from headdiv_fairseq._decoding.algorithm import UNCHANGED, choose_heads, copy_heads, guard
 from headdiv_fairseq._decoding.draws import Runs
 from headdiv_fairseq._text.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._text.lines import read_lines
@@ -29,9 +29,7 @@ def test_only_confusing_rows_are_copied():
 
 
 def test_guard_keeps_tokens_with_a_share_of_the_top_probability():
-    scores = torch.zeros(1, 3)
-    apply_guard_(scores, torch.tensor([[0.8, 0.15, 0.05]]).log(), 0.1)
-    assert scores.isfinite().tolist() == [[True, True, False]]
+    assert guard(torch.tensor([[0.8, 0.15, 0.05]]).log(), 0.1).tolist() == [[False, False, True]]
 
 
 def test_draws_are_uniform_and_independent_between_runs_and_steps():

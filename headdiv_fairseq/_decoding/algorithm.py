@@ -32,9 +32,8 @@ def copy_heads(weights: Tensor, chosen: Tensor) -> Tensor:
     return weights.gather(1, source_head[:, :, None].expand_as(weights))
 
 
-def apply_guard_(log_probs: Tensor, plain: Tensor, share: float) -> None:
-    """Not in the paper: forbid tokens that the plain model gives less than `share` of its best.
-
-    log_probs, plain: [U, V], from the manipulated and the unmanipulated model.
+def guard(plain: Tensor, share: float) -> Tensor:
+    """Not in the paper: the tokens that a copied head may not emit, as the plain model gives them
+    less than `share` of its top probability. plain: [P, V], log-probabilities. Returns [P, V].
     """
-    log_probs.masked_fill_(plain < plain.amax(-1, keepdim=True) + math.log(share), -math.inf)
+    return plain < plain.amax(-1, keepdim=True) + math.log(share)

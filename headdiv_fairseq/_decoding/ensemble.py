@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from .algorithm import UNCHANGED, apply_guard_, choose_heads, copy_heads
+from .algorithm import UNCHANGED, choose_heads, copy_heads, guard
 from .candidates import Shortlist
 from .prefixes import Prefixes
 from .settings import BeamRules, Policy
 from .step import DecoderState, Pause
 
 # Rows go through the output layer in chunks whose logits stay in the CPU's cache.
-_CHUNK_LOGITS = 1_600_000
-_MIN_CHUNK_ROWS = 128
+_CHUNK_LOGITS = 2_400_000
+_MIN_CHUNK_ROWS = 256
 _GPU_CHUNK_LOGITS = 1 << 27
 
 
@@ -48,14 +48,16 @@ class Ensemble:
         features = self._features(pauses, row_prefix, row_heads)
         parts = []
         for chunk in self._chunks(row_prefix):
-            log_probs = restricted(row_prefix[chunk], [each[chunk] for each in features])
+            forbidden = None
             if self.policy.guard:
-                changed = (row_heads[:, chunk].amax(0) != UNCHANGED).nonzero()[:, 0]
-                if len(changed):
-                    rows, index = row_prefix[chunk][changed].unique_consecutive(return_inverse=True)
-                    guarded = log_probs[changed]
-                    apply_guard_(guarded, restricted(rows, self._features(pauses, rows))[index], self.policy.guard)
-                    log_probs[changed] = guarded
+                rows, index = row_prefix[chunk].unique_consecutive(return_inverse=True)
+                changed = row_heads[:, chunk].amax(0) != UNCHANGED
+                forbidden = (
+                    guard(restricted(rows, self._features(pauses, rows)), self.policy.guard)[index] & changed[:, None]
+                )
+            log_probs = restricted(row_prefix[chunk], [each[chunk] for each in features])
+            if forbidden is not None:
+                log_probs.masked_fill_(forbidden, -math.inf)
             parts.append(Shortlist.of(log_probs, count, self.rules.eos))
         return Shortlist.join(parts)[row], chosen
 
@@ -86,7 +88,7 @@ class Ensemble:
     def _log_probs(self, features: list[Tensor]) -> Tensor:
         each = []
         for member, rows in zip(self.members, features, strict=True):
-            logits = member.decoder.project(rows).float()
+            logits = member.logits(rows)
             if self.rules.temperature != 1:
                 logits /= self.rules.temperature
             each.append(torch.log_softmax(logits, -1, out=logits))

@@ -1,6 +1,6 @@
 """A Transformer decoder's one-token step, cut in two at the attention that Algorithm 1 changes.
 
-`attend` depends on the prefix alone and runs once for each distinct prefix. `features` and `project`
+`attend` depends on the prefix alone and runs once for each distinct prefix. `features` and `logits`
 also depend on the copied head and run once for each distinct (prefix, head).
 """
 
@@ -11,22 +11,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .linear import Projection
+from .linear import Projection, Transform
 from .prefixes import Prefixes
+from .workspace import Workspace
+
+_GATHERED_NUMBERS = 1 << 19  # keys gathered at a time, so that they stay in the CPU's cache
 
 
 @dataclass(frozen=True)
 class Layer:
-    self_norm: Projection
+    self_norm: Transform
     self_qkv: Projection  # fused, with the queries already scaled
     self_out: Projection
-    source_norm: Projection
+    source_norm: Transform
     source_query: Projection  # already scaled
     source_kv: Projection  # fused
     source_out: Projection
-    feed_norm: Projection
+    feed_norm: Transform
     feed_in: Projection
-    activation: Projection
+    activation: Transform
     feed_out: Projection
 
 
@@ -34,20 +37,20 @@ class Layer:
 class Decoder:
     """Frozen weights. Holds no state, so that threads can share it."""
 
-    embed: Projection  # tokens [P] -> [P, D]
+    embed: Transform  # tokens [P] -> [P, D]
     positions: Tensor | None  # [T, D]
-    embed_norm: Projection
+    embed_norm: Transform
     layers: list[Layer]
-    final: Projection
+    final: Transform
     project: Projection  # [U, D] -> logits [U, V]
     heads: int
     vocabulary: int
     norm_first: bool
 
-    def before(self, norm: Projection, x: Tensor) -> Tensor:
+    def before(self, norm: Transform, x: Tensor) -> Tensor:
         return norm(x) if self.norm_first else x
 
-    def after(self, norm: Projection, update: Tensor, x: Tensor) -> Tensor:
+    def after(self, norm: Transform, update: Tensor, x: Tensor) -> Tensor:
         return update.add_(x) if self.norm_first else norm(update.add_(x))
 
 
@@ -63,9 +66,11 @@ class Pause:
 class DecoderState:
     """One decoder's caches for one batch."""
 
-    def __init__(self, decoder: Decoder, memory: Tensor, padding: Tensor, expected_nodes: int) -> None:
+    def __init__(
+        self, decoder: Decoder, memory: Tensor, padding: Tensor, expected_nodes: int, workspace: Workspace
+    ) -> None:
         """memory: [B, S, D], the encoder's output; padding: [B, S]."""
-        self.decoder = decoder
+        self.decoder, self._workspace = decoder, workspace
         sentences, length, _ = memory.shape
         self._head = torch.arange(decoder.heads, device=memory.device, dtype=torch.int32)[:, None]  # [H, 1]
         self._mask = torch.zeros_like(padding, dtype=torch.float32).masked_fill_(padding, -math.inf)[:, None]
@@ -79,7 +84,9 @@ class DecoderState:
             self._source_keys.append(keys.permute(0, 2, 3, 1).contiguous())
             self._source_values.append(values.contiguous())
         # [layers, keys and values, nodes, D]. A node is written once and never moved by a reorder.
-        self._cache = memory.new_empty(len(decoder.layers), 2, expected_nodes, self._source_values[0].size(1))
+        self._cache = workspace.take(
+            "cache", memory, len(decoder.layers), 2, expected_nodes, self._source_values[0].size(1)
+        )
 
     def attend(self, prefixes: Prefixes) -> Pause:
         decoder = self.decoder
@@ -100,6 +107,11 @@ class DecoderState:
         """The rest of the last layer. x: [U, D]; weights: [U, H, S]; sentence: [U]. Returns [U, D]."""
         return self.decoder.final(self._finish_layer(-1, x, weights, sentence))
 
+    def logits(self, features: Tensor) -> Tensor:
+        """[U, D] to [U, V], in float32. The next call overwrites them."""
+        out = self._workspace.take("logits", features, len(features), self.decoder.vocabulary)
+        return self.decoder.project(features, out).float()
+
     def _attend_to_target(self, depth: int, x: Tensor, prefixes: Prefixes, path_rows: Tensor) -> Tensor:
         decoder, layer = self.decoder, self.decoder.layers[depth]
         keys, values = self._cache[depth]
@@ -107,8 +119,14 @@ class DecoderState:
         keys[prefixes.first_node : prefixes.end_node] = key
         values[prefixes.first_node : prefixes.end_node] = value
         count, length = prefixes.path.shape
-        products = keys.index_select(0, prefixes.path.view(-1)).view(count, length, -1).mul_(query[:, None])
-        scores = products.view(count, length, decoder.heads, -1).sum(-1, dtype=torch.float32)  # [P, T, H]
+        scores = x.new_empty(count, length, decoder.heads, dtype=torch.float32)
+        rows = max(1, _GATHERED_NUMBERS // (length * x.size(1))) if x.is_cpu else count
+        for path, queries, out in zip(prefixes.path.split(rows), query.split(rows), scores.split(rows), strict=True):
+            gathered = self._workspace.take("keys", x, path.numel(), x.size(1))
+            products = (
+                torch.index_select(keys, 0, path.view(-1), out=gathered).view(*path.shape, -1).mul_(queries[:, None])
+            )
+            torch.sum(products.view(*out.shape, -1), -1, dtype=torch.float32, out=out)
         mixed = _mix(values, path_rows, scores.transpose(1, 2).softmax(-1))
         return decoder.after(layer.self_norm, layer.self_out(mixed), x)
 

@@ -8,7 +8,7 @@ from fairseq.search import Search
 from fairseq.sequence_generator import EnsembleModel
 from torch import Tensor, nn
 
-from .._decoding.algorithm import UNCHANGED, apply_guard_
+from .._decoding.algorithm import UNCHANGED, guard
 from .._decoding.candidates import Shortlist, epsilon_count, sample_epsilon
 from .._decoding.draws import Runs
 from .._decoding.settings import BeamRules, Policy
@@ -57,7 +57,7 @@ class RunEnsemble(EnsembleModel):
         self.confusing_steps += changed.sum()
         if self.policy.guard and step < self.limit:
             self.rules.restrict_(plain, step, None)
-            apply_guard_(log_probs, plain.masked_fill_(~changed.any(0)[:, None], 0), self.policy.guard)
+            log_probs.masked_fill_(guard(plain, self.policy.guard) & changed.any(0)[:, None], -math.inf)
         return log_probs, attention
 
 

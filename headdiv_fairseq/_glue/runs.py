@@ -2,7 +2,9 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +20,7 @@ from .._decoding.draws import Runs, stable_hash
 from .._decoding.ensemble import Ensemble
 from .._decoding.settings import BeamRules, Found, Hypothesis, Policy
 from .._decoding.step import Decoder, DecoderState
+from .._decoding.workspace import Workspace
 from .._text.errors import require
 from .._text.options import DEFAULT_MAX_TOKENS
 from .attention import head_count, install_attention
@@ -100,6 +103,7 @@ class RunGenerator(SequenceGenerator):
         )
         self.steps = self.confusing_steps = 0
         self._decoders: list[Decoder] = []
+        self._idle_workspaces: deque[list[Workspace]] = deque()  # each with one for each model
         self._announced_general = resources.general
 
     @property
@@ -181,14 +185,25 @@ class RunGenerator(SequenceGenerator):
         memories = [model.encoder.forward_torchscript(net_input) for model in self.model.models]
         limits = [self.rules.length_limit(len(request.sources[index])) for index in batch.sentences]
         begin = self.eos if request.bos_token is None else request.bos_token
-        with torch.inference_mode():
+        with torch.inference_mode(), self._workspaces() as workspaces:
             members = [
-                DecoderState(decoder, memory["encoder_out"][0].transpose(0, 1), _padding(memory), expected_nodes)
-                for decoder, memory in zip(self._decoders, memories, strict=True)
+                DecoderState(
+                    decoder, memory["encoder_out"][0].transpose(0, 1), _padding(memory), expected_nodes, workspace
+                )
+                for decoder, memory, workspace in zip(self._decoders, memories, workspaces, strict=True)
             ]
             model = Ensemble(members, self.policy, self.rules, limits)
             rescore = request.rescore and self.temperature == 1 and math.isfinite(self.unk_penalty)
             return beam.search(model, runs, len(tokens), begin, request.keep, rescore)
+
+    @contextmanager
+    def _workspaces(self) -> Iterator[list[Workspace]]:
+        try:
+            workspaces = self._idle_workspaces.pop()
+        except IndexError:
+            workspaces = [Workspace() for _ in self._decoders]
+        yield workspaces
+        self._idle_workspaces.append(workspaces)
 
     @torch.no_grad()
     def _general(self, request: Request, batch: Batch) -> Found:

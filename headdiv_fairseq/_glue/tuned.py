@@ -8,7 +8,7 @@ from fairseq.modules import MultiheadAttention
 from fairseq.modules.transformer_layer import TransformerDecoderLayer, TransformerDecoderLayerBase
 from torch import Tensor, nn
 
-from .._decoding.linear import Projection, prepare
+from .._decoding.linear import Projection, Transform, prepare
 from .._decoding.step import Decoder, Layer
 from .attention import HeadSamplingAttention
 
@@ -42,7 +42,7 @@ def uncovered_part(model: BaseFairseqModel) -> str | None:
 
 
 def freeze_decoder(decoder: TransformerDecoderBase, max_len: int, int8: bool) -> Decoder:
-    def chain(*modules: nn.Module | None) -> Projection:
+    def chain(*modules: nn.Module | None) -> Transform:
         return nn.Sequential(*(module for module in modules if module is not None))
 
     project_in = chain(decoder.quant_noise, decoder.project_in_dim)

@@ -1,0 +1,20 @@
+"""Memory that one search after another reuses."""
+
+import math
+
+import torch
+from torch import Tensor
+
+
+class Workspace:
+    """Named buffers for one thread. The system takes back a large freed tensor, and charges to map it again."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, Tensor] = {}
+
+    def take(self, name: str, like: Tensor, *shape: int) -> Tensor:
+        """Uninitialised, and valid until the name is taken again."""
+        size, buffer = math.prod(shape), self._buffers.get(name)
+        if buffer is None or len(buffer) < size or (buffer.dtype, buffer.device) != (like.dtype, like.device):
+            buffer = self._buffers[name] = torch.empty(size * 5 // 4, dtype=like.dtype, device=like.device)
+        return buffer[:size].view(shape)
