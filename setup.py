@@ -28,6 +28,6 @@ setup(
         "numpy",
         "tqdm",
     ],
-    extras_require={"slurm": ["submitit"]},
+    extras_require={"slurm": ["submitit"], "recipes": ["jieba"], "benchmarks": ["ctranslate2"]},
     entry_points={"console_scripts": ["headdiv = headdiv_fairseq._cli.main:main"]},
 )

@@ -126,17 +126,50 @@ def profile(args: Namespace, subject: Subject, lines: list[str]) -> None:
     print(Table(["Operation", "Percent of time"], [[name, 100 * each / total] for name, each in rows]).markdown())
 
 
+def peak_megabytes(*arguments: str) -> int:
+    """Of a headdiv command, on Linux. A child's rusage would include this process's own peak."""
+    program = "import sys, headdiv_fairseq._cli.main as m; assert not m.main(); print(open('/proc/self/status').read())"
+    status = subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True
+    ).stdout
+    return int(status.split("VmHWM:")[1].split()[0]) // 1024
+
+
 def memory(args: Namespace, subject: Subject, lines: list[str]) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for text, m in ((lines, 5), (lines * 10, 5), (lines[:200], 100)):
             write_lines(Path(folder, "input"), text)
             flags = ["--model", args.model, "--pre-encoded", "-m", str(m), "-o", os.devnull]
-            command = [sys.executable, "-m", "headdiv_fairseq", "translate", f"{folder}/input", *flags]
-            _, status, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
-            assert status == 0, command
-            rows.append([len(text), m, usage.ru_maxrss // 1024])
+            rows.append([len(text), m, peak_megabytes("translate", f"{folder}/input", *flags)])
     print(Table(["Lines", "M", "Peak MB"], rows).markdown())
+
+
+def backtranslation(args: Namespace, subject: Subject, lines: list[str]) -> None:
+    """Whole commands, loading included. Memory is measured with a cheap search, so that 100,000 lines take minutes."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        cheap = ("-m", "2", "--beam", "1", "--max-len-b", "5")
+        for command, copies, flags in (
+            ("translate", 4, ()),
+            ("backtranslate", 4, ()),
+            ("backtranslate", 10, cheap),
+            ("backtranslate", 100, cheap),
+        ):
+            path = f"{folder}/{command}{copies}"
+            write_lines(path, (f"{line} {' '.join(str(copy))}" for copy in range(copies) for line in lines))
+            files = [path, "-o"] if command == "translate" else ["--drop-repeated", "--input", path, "--out"]
+            began = time.perf_counter()
+            peak = peak_megabytes(command, "--model", args.model, "--pre-encoded", *flags, *files, f"{path}.out")
+            rows.append(
+                [
+                    " ".join([command, *flags]),
+                    copies * len(lines),
+                    copies * len(lines) / (time.perf_counter() - began),
+                    peak,
+                ]
+            )
+    print(Table(["Command", "Lines", "Lines a second", "Peak MB"], rows).markdown())
 
 
 def paper_size(args: Namespace, subject: Subject, lines: list[str]) -> None:
@@ -164,7 +197,7 @@ def paper_size(args: Namespace, subject: Subject, lines: list[str]) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (peers, agreement, scaling, profile, memory, paper_size)}
+    parts = {each.__name__: each for each in (peers, agreement, scaling, profile, memory, backtranslation, paper_size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True, help="a folder with a stock Transformer")
     parser.add_argument("--source", required=True, help="sentences in the model's subwords")

@@ -102,7 +102,8 @@ def test_constraints(tiny, tmp_path):
 
 
 def test_language_model(tiny, tmp_path):
-    flags = "--decoder-layers 1 --decoder-embed-dim 16 --decoder-input-dim 16 --decoder-output-dim 16 --decoder-ffn-embed-dim 16"
+    flags = "--decoder-layers 1 --decoder-embed-dim 16 --decoder-input-dim 16 --decoder-output-dim 16"
+    flags += " --decoder-ffn-embed-dim 16"
     make_model(tiny, flags, "transformer_lm", name="lm.ckpt", task="language_modeling")
     flags = (*K, "--lm-path", tiny / "lm.ckpt", "--lm-weight")
     assert generate(tiny, *flags, 0)["H"] == by_translator(tiny) != generate(tiny, *flags, 2)["H"]
@@ -210,7 +211,8 @@ def test_two_models_in_one_process_share_no_setting(tiny, tmp_path):
 
 
 def test_importing_the_plugin_before_fairseq_registers_it():
-    program = "import headdiv_fairseq, sys; assert 'torch' not in sys.modules; import fairseq; print(*fairseq.models.ARCH_MODEL_REGISTRY)"
+    program = "import headdiv_fairseq, sys; assert 'torch' not in sys.modules;"
+    program += "import fairseq; print(*fairseq.models.ARCH_MODEL_REGISTRY)"
     assert "transformer_headdiv_small" in run(sys.executable, "-c", program).out
 
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 from .. import __version__
 from .._text.errors import HeaddivError, first_line
 
-_COMMANDS = ("translate", "score", "compare", "steer", "inspect", "analyze", "configure", "export")
+_COMMANDS = ("translate", "score", "compare", "backtranslate", "steer", "inspect", "analyze", "configure", "export")
 _EXAMPLES = """examples:
   echo "Ein Hund rennt über die Wiese." | headdiv translate
   headdiv translate input.de --model my-model --format jsonl > output.jsonl

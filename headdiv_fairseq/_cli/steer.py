@@ -43,12 +43,9 @@ def run(args: Namespace) -> None:
     steering = steer(model, args.sentence, args.prefix, args.word, options, arguments.from_args(TextOptions, args))
     found = steering.translations
     if args.plot:
-        from .._text.plots import draw_heat_map, figure, write_image
+        from .._text.plots import plot_heads
 
-        with figure(1.5 + 0.35 * len(steering.words), 1.5 + 0.25 * len(steering.weights)) as drawing:
-            heads = [f"head {head}" for head in range(len(steering.weights))]
-            draw_heat_map(drawing.subplots(), steering.weights, heads, steering.words)
-            write_image(drawing, args.plot)
+        plot_heads(steering.weights, steering.words, args.plot)
     if args.format == "json":
         print(json.dumps({"heads": [asdict(each) for each in found]}, ensure_ascii=False, indent=2))
         return

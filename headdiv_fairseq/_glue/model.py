@@ -102,7 +102,7 @@ class Model:
 
 
 def load_model(folder: ModelFolder, device: str = "cpu", precision: str = "fp32") -> Model:
-    where = _device(device, precision)
+    where = resolve_device(device, precision)
     state = read_checkpoint(folder.checkpoints[0])
     folder, guessed = _complete(folder, state)
     settings = folder.settings
@@ -123,7 +123,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return state
 
 
-def _device(name: str, precision: str) -> torch.device:
+def resolve_device(name: str, precision: str) -> torch.device:
     require(precision in _DTYPES, f"--precision must be one of {', '.join(_DTYPES)}, not {precision}")
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() and precision != "int8" else "cpu"

@@ -30,7 +30,7 @@ from .tuned import freeze_decoder, uncovered_part
 
 logger = logging.getLogger("headdiv_fairseq")
 
-_MAX_LANES = 8  # more threads than this mostly wait for Python's lock
+MAX_LANES = 8  # more threads than this mostly wait for Python's lock
 _SEARCH_NAMES = {
     search.Sampling: "fairseq's sampling",
     search.DiverseBeamSearch: "diverse beam search",
@@ -110,6 +110,10 @@ class RunGenerator(SequenceGenerator):
     def device(self) -> torch.device:
         return next(self.model.parameters()).device
 
+    @property
+    def is_tuned(self) -> bool:
+        return self._reason_for_general(Request([])) is None
+
     def find(self, request: Request) -> list[list[list[Hypothesis]]]:
         """For each sentence and each of its runs, the finished hypotheses, best first."""
         lengths = [len(source) for source in request.sources]
@@ -124,7 +128,7 @@ class RunGenerator(SequenceGenerator):
         batches = plan_batches(
             lengths, self.policy.runs, self.beam_size, limits.max_tokens, limits.max_sentences, one_length
         )
-        lanes = min(limits.threads or torch.get_num_threads(), _MAX_LANES) if tuned and self.device.type == "cpu" else 1
+        lanes = min(limits.threads or torch.get_num_threads(), MAX_LANES) if tuned and self.device.type == "cpu" else 1
         path: Callable[[Request, Batch], Found] = self._tuned if tuned else self._general
         results = run_side_by_side(lambda batch: path(request, batch), batches, lanes)
 

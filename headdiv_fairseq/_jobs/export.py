@@ -1,5 +1,6 @@
 """A training checkpoint, or the average of several, as a folder that is ready to share."""
 
+import filecmp
 import shutil
 from argparse import Namespace
 from io import BytesIO
@@ -51,7 +52,8 @@ def export_model(model: Model, out: Path, half: bool) -> None:
         for language, side in zip(model.languages, (model.source, model.target), strict=True):
             with open(scratch / f"dict.{language}.txt", "w", encoding="utf-8", newline="\n") as stream:
                 side.dictionary.save(stream)
-        joint = settings.subwords == settings.target_subwords
+        named = [str(path) for path in (settings.subwords, settings.target_subwords)]
+        joint = "none" not in named and filecmp.cmp(named[0], named[1], shallow=False)
         subwords = [
             _copy_subwords(str(path), scratch, "" if joint else f".{language}", side.codec.word_starts)
             for path, language, side in zip(

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from .errors import HeaddivError, require
 from .output import read_versioned_json, write_json
@@ -56,6 +57,16 @@ class ModelFolder:
         for checkpoint in checkpoints:
             require(checkpoint.is_file(), f"--model: no such file or folder: {checkpoint}")
         return cls(first.parent, checkpoints, given.over(load_settings(first.parent)))
+
+    def absolute(self) -> "ModelFolder":
+        """For a process with another working folder."""
+        paths = {name: getattr(self.settings, name) for name in _PATH_SETTINGS}
+        changes: dict[str, Any] = {
+            name: os.path.abspath(path) for name, path in paths.items() if path not in (None, "none")
+        }
+        return ModelFolder(
+            self.path.absolute(), [each.absolute() for each in self.checkpoints], replace(self.settings, **changes)
+        )
 
     def dictionaries(self, training_data: str | None) -> dict[str, Path]:
         """By language: those beside the checkpoint, or else those of its training data."""

@@ -72,11 +72,11 @@ def warn_about_text(name: str, texts: Sequence[str], tokenize: str) -> None:
     marked = sum(CONTINUES + " " in text or WORD_START in text for text in texts)
     if marked > len(texts) // 50:
         logger.warning(f"{name} still has subword marks (@@ or \u2581): merge them, as fairseq's --remove-bpe does")
-    if tokenize == "13a" and _is_chinese(" ".join(texts[:1000])):
+    if tokenize == "13a" and is_chinese(" ".join(texts[:1000])):
         logger.warning(f"{name} is Chinese, which the default tokeniser does not split: pass --tokenize zh")
 
 
-def _is_chinese(text: str) -> bool:
+def is_chinese(text: str) -> bool:
     return len(_HAN.findall(text)) > len(text) * 0.3
 
 
@@ -123,7 +123,7 @@ def _pwb_by_length(bleu: SentenceBleu, pairs: Counts | None, sources: list[str] 
         return None
     texts = [merge_pieces(source.split()) for source in sources]
     # Chinese that has not been segmented is measured in characters.
-    in_characters = _is_chinese(joined := " ".join(texts[:1000])) and joined.count(" ") < len(joined) / 5
+    in_characters = is_chinese(joined := " ".join(texts[:1000])) and joined.count(" ") < len(joined) / 5
     lengths = np.array([len(text.replace(" ", "")) if in_characters else len(text.split()) for text in texts])
     buckets = []
     for low, high in itertools.pairwise((0, *_LENGTH_STEPS, max(int(lengths.max()), _LENGTH_STEPS[-1]))):

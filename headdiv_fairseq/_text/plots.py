@@ -82,6 +82,13 @@ def draw_heat_map(axes: Axes, weights: ArrayLike, rows: Sequence[str], columns: 
     axes.tick_params(length=0)
 
 
+def plot_heads(weights: Sequence[Sequence[float]], words: Sequence[str], path: Path) -> None:
+    """One step's attention, heads by source words."""
+    with figure(1.5 + 0.35 * len(words), 1.5 + 0.25 * len(weights)) as drawing:
+        draw_heat_map(drawing.subplots(), weights, [f"head {head}" for head in range(len(weights))], words)
+        write_image(drawing, path)
+
+
 @functools.cache
 def _cjk_fonts() -> list[str]:
     # matplotlib's font cache does not notice fonts that were installed after it was built.

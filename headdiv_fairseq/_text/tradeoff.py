@@ -1,5 +1,6 @@
 """Systems as points of quality against diversity: their table, their curves and the best of them."""
 
+import re
 import statistics
 from dataclasses import dataclass
 from typing import Any
@@ -58,6 +59,11 @@ _COLUMNS = {
     "duplicates": "Duplicates",
     "seconds": "Seconds",
 }
+
+
+def run_name(label: str) -> str:
+    """A setting's label as part of a file name."""
+    return re.sub(r"[^\w.+=-]", "_", label)
 
 
 def full_table(rows: list[dict[str, Any]]) -> Table:

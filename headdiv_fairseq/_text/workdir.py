@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import HeaddivError, require
-from .output import PARTIAL_SUFFIX, read_versioned_json, write_json
+from .output import PARTIAL_SUFFIX, read_versioned_json, remove, write_json
 
 _LOCK = ".lock"
 
@@ -51,12 +51,14 @@ def owning(folder: Path, shared: bool = False) -> Iterator[None]:
         yield
 
 
-def start_or_resume(path: Path, version: int, settings: dict[str, Any]) -> dict[str, Any]:
+def start_or_resume(
+    path: Path, version: int, settings: dict[str, Any], among_other_files: bool = False
+) -> dict[str, Any]:
     """Record the settings of a new folder, or check them against an earlier run's. Returns the record."""
     settings = json.loads(json.dumps(settings))
     if not path.exists():
         foreign = [name for name in os.listdir(path.parent) if not name.startswith(".")]
-        require(not foreign, f"--out {path.parent} holds other files; name a new or empty folder")
+        require(among_other_files or not foreign, f"--out {path.parent} holds other files; name a new or empty folder")
         write_json(path, {"format_version": version, "settings": settings})
     record = read_versioned_json(path, version)
     earlier = record.get("settings", {})
@@ -71,9 +73,8 @@ def start_or_resume(path: Path, version: int, settings: dict[str, Any]) -> dict[
 
 def remove_partial_files(folder: Path) -> None:
     """What a killed run left half written."""
-    for path in folder.rglob(f".*{PARTIAL_SUFFIX}"):
-        if path.is_file():
-            path.unlink()
+    for path in list(folder.rglob(f".*{PARTIAL_SUFFIX}")):
+        remove(path)
 
 
 def _brief(value: object) -> str:

@@ -1,6 +1,5 @@
 """Run and score each setting. A finished run is a pair of files, which a later call reuses."""
 
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from ..._text.lines import Line, read_lines
 from ..._text.metrics import measure
 from ..._text.nbest import NBest
 from ..._text.output import read_versioned_json, write_json, write_lines
+from ..._text.tradeoff import run_name
 from ..pipeline import Pipeline, TextOptions
 from .plan import Setting
 
@@ -86,5 +86,4 @@ class Sweep:
             write_json(self._path(corpus, setting, seed, "json"), scores)
 
     def _path(self, corpus: Corpus, setting: Setting, seed: int, suffix: str) -> Path:
-        name = re.sub(r"[^\w.+=-]", "_", setting.label)
-        return self.out / "runs" / corpus.name / f"{name}.seed{seed}.{suffix}"
+        return self.out / "runs" / corpus.name / f"{run_name(setting.label)}.seed{seed}.{suffix}"

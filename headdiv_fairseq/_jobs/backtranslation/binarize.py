@@ -1,0 +1,115 @@
+"""The corpus in the forward model's subwords and dictionaries, through fairseq-preprocess."""
+
+import copy
+import logging
+import math
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from fairseq.data import Dictionary
+
+from ..._glue.model import Model, Side, load_model
+from ..._text.errors import require
+from ..._text.folders import ModelFolder, ModelSettings
+from ..._text.output import whole_path
+from ..._text.workdir import start_or_resume
+from .corpus import Parallel
+from .job import FORMAT_VERSION, Job
+
+logger = logging.getLogger("headdiv_fairseq")
+
+
+def load_forward_model(path: str, job: Job) -> Model:
+    model = load_model(ModelFolder.find(path, ModelSettings()))
+    if model.direction_is_guessed:
+        model = load_model(ModelFolder.find(path, ModelSettings(None, *job.languages)))
+    require(
+        model.languages == job.languages,
+        "--binarize needs a model from {} to {}, but this one goes from {} to {}".format(
+            *job.languages, *model.languages
+        ),
+    )
+    return model
+
+
+@dataclass(frozen=True)
+class Binarizer:
+    job: Job
+    forward: Model
+    valid: Parallel | None
+    part_size: int
+    workers: int
+
+    def run(self, pairs: int, valid_sha256: str | None) -> list[Path]:
+        """The folders to give fairseq-train. Parts take pairs in turn, so each has the same mixture."""
+        require(pairs, "every pair was dropped, so there is nothing to binarise")
+        count, root = math.ceil(pairs / self.part_size), self.job.out
+        settings = self.forward.fingerprint() | {"part_size": self.part_size, "--valid_sha256": valid_sha256}
+        del settings["model_sha256"]
+        start_or_resume(root / "binarized.json", FORMAT_VERSION, settings, among_other_files=True)
+        parts = [root / "bin"] if count == 1 else [root / f"bin{number + 1}" for number in range(count)]
+        dictionaries = self._dictionaries()
+        for number, part in enumerate(parts):
+            if not part.exists():
+                corpus = Parallel(self.job.corpus[0], self.job.corpus[1], None, False)
+                splits: dict[str, Iterable[tuple[str, str]]] = {"train": islice(corpus, number, None, count)}
+                if self.valid is not None and number == 0:  # fairseq validates on the first part only
+                    splits["valid"] = self.valid
+                self._write_part(part, splits, dictionaries)
+        return parts
+
+    def _dictionaries(self) -> list[Dictionary]:
+        """With the tag and the filler as whole words, in a dictionary's unused places if it has any."""
+        source, target = (copy.deepcopy(side.dictionary) for side in (self.forward.source, self.forward.target))
+        is_joined = source.symbols == target.symbols
+        for marker in (each for each in self.job.rules.markers if each not in source.indices):
+            unused = next((symbol for symbol in source.symbols if re.fullmatch(r"madeupword\d+", symbol)), None)
+            if unused is None:
+                logger.warning(
+                    f"{marker} was added to the dictionary, which no longer fits the forward model's weights"
+                )
+                source.add_symbol(marker)
+            else:
+                source.indices[marker] = source.indices.pop(unused)
+                source.symbols[source.indices[marker]] = marker
+        return [source, source if is_joined else target]
+
+    def _write_part(
+        self, part: Path, splits: dict[str, Iterable[tuple[str, str]]], dictionaries: list[Dictionary]
+    ) -> None:
+        languages = self.job.languages
+        with whole_path(part) as scratch:
+            scratch.mkdir()
+            command = [sys.executable, "-m", "fairseq_cli.preprocess", "-s", languages[0], "-t", languages[1]]
+            command += ["--destdir", ".", "--workers", str(self.workers)]
+            for flag, language, dictionary in zip(("--srcdict", "--tgtdict"), languages, dictionaries, strict=True):
+                dictionary.save(str(scratch / f"text.dict.{language}"))
+                command += [flag, f"text.dict.{language}"]
+            for split, pairs in splits.items():
+                self._write_pieces(pairs, *(scratch / f"text.{split}.{language}" for language in languages))
+                command += [f"--{split}pref", f"text.{split}"]
+            done = subprocess.run(command, cwd=scratch, capture_output=True, errors="replace", check=False)
+            require(
+                not done.returncode,
+                f"fairseq-preprocess failed: {(done.stderr.strip().splitlines() or ['killed'])[-1]}",
+            )
+            for path in [*scratch.glob("text.*"), *scratch.glob("preprocess.log")]:
+                path.unlink()
+
+    def _write_pieces(self, pairs: Iterable[tuple[str, str]], source_path: Path, target_path: Path) -> None:
+        with open(source_path, "w", encoding="utf-8") as sources, open(target_path, "w", encoding="utf-8") as targets:
+            for source, target in pairs:
+                print(*self._pieces(self.forward.source, source, self.job.rules.markers), file=sources)
+                print(*self._pieces(self.forward.target, target, []), file=targets)
+
+    def _pieces(self, side: Side, text: str, markers: list[str]) -> list[str]:
+        encode = side.codec.split if self.job.pre_encoded else side.codec.encode
+        stretches = re.split(rf"(?<!\S)({'|'.join(map(re.escape, markers))})(?!\S)", text) if markers else [text]
+        pieces = [piece for each in stretches for piece in ([each] if each in markers else encode(each))]
+        control = side.dictionary.symbols[: side.dictionary.nspecial]
+        return [side.dictionary.unk_word if piece in control else piece for piece in pieces]

@@ -1,0 +1,69 @@
+"""What a back-translation is, and where its files lie."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..._glue.runs import Resources
+from ..._text.folders import ModelFolder
+from ..._text.methods import Decoding
+from ..._text.output import write_lines
+from ..._text.pairs import PairRules
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs. It travels to other processes and machines, so its paths are absolute."""
+
+    out: Path
+    model: ModelFolder
+    precision: str
+    options: Decoding
+    resources: Resources
+    rules: PairRules
+    pre_encoded: bool
+    shard_size: int
+
+    @property
+    def manifest(self) -> Path:
+        return self.out / "manifest.json"
+
+    @property
+    def shards(self) -> Path:
+        return self.out / "shards"
+
+    @property
+    def plan(self) -> Path:
+        """Written after the last shard's input."""
+        return self.shards / "plan.json"
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        """Of the corpus, which runs against the reverse model."""
+        return str(self.model.settings.target_lang), str(self.model.settings.source_lang)
+
+    @property
+    def corpus(self) -> list[Path]:
+        """The sources, the targets, and each pair's input line."""
+        return [self.out / f"train.{suffix}" for suffix in (*self.languages, "lines")]
+
+    def shard_input(self, shard: int) -> Path:
+        """Rows of [line number, text, reason to drop it or null]."""
+        return self.shards / f"{shard:06d}.input"
+
+    def shard_output(self, shard: int) -> Path:
+        """Rows of [line number, target, reason to drop it or null, sources, reasons for dropped pairs]."""
+        return self.shards / f"{shard:06d}.output"
+
+
+def write_rows(path: Path, rows: Iterable[list[Any]]) -> None:
+    write_lines(path, (json.dumps(row, ensure_ascii=False) for row in rows))
+
+
+def read_rows(path: Path) -> Iterator[list[Any]]:
+    with open(path, "rb") as stream:
+        yield from map(json.loads, stream)

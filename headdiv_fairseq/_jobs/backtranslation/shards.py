@@ -1,0 +1,112 @@
+"""Split the input into shards, and translate one."""
+
+import hashlib
+import random
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..._glue.model import Model, load_model
+from ..._text.errors import HeaddivError
+from ..._text.lines import Line, stream_lines
+from ..._text.output import read_versioned_json, write_json
+from ..._text.subwords import merge_pieces
+from ..._text.workdir import locked
+from ..pipeline import Pipeline, Record, TextOptions
+from .job import FORMAT_VERSION, Job, read_rows, write_rows
+
+
+def split_input(job: Job, path: Path, encoding: str | None) -> list[int]:
+    """Each shard's number of lines. Shard n holds the same input lines whatever is dropped from it."""
+    if not job.plan.exists():
+        sizes = []
+        with closing(_screened(job, path, encoding)) as rows:
+            for shard, first in enumerate(rows):
+                write_rows(job.shard_input(shard), chain([first], islice(rows, job.shard_size - 1)))
+                sizes.append(sum(1 for _ in read_rows(job.shard_input(shard))))
+        write_json(job.plan, {"format_version": FORMAT_VERSION, "lines": sizes})
+    return list(read_versioned_json(job.plan, FORMAT_VERSION)["lines"])
+
+
+def _screened(job: Job, path: Path, encoding: str | None) -> Any:
+    # The lines seen so far are kept on disk, so that memory does not grow with the corpus.
+    store = job.shards / "seen.sqlite"
+    job.shards.mkdir(exist_ok=True)
+    store.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(store)) as seen:
+            seen.executescript(
+                "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; CREATE TABLE line(hash PRIMARY KEY) WITHOUT ROWID"
+            )
+            for line in stream_lines(path, encoding):
+                reason: str | None = line.fault or (None if line.text else "blank")
+                if reason is None and not job.rules.fits(_target(job, line.text)):
+                    reason = "length"
+                if reason is None and job.rules.drop_repeated:
+                    digest = hashlib.blake2b(line.text.encode(), digest_size=16).digest()
+                    reason = (
+                        None if seen.execute("INSERT OR IGNORE INTO line VALUES (?)", [digest]).rowcount else "repeated"
+                    )
+                yield [line.number, "" if reason else line.text, reason]
+    except sqlite3.Error as error:
+        raise HeaddivError(f"cannot write {store}: {error}") from error
+    finally:
+        store.unlink(missing_ok=True)
+
+
+def _target(job: Job, text: str) -> str:
+    return merge_pieces(text.split()) if job.pre_encoded else text
+
+
+def build_pipeline(job: Job, model: Model, threads: int) -> Pipeline:
+    return Pipeline(
+        model, job.options, replace(job.resources, threads=threads), TextOptions(job.pre_encoded, long_lines="skip")
+    )
+
+
+class Worker:
+    """Translates shards with one model."""
+
+    def __init__(self, job: Job, device: str, threads: int, model: Model | None = None) -> None:
+        self.job = job
+        self.pipeline = build_pipeline(job, model or load_model(job.model, device, job.precision), threads)
+
+    def translate(self, shard: int, on_lines: Callable[[int], object] = int) -> None:
+        job = self.job
+        threads = torch.get_num_threads()
+        # Each batch runs on one thread, since a product's rounding can depend on how many share it.
+        torch.set_num_threads(1)
+        try:
+            with locked(job.shard_input(shard).with_suffix(".lock"), "", wait=True):
+                if not job.shard_output(shard).exists():
+                    write_rows(job.shard_output(shard), self._rows(shard, on_lines))
+        finally:
+            torch.set_num_threads(threads)
+
+    def _rows(self, shard: int, on_lines: Callable[[int], object]) -> Iterator[list[Any]]:
+        rows = read_rows(self.job.shard_input(shard))
+        while window := list(islice(rows, self.pipeline.window)):
+            records = self.pipeline.translate(Line(number, text) for number, text, _ in window)
+            for (number, _, reason), record in zip(window, records, strict=True):
+                reason = reason or ("too_long" if record.source.status else None if record.translations else "blank")
+                yield [number, "", reason, [], []] if reason else self._row(record)
+            on_lines(len(window))
+
+    def _row(self, record: Record) -> list[Any]:
+        line, rules = record.source.line, self.job.rules
+        target = _target(self.job, line.text)
+        kept: list[str] = []
+        faults = []
+        for translation in record.translations:
+            if fault := rules.fault(translation.text, target, kept):
+                faults.append(fault)
+            else:
+                kept.append(translation.text)
+        rng = random.Random(f"{self.job.options.seed} {line.number}")
+        return [line.number, target, None, [rules.decorate(source, rng) for source in kept], faults]

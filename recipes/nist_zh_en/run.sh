@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Tables 1 to 3 and Figures 2 to 5: NIST Chinese-English, from your own LDC files. --corpus tatoeba needs no licence.
+# shellcheck source=recipes/common.sh
+source "$(dirname "$0")/../common.sh"
+start "$@"
+use_corpus nist
+model=$dir/models/zh-en.2
+
+prepare
+diversity_table table3
+stage analyze run headdiv analyze --model "$model" --source "$dir/tok/$dev.zh" --out "$tables/analysis" "${decode_flags[@]}"
+stage steer step steer-example "$model" "$dir/tok/$dev.zh" "$tables" "${decode_flags[@]}"

@@ -1,0 +1,36 @@
+"""The recipes' --user-dir: headdiv_fairseq, fairseq's mixture of experts, and the MMI baseline's language model."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import fairseq
+from fairseq.models import register_model
+from fairseq.models.transformer_lm import TransformerLanguageModel, TransformerLanguageModelConfig
+from torch import Tensor
+
+from headdiv_fairseq import add_head_sampling
+
+_PENALISED_TOKENS = 3
+
+# A wheel holds the examples inside the package, and a source checkout beside it. Some builds have neither.
+for _home in Path(fairseq.__file__).parents[:2]:
+    if (_home / "examples/translation_moe/translation_moe_src").is_dir():
+        sys.path.append(str(_home / "examples/translation_moe"))
+        importlib.import_module("translation_moe_src")
+        add_head_sampling("translation_moe")
+        break
+
+
+@register_model("anti_lm", dataclass=TransformerLanguageModelConfig)
+class AntiLanguageModel(TransformerLanguageModel):
+    """With a negative --lm-weight, MMI-antiLM (Li et al. 2016). Only a response's first tokens are
+    penalised: they decide whether it is bland, and a penalty on the rest would reward bad grammar.
+    """
+
+    def get_normalized_probs(self, net_output: Any, log_probs: bool, sample: Any = None) -> Tensor:
+        scores: Tensor = super().get_normalized_probs(net_output, log_probs, sample)  # [N, T, V]
+        if self._is_generation_fast:
+            scores[:, _PENALISED_TOKENS:] = 0
+        return scores

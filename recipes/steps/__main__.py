@@ -1,0 +1,91 @@
+"""`python -m steps STEP ...`: each step's arguments are those of the function that it names."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from headdiv_fairseq._cli import arguments
+from headdiv_fairseq._cli.main import run_politely
+from headdiv_fairseq._text.methods import Decoding
+
+from .corpora import CORPORA
+from .files import Files
+
+_PATH: dict[str, Any] = {"type": Path}
+_MANY: dict[str, Any] = {"nargs": "+"}
+_SWITCH: dict[str, Any] = {"action": "store_true"}
+_NUMBER: dict[str, Any] = {"type": int}
+_CORPUS: dict[str, dict[str, Any]] = {"folder": _PATH, "source": {}, "target": {}}
+_SYSTEMS: dict[str, Any] = {**_MANY, "type": lambda spec: spec.split(":", 1), "metavar": "LABEL:FILE"}
+_STEPS: dict[str, dict[str, dict[str, Any]]] = {
+    "text.tokenize": {
+        **_CORPUS,
+        "--tokenizer": {},
+        "--lowercase": _SWITCH,
+        "--max-words": _NUMBER,
+        "--max-pairs": _NUMBER,
+    },
+    "text.subwords": {**_CORPUS, "--kind": {}, "--size": _NUMBER, "--joint": _SWITCH},
+    "models.add_experts": {"checkpoint": _PATH, "out": _PATH},
+    "models.decode_experts": {**_CORPUS, "sets": _MANY, "options": {}},
+    "models.steer_example": {"model_path": _PATH, "source": _PATH, "out": _PATH, "options": {}},
+    "results.diversity_table": {"folder": _PATH, "language": {}, "model": {}, "out": _PATH, "name": {}, "sets": _MANY},
+    "results.depth_table": {"folder": _PATH, "out": _PATH, "name": {}, "--layers": _MANY | _NUMBER, "--sets": _MANY},
+    "results.bleu_table": {
+        "folder": _PATH,
+        "language": {},
+        "outputs": _PATH,
+        "out": _PATH,
+        "name": {},
+        "--methods": _MANY,
+        "--sets": _MANY,
+    },
+    "results.conversation_table": {"folder": _PATH, "out": _PATH, "systems": _SYSTEMS},
+    "ratings.rating_sheet": {"posts_path": _PATH, "out": _PATH, "systems": _SYSTEMS},
+    "ratings.total_ratings": {"key_path": _PATH, "sheets": _MANY | _PATH, "--encoding": {}},
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m steps", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="STEP")
+    corpus = commands.add_parser("corpus")
+    corpus.add_argument("name", choices=CORPORA)
+    corpus.add_argument("out", type=Path)
+    corpus.add_argument("--data-dir", type=Path)
+    corpus.add_argument("--downloads", type=Path, required=True)
+    corpus.set_defaults(run=lambda args: CORPORA[args.name](Files(args.data_dir, args.downloads), args.out))
+    for step, parameters in _STEPS.items():
+        command = commands.add_parser(step.split(".")[1].replace("_", "-"))
+        for name, settings in parameters.items():
+            if name == "options":
+                arguments.add_search(command)
+            else:
+                command.add_argument(name, **settings)
+        command.set_defaults(run=_call, step=step)
+    return parser
+
+
+def _call(args: argparse.Namespace) -> None:
+    values = []
+    for name in _STEPS[args.step]:
+        value = (
+            arguments.from_args(Decoding, args)
+            if name == "options"
+            else getattr(args, name.lstrip("-").replace("-", "_"))
+        )
+        values.append({label: Path(path) for label, path in value} if name == "systems" else value)  # type: ignore[union-attr]
+    module, function = args.step.split(".")
+    table = getattr(importlib.import_module(f"steps.{module}"), function)(*values)
+    if table is not None:
+        print(table.markdown())
+
+
+def main(argv: list[str] | None = None) -> int:
+    return run_politely(build_parser(), argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

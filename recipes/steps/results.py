@@ -1,0 +1,137 @@
+"""The finished tables, with the paper's figures beside ours."""
+
+import glob
+import re
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from headdiv_fairseq._text.bleu import SentenceBleu, Statistics, deq, paired_p_value
+from headdiv_fairseq._text.lines import read_lines
+from headdiv_fairseq._text.nbest import read_nbest
+from headdiv_fairseq._text.output import read_versioned_json
+from headdiv_fairseq._text.plots import plot_curves
+from headdiv_fairseq._text.tables import Cell, Table
+from headdiv_fairseq._text.tradeoff import run_name
+
+from . import paper
+from .text import Scoring, references
+
+_DEVELOPMENT_SET = "MT03"  # shown in the paper's tables, but left out of their means
+
+
+def publish(table: Table, out: Path, name: str) -> None:
+    table.write(out, name)
+    print(f"{out / name}.md\n\n{table.markdown()}")
+
+
+def diversity_table(folder: Path, language: str, model: str, out: Path, name: str, sets: list[str]) -> None:
+    scoring, published = Scoring(folder, language), paper.DIVERSITY[name]
+    by_set = {each: _systems(folder / "compare" / model / each) for each in sets}
+    tests = [each for each in sets if each != _DEVELOPMENT_SET]
+    means = {label: _mean_point([by_set[each][label] for each in tests]) for label in by_set[sets[0]]}
+    shown = sets if len(sets) > 1 else []
+    rows = []
+    for label, point in means.items():
+        theirs = published.get(label) or published.get(label.partition("=")[0])
+        standard = [_standard_point(scoring, model, each, label) for each in tests]
+        row: list[Cell] = [label, *(by_set[each][label][key] for each in shown for key in ("rfb", "pwb"))]
+        row += [*point, deq(*point, *means["baseline"])]
+        row += [*theirs, deq(*theirs, *published["baseline"])] if theirs else [None] * 3
+        rows.append([*row, *_mean_point(standard)])
+    header = ["System", *(f"{each} {key}" for each in shown for key in ("rfb", "pwb")), "rfb", "pwb", "DEQ"]
+    publish(Table([*header, "Paper rfb", "Paper pwb", "Paper DEQ", "sacreBLEU rfb", "sacreBLEU pwb"], rows), out, name)
+
+
+def _systems(comparison: Path) -> dict[str, dict[str, Any]]:
+    systems = read_versioned_json(comparison / "table.json", 1)["systems"]
+    return {"baseline" if each["family"] == "baseline" else each["system"]: each for each in systems}
+
+
+def _mean_point(rows: list[dict[str, Any]]) -> tuple[float, float]:
+    return fmean(each["rfb"] for each in rows), fmean(each["pwb"] for each in rows)
+
+
+def _standard_point(scoring: Scoring, model: str, name: str, label: str) -> dict[str, float]:
+    runs = scoring.folder / "compare" / model / name / "runs/test"
+    paths = list(runs.glob(glob.escape(run_name("beam" if label == "baseline" else label)) + ".seed*.txt"))
+    known = references(scoring.folder / "raw", name, scoring.language)
+    points = []
+    for path in paths or [scoring.folder / f"outputs/experts/{name}.txt"]:
+        outputs = [[scoring.detokenize(text) for text in each] for each in read_nbest(path, len(known[0])).outputs]
+        found = Statistics.of(
+            SentenceBleu(scoring.standard_tokenizer, scoring.lowercase), outputs, known, label == "baseline"
+        )
+        points.append({"rfb": found.rfb, "pwb": found.pwb})
+    return dict(zip(("rfb", "pwb"), _mean_point(points), strict=True))
+
+
+def depth_table(folder: Path, out: Path, name: str, layers: list[int], sets: list[str]) -> None:
+    found = {depth: [_systems(folder / str(depth) / each) for each in sets] for depth in layers}
+    seconds = {depth: sum(each["beam"]["seconds"] for each in systems) for depth, systems in found.items()}
+    unit = seconds.get(6, seconds[max(layers)])
+    rows: list[list[Cell]] = []
+    curves: dict[str, list[tuple[float, float]]] = {}
+    for depth, systems in found.items():
+        for label in (label for label in systems[0] if label != "beam"):
+            point = _mean_point([each[label] for each in systems])
+            curves.setdefault(f"{depth} layers", []).append(point)
+            their_speed = paper.SPEED_BY_DEPTH.get(depth) if name == "table13" else None
+            speeds = [unit / seconds[depth], their_speed] if label == "baseline" else [None, None]
+            rows.append([depth, label, *point, *paper.DEPTH[name].get(depth, {}).get(label, (None, None)), *speeds])
+    header = ["Decoder layers", "System", "rfb", "pwb", "Paper rfb", "Paper pwb", "Speed", "Paper speed"]
+    publish(Table(header, rows), out, re.sub("-.*", "", name))
+    if name == "table13":
+        plot_curves(curves, "rfb", "pwb", out / "figure6")
+
+
+def bleu_table(
+    folder: Path, language: str, outputs: Path, out: Path, name: str, methods: list[str], sets: list[str]
+) -> None:
+    """BLEU is the mean over the test sets. The paired bootstrap tests pool their sentences."""
+    scoring = Scoring(folder, language)
+    own, standard = SentenceBleu(scoring.own_tokenizer), SentenceBleu(scoring.standard_tokenizer, scoring.lowercase)
+    tokenized, raw = ([references(folder / kind, each, language) for each in sets] for kind in ("tok", "raw"))
+    pooled_references = [[line for column in columns for line in column] for columns in zip(*tokenized, strict=True)]
+    texts = {method: [read_lines(outputs / method / f"{each}.txt") for each in sets] for method in methods}
+    pooled = {
+        method: Statistics.of(own, [[line] for each in texts[method] for line in each], pooled_references)
+        for method in methods
+    }
+    resampled = {method: each.resampled(1)["rfb"] for method, each in pooled.items()}
+    rivals = [each for each in ("none", "beam", "sampling") if each in methods]
+
+    def mean_bleu(bleu: SentenceBleu, by_set: list[list[str]], known: list[list[list[str]]]) -> float:
+        return fmean(
+            Statistics.of(bleu, [[line] for line in each], refs).rfb or 0
+            for each, refs in zip(by_set, known, strict=True)
+        )
+
+    def p_value(method: str, rival: str) -> str:
+        difference = (pooled[method].rfb or 0) - (pooled[rival].rfb or 0)
+        return "" if method == rival else f"{paired_p_value(difference, resampled[method], resampled[rival]):.3f}"
+
+    rows: list[list[Cell]] = []
+    for method, by_set in texts.items():
+        plain = [[scoring.detokenize(line) for line in each] for each in by_set]
+        figures = [
+            mean_bleu(own, by_set, tokenized),
+            paper.BACK_TRANSLATION[name].get(method),
+            mean_bleu(standard, plain, raw),
+        ]
+        rows.append([method, *figures, *(p_value(method, rival) for rival in rivals)])
+    publish(
+        Table(["Synthetic data", "BLEU", "Paper BLEU", "sacreBLEU", *(f"p against {each}" for each in rivals)], rows),
+        out,
+        name,
+    )
+
+
+def conversation_table(folder: Path, out: Path, systems: dict[str, Path]) -> None:
+    known, bleu = references(folder / "tok", "test", "response"), SentenceBleu("none")
+    rows: list[list[Cell]] = []
+    for label, path in systems.items():
+        outputs = read_nbest(path, len(known[0])).outputs
+        every, first = (Statistics.of(bleu, each, known) for each in (outputs, [each[:1] for each in outputs]))
+        rows.append([label, first.rfb, every.rfb, every.pwb, *paper.CONVERSATION.get(label, (None, None))])
+    publish(Table(["System", "BLEU of the first", "Mean BLEU", "pwb", "Paper BLEU", "Paper pwb"], rows), out, "table10")

@@ -1,0 +1,141 @@
+"""From raw/ to tok/ (words) to sub/ (subwords), and from outputs back to plain text."""
+
+import io
+import logging
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from headdiv_fairseq._text.errors import HeaddivError, first_line, require
+from headdiv_fairseq._text.lines import read_lines, stream_text
+from headdiv_fairseq._text.metrics import is_chinese
+from headdiv_fairseq._text.output import read_versioned_json, whole_file, write_json, write_lines
+from headdiv_fairseq._text.subwords import load_segmenter
+
+from .corpora import Layout
+
+logger = logging.getLogger("headdiv_fairseq")
+
+_LONGEST_TRAINED = 250  # words; a model's positions must hold their subwords
+_SENTENCEPIECE_LINES = 10_000_000
+
+
+def references(folder: Path, name: str, language: str) -> list[list[str]]:
+    return [read_lines(path) for path in sorted(folder.glob(f"{name}.{language}*"))]
+
+
+def tokenize(
+    folder: Path,
+    source: str,
+    target: str,
+    tokenizer: str,
+    lowercase: bool,
+    max_words: int | None,
+    max_pairs: int | None,
+) -> None:
+    """Only training pairs are ever dropped."""
+    raw, out = folder / "raw", folder / "tok"
+    for path in sorted(raw.glob("[!.]*")):
+        if not path.name.startswith("train."):
+            write_lines(out / path.name, _tokenized(path, tokenizer, lowercase))
+    if (raw / f"train.{source}").exists():
+        total = sum(1 for _ in stream_text(raw / f"train.{source}"))
+        stride = -(-total // max_pairs) if max_pairs and total else 1
+        sides = (_tokenized(raw / f"train.{language}", tokenizer, lowercase, stride) for language in (source, target))
+        limit = max_words or _LONGEST_TRAINED
+        kept = (pair for pair in zip(*sides, strict=True) if all(0 < len(text.split()) <= limit for text in pair))
+        Layout(out, source, target).write_pairs("train", kept)  # type: ignore[arg-type]
+        count = sum(1 for _ in stream_text(out / f"train.{source}"))
+        require(count, f"{raw} has no usable training pairs")
+        logger.info(f"kept {count:,} of {total:,} training pairs")
+    write_json(folder / "text.json", {"format_version": 1, "tokenizer": tokenizer, "lowercase": lowercase})
+
+
+def _tokenized(path: Path, tokenizer: str, lowercase: bool, stride: int = 1) -> Iterator[str]:
+    split = _splitter(path) if tokenizer != "none" else str
+    for line in islice(stream_text(path), 0, None, stride):
+        words = " ".join(split(line).split())
+        yield words.lower() if lowercase else words
+
+
+def _splitter(path: Path) -> Callable[[str], str]:
+    sample = " ".join(islice(stream_text(path), 1000))
+    if not is_chinese(sample):
+        import sacremoses
+
+        language = _moses_language(path.name.split(".")[1])
+        normalizer, moses = sacremoses.MosesPunctNormalizer(language), sacremoses.MosesTokenizer(language)
+        return lambda line: moses.tokenize(normalizer.normalize(line), escape=False, return_str=True)
+    if sample.count(" ") > len(sample) / 4:  # segmented already
+        return str
+    try:
+        import jieba
+    except ImportError:
+        raise HeaddivError('segmenting Chinese needs jieba: in the checkout, run pip install ".[recipes]"') from None
+    return lambda line: " ".join(jieba.cut(line))
+
+
+def _moses_language(language: str) -> str:
+    return language if len(language) == 2 else "en"
+
+
+class Scoring:
+    """How a corpus's outputs are scored: as the model writes them, and as standard sacreBLEU does."""
+
+    def __init__(self, folder: Path, language: str) -> None:
+        import sacremoses
+
+        settings = read_versioned_json(folder / "text.json", 1)
+        self.folder, self.language, self.lowercase = folder, language, settings["lowercase"]
+        self.own_tokenizer = "13a" if settings["tokenizer"] == "none" else "none"
+        self.standard_tokenizer = "zh" if language == "zh" else "13a"
+        self._moses = sacremoses.MosesDetokenizer(_moses_language(language))
+
+    def detokenize(self, text: str) -> str:
+        is_plain = self.own_tokenizer == "13a" or self.language == "zh"
+        return text if is_plain else str(self._moses.detokenize(text.split(), unescape=False))
+
+
+def subwords(folder: Path, source: str, target: str, kind: str, size: int, joint: bool) -> None:
+    """Writes sub/model.LANGUAGE, and each file of tok/ in subwords."""
+    tok, out = folder / "tok", folder / "sub"
+    learn = _learn_sentencepiece if kind == "sentencepiece" else _learn_merges
+    for languages in [(source, target)] if joint else [(source,), (target,)]:
+        with whole_file(out / f"model.{languages[0]}", binary=True) as stream:
+            stream.write(learn(chain.from_iterable(stream_text(tok / f"train.{each}") for each in languages), size))
+    if joint:
+        shutil.copyfile(out / f"model.{source}", out / f"model.{target}")
+    for language in (source, target):
+        segment = load_segmenter(out / f"model.{language}")
+        for path in tok.glob(f"[!.]*.{language}"):
+            write_lines(out / path.name, (" ".join(segment(line)) for line in stream_text(path)))
+
+
+def _learn_merges(lines: Iterator[str], size: int) -> bytes:
+    from subword_nmt.learn_bpe import learn_bpe
+
+    codes = io.StringIO()
+    learn_bpe(lines, codes, size)
+    return codes.getvalue().encode()
+
+
+def _learn_sentencepiece(lines: Iterator[str], size: int) -> bytes:
+    import sentencepiece
+
+    model = io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=lines,
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=size,
+            character_coverage=1.0,
+            input_sentence_size=_SENTENCEPIECE_LINES,
+            minloglevel=2,
+        )
+    except RuntimeError as error:
+        reason = re.sub(r".*\] ", "", first_line(error))
+        raise HeaddivError(f"sentencepiece cannot learn --vocabulary {size}: {reason}") from error
+    return model.getvalue()

@@ -1,0 +1,195 @@
+"""The recipes' readers, downloads and rating sheet, and each paper profile's dry run."""
+
+import csv
+import hashlib
+import http.server
+import shlex
+import threading
+
+import pytest
+from corpus_samples import Samples
+from fairseq import options
+from steps import __main__ as steps
+from steps.archives import Download
+from steps.corpora import CORPORA, normalize_turn
+from steps.files import Files, download
+from steps.formats import read_iwslt_text, read_sgml, read_tmx
+from steps.ratings import rating_sheet, total_ratings
+from support import ROOT, SHARED, needs_shared, run, write
+
+from headdiv_fairseq import HeaddivError
+from headdiv_fairseq._cli.main import build_parser
+from headdiv_fairseq._text.lines import read_lines
+
+RECIPES = sorted(path.parent.name for path in ROOT.glob("recipes/*/run.sh"))
+CONTENT = bytes(range(256)) * 400
+
+
+def build(name, data, out):
+    CORPORA[name](Files(data, out / "downloads"), out / "raw")
+    return {path.name: read_lines(path) for path in (out / "raw").iterdir()}
+
+
+def test_sgml_keeps_bare_ampersands_and_separates_translators(tmp_path):
+    text = '<DOC sysid="a"><seg id=1> R&not &amp;\n B </seg></DOC><DOC sysid="b"><seg id=1>x</seg></DOC>'
+    text += '<DOC sysid="a"><seg></seg></DOC>'
+    assert read_sgml(write(tmp_path / "x.sgm", [text])) == [["R&not & B", ""], ["x"]]
+
+
+def test_tmx(tmp_path):
+    units = '<tu><tuv xml:lang="RO"><seg>ş\nb</seg></tuv><tuv lang="en-GB"><seg>a &amp; <hi>b</hi></seg></tuv></tu>'
+    units += '<tu><tuv xml:lang="en"><seg>alone</seg></tuv></tu>'
+    assert list(read_tmx(write(tmp_path / "x.tmx", [f"<tmx><body>{units}</body></tmx>"]), "en", "ro")) == [
+        ("a & b", "ş b")
+    ]
+    with pytest.raises(HeaddivError, match="not valid TMX"):
+        list(read_tmx(write(tmp_path / "x.tmx", [f"<tmx><body>{units}"]), "en", "ro"))
+
+
+@needs_shared
+def test_real_marked_up_files():
+    data = SHARED / "data"
+    assert [len(each) for each in read_sgml(data / "wmt/newstest2014-deen-src.en.sgm")] == [3003]
+    assert read_sgml(data / "wmt/newstest2016-roen-src.ro.sgm") == [read_lines(data / "wmt/newstest2016-enro.ro")]
+    chinese, english = (list(read_iwslt_text(data / f"iwslt17/train.tags.zh-en.{each}")) for each in ("zh", "en"))
+    assert len(chinese) == len(english) > 0 and not any("<" in line for line in chinese)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("iwslt17", {"valid.zh": 879 + 1557, "test.en": 1426}),
+        ("multi30k-10k", {"train.de": 10_000, "mono.en": 19_000, "test.en": 1000}),
+        ("tatoeba", {"test.zh": 1000, "test.en.3": 1000}),
+        ("dailydialog", {"test.post": 6740, "test.response.4": 6740}),
+    ],
+)
+def test_real_corpora(tmp_path, name, sizes):
+    files = build(name, SHARED / "data", tmp_path)
+    assert {each: len(files[each]) for each in sizes} == sizes
+    if name == "tatoeba":
+        assert not set(files["train.zh"]) & set(files["test.zh"] + files["valid.zh"])
+
+
+def test_stc_holds_out_whole_posts_and_drops_echoes(tmp_path):
+    Samples(tmp_path).stc()
+    files = build("stc", tmp_path, tmp_path)
+    assert (len(files["train.post"]), len(files["valid.post"]), len(files["test.response.9"])) == (160, 2, 2)
+    assert not set(files["train.post"]) & set(files["test.post"] + files["train.response"])
+
+
+def test_dailydialog_loses_its_overlap(tmp_path):
+    Samples(tmp_path).dailydialog()
+    assert len(build("dailydialog", tmp_path, tmp_path)["train.post"]) == 30
+    assert normalize_turn("I don ’ t pay 1.5.It's far") == normalize_turn("i do n't pay 1.5 . it 's far")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    Samples(tmp_path / "data").nist()
+    (tmp_path / "data/MT05.en2").unlink()
+    done = run(ROOT / "recipes/nist_zh_en/run.sh", "--data-dir", tmp_path / "data", "--work-dir", tmp_path / "work")
+    done.refused("MT05.en2")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Cuts its first answer short."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    starts = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path == "/gone":
+                return self.send_error(404)
+            start = 0 if self.path == "/no-ranges" else int(self.headers.get("Range", "=0-").split("=")[1][:-1])
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", len(CONTENT) - start)
+            self.end_headers()
+            starts.append(start)
+            self.wfile.write(CONTENT[start : None if len(starts) > 1 else 1000])
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{httpd.server_port}", starts
+        httpd.shutdown()
+
+
+@pytest.mark.parametrize(("path", "expected"), [("file", [0, 1000]), ("no-ranges", [0, 0])])
+def test_a_cut_download_goes_on(server, tmp_path, path, expected):
+    source = Download(f"{server[0]}/{path}", hashlib.sha256(CONTENT).hexdigest())
+    for _ in range(2):
+        assert Files(None, tmp_path).get("name", source=source).read_bytes() == CONTENT
+    assert server[1] == expected
+
+
+@pytest.mark.parametrize(("path", "message"), [("file", "wrong checksum"), ("gone", "404")])
+def test_a_bad_download_leaves_nothing(server, tmp_path, path, message):
+    with pytest.raises(HeaddivError, match=message):
+        download(Download(f"{server[0]}/{path}", "0" * 64), tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_the_sheet_is_blind_and_totals_by_system(tmp_path, separator):
+    systems = {
+        "baseline": write(tmp_path / "a", ["good", "=same"]),
+        "MMI": write(tmp_path / "b", ["bad, very", "=same"]),
+    }
+    rating_sheet(write(tmp_path / "posts", ["hello"]), tmp_path, systems)
+    header, *rows = csv.reader(read_lines(tmp_path / "sheet.csv"))
+    assert sorted(row[2:] for row in rows) == [[text, "", "", ""] for text in ("'=same", "bad, very", "good")]
+
+    def total(marks):
+        with open(tmp_path / "filled.csv", "w", newline="") as stream:
+            csv.writer(stream, delimiter=separator).writerows([header, *(row[:3] + marks[row[2]] for row in rows)])
+        return total_ratings(tmp_path / "sheet-key.json", [tmp_path / "filled.csv"], None).rows
+
+    marks = {"good": [5, 5, 1], "'=same": [3, 4, 0], "bad, very": [1, 2, 0]}
+    assert [row[:5] for row in total(marks)] == [["MMI", 2, 2, 3, 0], ["baseline", 2, 4, 4.5, 0.5]]
+    with pytest.raises(HeaddivError, match="fluency must be a whole number from 1 to 5, not '7'"):
+        total(marks | {"good": [5, 7, 1]})
+
+
+def dry_run(recipe, work, *flags):
+    lines = run(ROOT / f"recipes/{recipe}/run.sh", "--profile", "paper", "--dry-run", "--work-dir", work, *flags).lines
+    assert not work.exists()
+    return [shlex.split(line) for line in lines]
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_paper_profiles_parse_and_hold_the_papers_settings(tmp_path, recipe):
+    import recipe_plugin  # noqa: F401
+    from fairseq.tasks import TASK_REGISTRY
+
+    parsers = {
+        "fairseq-preprocess": lambda words: options.get_preprocessing_parser().parse_args(words),
+        "fairseq-train": lambda words: options.parse_args_and_arch(options.get_training_parser(), words),
+        "fairseq-generate": lambda words: options.parse_args_and_arch(options.get_generation_parser(), words),
+        "headdiv": build_parser().parse_args,
+        "python": lambda words: steps.build_parser().parse_args(words[2:]),
+    }
+    commands = [each for each in dry_run(recipe, tmp_path / "work") if each[0] not in ("rm", "cp")]
+    if "translation_moe" not in TASK_REGISTRY:  # this build ships without fairseq's examples
+        commands = [each for each in commands if "translation_moe" not in each]
+    parsed = [(name, parsers[name](words)) for name, *words in commands]
+    trainings = [args for name, args in parsed if name == "fairseq-train" and args.task != "language_modeling"]
+    for args in trainings:
+        assert (args.encoder_layers, args.decoder_embed_dim, args.decoder_ffn_embed_dim) == (6, 512, 2048)
+        assert (args.decoder_attention_heads, args.share_decoder_input_output_embed) == (8, True)
+        assert (args.adam_betas, args.adam_eps, args.label_smoothing) == ("(0.9, 0.98)", 1e-9, 0.1)
+        assert (args.lr_scheduler, args.warmup_updates) == ("inverse_sqrt", 8000)
+        assert args.lr[0] == pytest.approx((512 * 8000) ** -0.5, rel=1e-3)
+        assert args.task == "translation" or (args.method, args.num_experts) == ("hMoEup", 5)
+    depths = {"decoder_depth": {1, 2, 3, 4, 5, 6, 8, 12}, "wmt14_en_de": {2, 6}, "wmt16_en_ro": {2, 6}}
+    assert {args.decoder_layers for args in trainings} == depths.get(recipe, {2})
+    (subwords,) = (args for _, args in parsed if getattr(args, "step", "") == "text.subwords")
+    sizes = {"wmt14_en_de": 32_000, "wmt16_en_ro": 32_000, "conversation": 36_000, "multi30k": 6000}
+    assert (subwords.size, subwords.joint) == (sizes.get(recipe, 30_000), recipe in sizes)
+
+
+def test_several_nodes(tmp_path):
+    commands = dry_run("wmt14_en_de", tmp_path / "work", "--gpus", 16, "--launcher", "srun --nodes 2")
+    words = next(each for each in commands if each[:4] == ["srun", "--nodes", "2", "fairseq-train"])
+    args = options.parse_args_and_arch(options.get_training_parser(), words[4:])
+    assert (args.distributed_world_size, args.update_freq, args.distributed_port) == (16, [1], 12356)
