@@ -174,7 +174,7 @@ def model_folder(args: Namespace) -> ModelFolder:
     return ModelFolder.find(args.model, from_args(ModelSettings, args))
 
 
-def load_model(args: Namespace) -> "Model":
+def load_model(args: Namespace, device: str | None = None) -> "Model":
     folder = model_folder(args)  # before the slow imports, so that a wrong path is reported at once
 
     import torch
@@ -183,7 +183,7 @@ def load_model(args: Namespace) -> "Model":
 
     if getattr(args, "threads", None):
         torch.set_num_threads(args.threads)
-    loaded = model.load_model(folder, getattr(args, "device", "cpu"), getattr(args, "precision", "fp32"))
+    loaded = model.load_model(folder, device or getattr(args, "device", "cpu"), getattr(args, "precision", "fp32"))
     if loaded.folder.settings.moses:
         loaded.warn_if_direction_is_guessed()
     return loaded

@@ -96,7 +96,7 @@ def run(args: Namespace) -> None:
     name = str(args.parallel[1] if args.self else args.input)
     if os.path.isfile(name) or (name != STDIN and not os.path.exists(name)):
         require(list(islice(stream_lines(name, args.encoding), 1)), f"{name} is empty")
-    model = arguments.load_model(Namespace(**{**vars(args), "device": "cpu"}))
+    model = arguments.load_model(args, device="cpu")
     model.warn_if_direction_is_guessed()
 
     from .._jobs.backtranslation.binarize import Binarizer, load_forward_model
@@ -120,8 +120,9 @@ def run(args: Namespace) -> None:
     require(len({*job.corpus}) == 3, "the two languages need different names: set --source-lang and --target-lang")
     build_pipeline(job, model, 1)  # refuses options that do not fit the model, before the folder is made
     real, valid = (
-        Parallel(*paths, args.encoding, args.pre_encoded) if paths else None for paths in (args.parallel, args.valid)
-    )  # type: ignore[call-arg,misc]
+        Parallel(paths[0], paths[1], args.encoding, args.pre_encoded) if paths else None
+        for paths in (args.parallel, args.valid)
+    )
     for files in (real, valid):
         if files is not None and args.shard is None:
             files.check()
@@ -142,7 +143,7 @@ def run(args: Namespace) -> None:
             _report(counts, args.out)
             if forward is not None:
                 binarizer = Binarizer(job, forward, valid, args.part_size, args.workers or 1)
-                parts = binarizer.run(counts["pairs"]["written"], valid and workdir.hash_files(args.valid))
+                parts = binarizer.run(counts["pairs"]["written"], workdir.hash_files(args.valid) if valid else None)
                 flags = "" if valid else " --disable-validation --valid-subset train"
                 data = shlex.quote(":".join(str(args.out / each.name) for each in parts))
                 logger.info(f"next: fairseq-train {data}{flags} ...")

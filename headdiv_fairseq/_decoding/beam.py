@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -114,7 +115,7 @@ def _collect(model: Ensemble, ended: list[_Ended], runs: int, keep: int, rescore
     found: list[list[Hypothesis]] = [[] for _ in range(runs)]
     for each, scores, plain_means in zip(ended, token_scores, plain, strict=True):
         normalised = each.totals[:, -1] / each.tokens.size(1) ** model.rules.len_penalty
-        columns = (each.tokens.tolist(), normalised.tolist(), scores.tolist(), plain_means)
+        columns: tuple[Any, ...] = (each.tokens.tolist(), normalised.tolist(), scores.tolist(), plain_means)
         for origin, hypothesis in zip(each.origin.tolist(), map(Hypothesis, *columns), strict=True):
             found[origin].append(hypothesis)
     return [sorted(run, key=lambda hypothesis: -hypothesis.score)[:keep] for run in found]

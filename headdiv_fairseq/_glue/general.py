@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import torch
+from fairseq.models import BaseFairseqModel
 from fairseq.search import Search
 from fairseq.sequence_generator import EnsembleModel
 from torch import Tensor, nn
@@ -75,7 +76,7 @@ class EpsilonSearch(Search):
 
 
 def plain_scores(
-    models: list[nn.Module], source: Tensor, targets: list[tuple[int, ...]], begin: int, pad: int
+    models: list[BaseFairseqModel], source: Tensor, targets: list[tuple[int, ...]], begin: int, pad: int
 ) -> list[float]:
     """Each target's log-probability a token under the unmanipulated models. source: [S], unpadded."""
     memories = [model.encoder(source[None], src_lengths=torch.tensor([len(source)])) for model in models]

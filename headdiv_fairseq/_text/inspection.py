@@ -59,7 +59,7 @@ def write_picture(path: Path, sentence: Inspected) -> None:
     rows = 1 + sum(-(-len(each.marked_words()) // _WORDS_IN_A_ROW) for each in sentence.outputs)
     text_height, maps_height = 0.36 * rows + 0.3, layers * (0.11 * steps + 0.3) + 0.8
     with figure(max(11, heads * (0.09 * positions + 0.1) + 1), text_height + maps_height) as drawing:
-        top, bottom = drawing.subfigures(2, height_ratios=(text_height, maps_height))
+        top, bottom = drawing.subfigures(2, squeeze=False, height_ratios=(text_height, maps_height))[:, 0]
         _draw_translations(top.subplots(), sentence)
         bottom.suptitle("Attention of the first translation; a frame marks a copied head", fontsize=9)
         for (layer, head), axes in np.ndenumerate(bottom.subplots(layers, heads, squeeze=False)):

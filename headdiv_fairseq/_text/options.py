@@ -28,7 +28,7 @@ class HeadOptions:
     m: int = 5
     head: int | None = None
     pick: str = "top"
-    diversity: float = 1.0
+    diversity: float = 0.5
     guard: float = 0.0
     seed: int = 1
 

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -31,8 +32,9 @@ _MARKERS = "osD^v<>P*Xh"
 @contextmanager
 def figure(width: float, height: float) -> Iterator[Figure]:
     """Draw and render inside this block, which leaves the user's own matplotlib settings alone."""
-    settings = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "headdiv", "font.size": 9}
-    with matplotlib.rc_context({**settings, "font.family": ["DejaVu Sans", *_cjk_fonts(), "sans-serif"]}):  # type: ignore[arg-type]
+    settings: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "headdiv", "font.size": 9}
+    settings["font.family"] = ["DejaVu Sans", *_cjk_fonts(), "sans-serif"]
+    with matplotlib.rc_context(settings):
         yield Figure((width, height), layout="constrained")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _ORDERS = 4
-_AGREEMENT_WEIGHT = 1.0
+_LIKELIHOOD_WEIGHT = 0.5  # against agreement; on validation data, 0.25 to 2 all gave rfb within 0.3
 
 Matrix = NDArray[np.float64]
 
@@ -25,7 +25,8 @@ def select_diverse(pool: Sequence[Candidate], count: int, diversity: float) -> l
     Maximises mean quality less `diversity` times the mean overlap between the picks: greedily, and
     then by single swaps until none helps. Costs O(pool^2).
     """
-    distinct, quality, overlap = _measure(pool)
+    distinct, agreement, overlap = _measure(pool)
+    quality = agreement + _LIKELIHOOD_WEIGHT * np.array([pool[index].log_probability for index in distinct])
     picks = [int(quality.argmax())]
     # Each pair enters the mean overlap twice.
     penalty = 2 * diversity / max(count - 1, 1) * overlap
@@ -50,8 +51,8 @@ def select_diverse(pool: Sequence[Candidate], count: int, diversity: float) -> l
 
 def select_mbr(pool: Sequence[Candidate]) -> int:
     """Minimum Bayes risk: the candidate with the highest expected n-gram overlap with the pool."""
-    distinct, _ = _distinct(pool)
-    return distinct[int(_agreement(pool, distinct, ngram_overlap([pool[i].tokens for i in distinct])).argmax())]
+    distinct, agreement, _ = _measure(pool)
+    return distinct[int(agreement.argmax())]
 
 
 def ngram_overlap(sequences: Sequence[Sequence[Hashable]]) -> Matrix:
@@ -79,22 +80,11 @@ def ngram_overlap(sequences: Sequence[Sequence[Hashable]]) -> Matrix:
     return total / _ORDERS
 
 
-def _distinct(pool: Sequence[Candidate]) -> tuple[list[int], list[int]]:
-    """The likeliest candidate for each text, and how often that text occurs."""
+def _measure(pool: Sequence[Candidate]) -> tuple[list[int], Matrix, Matrix]:
+    """The likeliest candidate for each text, its mean overlap with the whole pool, and the overlaps between them."""
     groups: dict[str, list[int]] = {}
     for index, candidate in enumerate(pool):
         groups.setdefault(candidate.text, []).append(index)
-    best = [max(group, key=lambda index: pool[index].log_probability) for group in groups.values()]
-    return best, [len(group) for group in groups.values()]
-
-
-def _agreement(pool: Sequence[Candidate], distinct: list[int], overlap: Matrix) -> Matrix:
-    occurrences = np.array(_distinct(pool)[1])
-    return (overlap * occurrences).sum(1) / occurrences.sum()
-
-
-def _measure(pool: Sequence[Candidate]) -> tuple[list[int], Matrix, Matrix]:
-    distinct, _ = _distinct(pool)
+    distinct = [max(group, key=lambda index: pool[index].log_probability) for group in groups.values()]
     overlap = ngram_overlap([pool[index].tokens for index in distinct])
-    likelihood = np.array([pool[index].log_probability for index in distinct])
-    return distinct, likelihood + _AGREEMENT_WEIGHT * _agreement(pool, distinct, overlap), overlap
+    return distinct, (overlap * [len(group) for group in groups.values()]).sum(1) / len(pool), overlap

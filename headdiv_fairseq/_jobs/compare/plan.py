@@ -16,7 +16,7 @@ _GRIDS = {
     "noise": (0.1, 0.3, 0.6, 1),
 }
 _K_IN_EIGHTHS = (3, 4, 5, 8)
-_DIVERSITIES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0)
+_DIVERSITIES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
 _GUARD = 0.1
 _DETERMINISTIC = {"beam", "sibling", "diverse-beam"}
 _SELECT = "select:"
