@@ -29,7 +29,7 @@ usage() {
   --methods LIST          the table's rows, separated by commas
   --seeds N               runs of each random method (default: $seeds)
 
-TRAIN_FLAGS and DECODE_FLAGS add flags to fairseq-train and to decoding.
+TRAIN_FLAGS adds fairseq-train flags for the translation models, and DECODE_FLAGS adds search flags such as --lenpen.
 TEXT
 }
 
@@ -150,14 +150,15 @@ fit() {
   if ((${#launcher[@]})); then flags+=(--distributed-port 12356); fi
   run "${launcher[@]}" fairseq-train "$2" --user-dir "$recipes/recipe_plugin" --save-dir "$dir/checkpoints/$1" \
     --distributed-world-size "$gpus" --skip-invalid-size-inputs-valid-test --log-format simple \
-    "${flags[@]}" "${train_flags[@]}" "${@:3}"
+    "${flags[@]}" "${@:3}"
 }
 
 # fit_translation NAME DATA SOURCE TARGET FLAG...
 fit_translation() {
   local arch=(--arch transformer_headdiv)
   if [[ $profile == small ]]; then arch=(--arch transformer_headdiv_small ${joint:+--share-all-embeddings}); fi
-  fit "$1" "$2" -s "$3" -t "$4" "${arch[@]}" --criterion label_smoothed_cross_entropy --label-smoothing 0.1 "${@:5}"
+  fit "$1" "$2" -s "$3" -t "$4" "${arch[@]}" --criterion label_smoothed_cross_entropy --label-smoothing 0.1 \
+    "${train_flags[@]}" "${@:5}"
 }
 
 # export_model NAME DATA SOURCE TARGET: the best checkpoint, or for a small model the average of the last four.
@@ -202,7 +203,7 @@ fit_experts() {
 # diversity_table PAPER_TABLE: the layout of Tables 3 to 5, with Figures 4 and 5.
 diversity_table() {
   local set model=$src-$tgt.2 sets=("${tests[@]}")
-  local rows=sampling,sibling=0.5,diverse-beam=0.5,heads=3,heads=4,heads=5,heads=8,noise,top-p=0.8,select:guard+epsilon
+  local rows=sampling,sibling=0.5,diverse-beam=0.5,heads=3,heads=4,heads=5,heads=8,noise,top-p=0.8,select:guard+beam+epsilon
   if [[ $corpus == nist ]]; then sets+=("$dev"); fi
   train_depth 2
   stage train.experts fit_experts

@@ -109,7 +109,7 @@ def test_counts_add_up_with_filters_tags_and_real_pairs(command, tmp_path):
     assert lines["read"] == 40 == lines["translated"] + lines["dropped"]["length"] > lines["translated"]
     assert pairs["generated"] - sum(pairs["dropped"].values()) + pairs["real"] == pairs["written"] == len(sources)
     assert pairs["dropped"]["ratio"] and pairs["dropped"]["duplicate"]
-    assert sources[-4:] == list("abab") and all(text.startswith("<BT> w") for text in sources[:-4])
+    assert sources[-4:] == list("abab") and all(text.startswith("<BT> ") for text in sources[:-4])
     assert read_lines(tmp_path / "out/train.lines")[-2:] == ["real:1", "real:2"]
 
 

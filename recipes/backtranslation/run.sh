@@ -15,7 +15,7 @@ experiment() {
     name=$from-$to.2
     if [[ $method != none ]]; then
       name=$table.$method synthetic=$dir/synthetic/$table.$method how=(--method "$method")
-      if [[ $method == selected ]]; then how=(--method heads=8+epsilon --guard 0.1 --pick diverse); fi
+      if [[ $method == selected ]]; then how=(--method heads=8+beam+epsilon --guard 0.1 --pick diverse); fi
       stage "synthetic.$name" run headdiv backtranslate --model "$dir/models/$to-$from.2" "${@:7}" "${how[@]}" \
         --parallel "$dir/tok/train.$from" "$dir/tok/train.$to" --valid "$text/$5.$from" "$text/$5.$to" \
         --binarize "$dir/models/$from-$to.2" --out "$synthetic" "${decode_flags[@]}"

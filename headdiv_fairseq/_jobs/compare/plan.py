@@ -37,8 +37,8 @@ def plan(specs: list[str] | None, base: Decoding, heads: int | None) -> list[Set
     """The beam baseline comes first, whether or not it is asked for."""
     if specs is None:
         specs = ["heads", "guard"] if heads else []
-        specs += [*_GRIDS, f"{_SELECT}beam", f"{_SELECT}epsilon"]
-        specs += [f"{_SELECT}heads", f"{_SELECT}guard", f"{_SELECT}guard+epsilon"] if heads else []
+        specs += [*_GRIDS, f"{_SELECT}beam", f"{_SELECT}epsilon", f"{_SELECT}beam+epsilon"]
+        specs += [f"{_SELECT}heads", f"{_SELECT}guard", f"{_SELECT}guard+beam+epsilon"] if heads else []
     settings = [Setting("beam", "beam", replace(base, method="beam"))]
     for spec in specs:
         settings += _expand(spec.strip(), base, heads)
