@@ -103,15 +103,15 @@ class Result:
         assert all(str(part) in line for part in parts), line
 
 
-def headdiv(*args, stdin=b"", main=None):
+def headdiv(*args, stdin=b""):
     """In this process, which saves importing torch again."""
-    from headdiv_fairseq._cli.main import main as headdiv_main
+    from headdiv_fairseq._cli.main import main
 
     out, err = io.StringIO(), io.StringIO()
     given = io.TextIOWrapper(io.BytesIO(stdin.encode() if isinstance(stdin, str) else stdin))
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), mock.patch("sys.stdin", given):
         try:
-            status = (main or headdiv_main)([str(arg) for arg in args])
+            status = main([str(arg) for arg in args])
         except SystemExit as stop:
             status = stop.code
     return Result(status, out.getvalue(), err.getvalue())

@@ -26,6 +26,7 @@ FORMS = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
     "bz2": lambda text: bz2.compress(text.encode("utf-16")),
+    "colour": lambda text: text.replace("Männer", "\x1b[01;31m\x1b[KMänner\x1b[m").encode(),
     "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
     "spaces": lambda text: text.replace(" ", " \u00a0 ").replace("\n", " \t\n").encode(),
     **{
@@ -79,6 +80,7 @@ def test_other_encodings_are_refused_by_line_until_named(file):
     ("data", "message"),
     [
         (random.Random(0).randbytes(5000), "binary"),
+        (b"a\nb\0\n", "line 2 holds a NUL byte"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot read"),
     ],

@@ -165,7 +165,7 @@ def test_unknown_tokens_get_their_likely_cause(tmp_path):
     assert "pass --pre-encoded" in translate(make_model(tmp_path, words=["a@@", "b@@", "c"]), text="x@@ y z\n").err
     assert "name it with --subwords" in translate(tmp_path, text="abc bac\n").err
     assert "language (de)" in translate(DEMO, text="Собака бежит по лугу\n").err
-    assert "warning" not in translate(DEMO, text="Ein Hund rennt.\n").err
+    assert "unknown" not in translate(DEMO, text="Ein Hund rennt.\n").err
 
 
 def test_models_without_heads_run_plain_search_only(lstm):

@@ -115,6 +115,7 @@ def test_messages(score):
     score(as_jsonl([["a"], ["a", "b"]])).refused("id 0 has 1 outputs")
     score([*as_jsonl(OUTPUTS), '{"id": 2, "tra']).refused("line 3")
     score(as_jsonl(OUTPUTS), references=(REFERENCES, ["one"])).refused("has 2 lines", "has 1")
+    score(["[", ",\n".join(as_jsonl(OUTPUTS)), "]"]).refused("line 1", "JSON record")
     score(as_jsonl(OUTPUTS), "--tokenize", "magic").refused("--tokenize must be")
     assert "subword marks" in score(["a@@ b", "c"]).err
     assert "--tokenize zh" in score(["一只狗在跑", "两只猫"]).err

@@ -93,6 +93,10 @@ def test_long_lines(tmp_path):
     ]
 
 
+def test_an_output_that_is_cut_off_gets_a_warning():
+    assert "line 1 was cut off at 3 tokens" in headdiv("translate", "--max-len-b", 3, stdin=TEXT).err
+
+
 def test_replace_unk(tiny, tmp_path):
     flags = ("translate", "--model", tiny, "--unkpen", -30, "--max-len-b", 2, "-m", 1, "--replace-unk")
     assert headdiv(*flags, stdin="Zebra\n").lines == ["Zebra Zebra"]

@@ -137,7 +137,9 @@ class RunGenerator(SequenceGenerator):
             self.steps += result.steps
             self.confusing_steps += result.confusing_steps
             for index, run in enumerate(result.runs):
-                require(run, "a search finished no translation: the model's scores are not finite at this precision")
+                require(
+                    run, "a search finished no translation: its constraints cannot be met, or the scores are not finite"
+                )
                 found[batch.sentences[index // len(batch.runs)]].append(run)
         if request.rescore:
             self._rescore_the_rest(request, found)

@@ -1,5 +1,6 @@
 """Lines of text to records of translations: text, tokens, search, text."""
 
+import logging
 import random
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from .._text.noise import control_noise
 from .._text.subwords import UNKNOWN, Codec
 from .searches import Search
 from .sources import Source, SourceEncoder
+
+logger = logging.getLogger("headdiv_fairseq")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Pipeline:
         self.encoder = SourceEncoder(model, text.pre_encoded, text.long_lines)
         self.search = Search(model, options, resources)
         self.window = options.window(resources.max_tokens)
+        self._warned = False
         self._noise = next((method.value for method in options.methods() if method.name == "noise"), None)
 
     def translate(self, lines: Iterable[Line]) -> Iterable[Record]:
@@ -76,6 +80,7 @@ class Pipeline:
         return [Record(source, self._render(source, next(outputs)) if source.pieces else []) for source in sources]
 
     def _render(self, source: Source, hypotheses: list[Hypothesis]) -> list[Translation]:
+        self._warn_if_cut_off(source, hypotheses)
         if self._noise is None:
             texts = [self._tokenized(source, each) for each in hypotheses]
         else:
@@ -87,6 +92,13 @@ class Pipeline:
             texts = [" ".join(control_noise(words, self._noise, rng)) for _ in hypotheses]
         finished = {text: self.text.finish(self.model.target.codec, text) for text in set(texts)}
         return [Translation(finished[text], each.score) for text, each in zip(texts, hypotheses, strict=True)]
+
+    def _warn_if_cut_off(self, source: Source, hypotheses: list[Hypothesis]) -> None:
+        """Only for a source that could need the room: a short one reaches the limit by repeating itself."""
+        limit = self.search.generators[0].rules.length_limit(len(source.pieces) + 1)
+        if not self._warned and 2 * len(source.pieces) > limit and any(len(each.tokens) > limit for each in hypotheses):
+            self._warned = True
+            logger.warning(f"a translation of line {source.line.number} was cut off at {limit} tokens: see --max-len-b")
 
     def _tokenized(self, source: Source, hypothesis: Hypothesis) -> str:
         target = self.model.target

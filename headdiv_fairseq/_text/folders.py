@@ -70,7 +70,7 @@ class ModelFolder:
 
     def dictionaries(self, training_data: str | None) -> dict[str, Path]:
         """By language: those beside the checkpoint, or else those of its training data."""
-        for folder in (self.path, *map(Path, (training_data or "").split(os.pathsep)[:1])):
+        for folder in (self.path, *([Path(training_data.split(os.pathsep)[0])] if training_data else [])):
             found = {path.name[5:-4]: path for path in sorted(folder.glob("dict.*.txt"))}
             if found:
                 return found

@@ -15,6 +15,10 @@ from .plots import draw_heat_map, figure, write_image
 
 _DRAWN = "#c2410c"
 _WORDS_IN_A_ROW = 24
+_LEGEND = (
+    "Above: under a word, the head that was copied and the source word that it points at. "
+    "Below: the first translation's attention, with copies framed."
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def write_picture(path: Path, sentence: Inspected) -> None:
     with figure(max(11, heads * (0.09 * positions + 0.1) + 1), text_height + maps_height) as drawing:
         top, bottom = drawing.subfigures(2, squeeze=False, height_ratios=(text_height, maps_height))[:, 0]
         _draw_translations(top.subplots(), sentence)
-        bottom.suptitle("Attention of the first translation; a frame marks a copied head", fontsize=9)
+        bottom.suptitle(_LEGEND, fontsize=9)
         for (layer, head), axes in np.ndenumerate(bottom.subplots(layers, heads, squeeze=False)):
             row_labels, column_labels = [] if head else first.pieces, sentence.pieces if layer == layers - 1 else []
             draw_heat_map(axes, first.weights[layer, head], row_labels, column_labels, size=6)

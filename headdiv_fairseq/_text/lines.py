@@ -39,7 +39,7 @@ _MARKS = {
 _BAD_BYTES = "\udc80"
 codecs.register_error("headdiv", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_INVISIBLE = re.compile("[\ufeff\u200b]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b]|\x1b\[[\d;]*[mK]")  # with a terminal's colour codes
 _SPACES = re.compile(r"[^\S\t]+")
 
 Fault = Literal["undecodable", "too_long"]
@@ -65,6 +65,10 @@ def check_line(line: Line, path: str | Path) -> str:
     """The line's text, or a refusal that names its fault."""
     if line.fault is None:
         return line.text
+    require(
+        "\0" not in line.text,
+        f"{display_name(path)}: line {line.number} holds a NUL byte: it is binary, or UTF-16 that needs --encoding",
+    )
     reason = {
         "undecodable": "is not valid text in the expected encoding (UTF-8 by default); "
         "name the file's own with --encoding",

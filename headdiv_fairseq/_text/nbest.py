@@ -15,7 +15,7 @@ logger = logging.getLogger("headdiv_fairseq")
 _OUTPUT_LINE = re.compile(r"([HD])-(\d+)\t(?:-?[\d.]+(?:e[-+]?\d+)?|-?inf|nan)(?:\t(.*))?")
 _SOURCE_LINE = re.compile(r"S-(\d+)(?:\t(.*))?")
 _FAIRSEQ_LOG_LINE = re.compile(r".* \| (INFO|WARNING) \| fairseq.*")
-_JSON_RECORD = re.compile(r'\{\s*"(id|source|translations)"\s*:')
+_JSON_KEY = re.compile(r'"translations"\s*:\s*\[')
 _IDS_SHOWN = 5
 
 
@@ -35,7 +35,7 @@ def read_nbest(
     """`sentences` is the count that the file must have. Plain lines need it, or `m`."""
     name, lines = display_name(path), read_lines(path, encoding)
     require(lines, f"{name} is empty")
-    if _JSON_RECORD.match(next(filter(None, lines), "")):
+    if any(map(_JSON_KEY.search, lines)):
         nbest = _by_id(*_parse_jsonl(lines, name), name, sentences)
     elif any(_OUTPUT_LINE.fullmatch(line) or _FAIRSEQ_LOG_LINE.fullmatch(line) for line in lines):
         nbest = _by_id(*_parse_log(lines, name), name, sentences)
@@ -70,7 +70,9 @@ def _parse_jsonl(lines: list[str], name: str) -> tuple[dict[int, list[str]], dic
             if "source" in record:
                 sources[index] = clean(record["source"])
         except (ValueError, KeyError, TypeError):
-            raise HeaddivError(f"{name}: line {number} is not a JSON record with an id and translations") from None
+            raise HeaddivError(
+                f"{name}: line {number} is not one whole JSON record with an id and translations"
+            ) from None
         require(index not in outputs, f"{name}: line {number} repeats id {index}")
         outputs[index] = texts
     return outputs, sources

@@ -75,7 +75,7 @@ def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
     except ValueError as error:
         raise HeaddivError(f"{path} is not valid JSON: {first_line(error)}") from error
     version = value.get("format_version") if isinstance(value, dict) else None
-    require(isinstance(version, int), f"{path} has no format_version")
+    require(isinstance(version, int), f"{path} needs a format_version that is a whole number")
     require(
         value["format_version"] <= newest,
         f"{path} has format version {version}, and this release reads up to {newest}: upgrade headdiv-fairseq",

@@ -54,7 +54,7 @@ def total_ratings(key_path: Path, sheets: list[Path], encoding: str | None) -> T
         for row in reader:
             cells = {name.strip().lower().split(" ")[0]: (value or "").strip() for name, value in row.items() if name}
             if any(cells.get(name) for name in _SCALES):
-                where, item = f"{sheet}: line {start + reader.line_num}", cells.get("item", "")
+                where, item = f"{sheet}: line {start + reader.line_num}", cells.get("item", "").removesuffix(".0")
                 require(item in key and item not in seen, f"{where} has the unknown or repeated item {item!r}")
                 seen.add(item)
                 marks = [_mark(cells.get(name, ""), name, where) for name in _SCALES]
