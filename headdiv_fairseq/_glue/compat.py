@@ -8,11 +8,12 @@ import weakref
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import TracebackType
+from types import SimpleNamespace, TracebackType
 from typing import Any
 
 import numpy as np
 from fairseq import checkpoint_utils, search, tasks
+from fairseq.data import token_block_dataset
 from omegaconf import DictConfig, open_dict
 from torch import nn
 
@@ -37,6 +38,7 @@ def install() -> None:
         return stock_save(without_our_fields(state), *args, **kwargs)
 
     checkpoint_utils.load_checkpoint_to_cpu, checkpoint_utils.torch_persistent_save = load, save
+    token_block_dataset.np = _NumpyWithCompat()
     if _in_fairseq_command():
         sys.excepthook = functools.partial(_one_line_for_bad_input, sys.excepthook)
 
@@ -110,6 +112,15 @@ def keeping_every_sentence(dataset: Any, enabled: bool) -> Iterator[None]:
         yield
     finally:
         del dataset.batch_by_size
+
+
+class _NumpyWithCompat:
+    """Training a language model uses `np.compat.long`, which current NumPy lacks."""
+
+    compat = SimpleNamespace(long=np.int64)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
 
 
 def _apply_our_overrides(state: dict[str, Any], overrides: dict[str, Any]) -> None:
