@@ -28,10 +28,21 @@ def data(tmp_path_factory):
     return folder / "bin"
 
 
-def train(data, name, arch, epochs, *flags):
+def train(data, name, arch, epochs, *flags, plugin=PLUGIN, env=None):
     folder = data.parent / name
     done = run(
-        "fairseq-train", data, *PLUGIN, "--arch", arch, *TRAINING, "--max-epoch", epochs, "--save-dir", folder, *flags
+        "fairseq-train",
+        data,
+        *plugin,
+        "--arch",
+        arch,
+        *TRAINING,
+        "--max-epoch",
+        epochs,
+        "--save-dir",
+        folder,
+        *flags,
+        env=env,
     )
     assert done.status == 0, done.err
     return folder / "checkpoint_last.pt"
@@ -39,7 +50,7 @@ def train(data, name, arch, epochs, *flags):
 
 @pytest.fixture(scope="module")
 def stock_arch(data):
-    return train(data, "stock", "transformer", 2, "--eval-bleu", "--eval-bleu-args", '{"max_len_b": 5}')
+    return train(data, "stock", "transformer", 1, "--eval-bleu", "--eval-bleu-args", '{"max_len_b": 5}')
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +59,12 @@ def resumed(data):
     return train(data, "ours", "transformer_headdiv", 2)
 
 
-def test_training_is_unchanged_and_resumes(stock_arch, resumed):
-    stock, ours = (read_checkpoint(path)["model"] for path in (stock_arch, resumed))
+def test_training_is_unchanged_and_resumes(data, resumed):
+    """Against fairseq without the plugin, resumed at the same point: resuming can change the order of batches."""
+    trusting = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+    for epochs in (1, 2):
+        plain = train(data, "plain", "transformer", epochs, "--disable-validation", plugin=(), env=trusting)
+    stock, ours = (read_checkpoint(path)["model"] for path in (plain, resumed))
     assert stock.keys() == ours.keys()
     assert all(torch.equal(stock[name], ours[name]) for name in stock if "_float_tensor" not in name)
 

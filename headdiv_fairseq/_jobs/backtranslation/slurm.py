@@ -1,9 +1,11 @@
 """Shards as a Slurm job array, through submitit."""
 
+import io
 import logging
 import shutil
 import subprocess
 import time
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,7 +72,8 @@ def run_on_slurm(job: Job, shards: list[int], cluster: Cluster, progress: Progre
     count = min(len(shards), _LARGEST_ARRAY)
     task = _Task(job, "cuda" if cluster.gpus else "cpu", cluster.cpus)
     try:
-        tasks = executor.map_array(task, [shards[first::count] for first in range(count)])
+        with redirect_stderr(io.StringIO()):  # submitit prints what its error says too
+            tasks = executor.map_array(task, [shards[first::count] for first in range(count)])
     except submitit.core.utils.FailedJobError as error:
         raise HeaddivError(f"Slurm refused the job: {first_line(error)}") from error
     array = tasks[0].job_id.split("_")[0]
