@@ -7,11 +7,12 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 install() { "$python" -m pip install --quiet --constraint "$root/requirements/pins.txt" "$@"; }
 
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10) and "headdiv-fairseq needs Python 3.10 or later")'
-if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
-  # Later pips reject the omegaconf that official fairseq needs.
-  install 'pip<24.1'
-fi
-# fairseq imports torch while it builds, and an isolated build would download a second one.
+echo "Installing torch and fairseq. Where fairseq has no wheel it compiles, which takes a few minutes." >&2
+# fairseq-fixed imports torch while it builds, and an isolated build would download a second one.
 install 'setuptools>=70.1' wheel torch numpy cython
-echo "Installing fairseq. Where it has no wheel it compiles, which takes a few minutes." >&2
+if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
+  # Later pips reject official fairseq's omegaconf. Its build must be isolated: beside torch, it compiles files that it lacks.
+  install 'pip<24.1'
+  install --use-pep517 fairseq
+fi
 install --no-build-isolation --editable "$root"

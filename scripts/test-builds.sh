@@ -1,29 +1,20 @@
 #!/usr/bin/env bash
-# Run the tests on the two fairseq builds for Python 3.10. `make test` covers fairseq-fixed.
-# Needs micromamba, mamba or conda. Environments are kept in .builds/.
+# Run the tests on the two fairseq builds for Python 3.10. `make test` on a later Python covers fairseq-fixed.
+# Needs micromamba, mamba or conda. Environments are kept in .builds/, and arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 conda=$(command -v micromamba || command -v mamba || command -v conda) ||
   { echo "test-builds needs micromamba, mamba or conda" >&2; exit 1; }
 
-conda_forge() {
-  "$conda" env create --yes --quiet --prefix "$1" --file environment.yml
-}
+conda_forge=$PWD/.builds/conda-forge
+if [[ ! -x $conda_forge/bin/pytest ]]; then
+  rm -rf "$conda_forge"
+  "$conda" env create --yes --quiet --prefix "$conda_forge" --file environment.yml
+  "$conda_forge/bin/python" -m pip install --quiet pytest
+fi
+make .builds/official/.tools VENV=.builds/official PYTHON="$conda_forge/bin/python"
 
-official() {
-  "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
-    python=3.10 'pytorch>=2.6=cpu*' 'pip<24.1' setuptools wheel numpy cython
-  "$1/bin/python" -m pip install --quiet --no-build-isolation fairseq==0.12.2 matplotlib sacremoses sentencepiece subword-nmt
-}
-
-for build in conda_forge official; do
-  prefix=$PWD/.builds/$build
-  if [[ ! -e $prefix/ready ]]; then
-    rm -rf "$prefix"
-    "$build" "$prefix"
-    "$prefix/bin/python" -m pip install --quiet pytest submitit
-    touch "$prefix/ready"
-  fi
+for build in conda-forge official; do
   echo "== $build"
-  "$prefix/bin/python" -m pytest "$@"
+  ".builds/$build/bin/python" -m pytest "$@"
 done
