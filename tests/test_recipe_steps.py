@@ -79,6 +79,13 @@ def test_stc_holds_out_whole_posts_and_drops_echoes(tmp_path):
     assert not set(files["train.post"]) & set(files["test.post"] + files["train.response"])
 
 
+def test_tatoeba_keeps_a_sources_translations_together(tmp_path):
+    Samples(tmp_path).tatoeba()
+    files = build("tatoeba", tmp_path, tmp_path)
+    assert (len(files["train.zh"]), len(files["test.zh"])) == (48, 3)
+    assert files["test.en"] == files["test.en.2"] != files["test.en.1"]
+
+
 def test_dailydialog_loses_its_overlap(tmp_path):
     Samples(tmp_path).dailydialog()
     assert len(build("dailydialog", tmp_path, tmp_path)["train.post"]) == 30

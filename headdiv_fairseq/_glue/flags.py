@@ -57,9 +57,11 @@ class HeadSamplingTask:
         # The generator that --eval-bleu builds in here stays stock, so that training is unchanged.
         self._building_model = True
         try:
-            return super().build_model(cfg, **{"from_checkpoint": True} if from_checkpoint else {})  # type: ignore[misc]
+            model = super().build_model(cfg, **{"from_checkpoint": True} if from_checkpoint else {})  # type: ignore[misc]
         finally:
             self._building_model = False
+        disable_encoder_fast_path(model)
+        return model
 
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         # Only the trainer passes an epoch, and its batches stay as the build makes them.
@@ -67,8 +69,6 @@ class HeadSamplingTask:
             return super().get_batch_iterator(dataset, *args, **kwargs)  # type: ignore[misc]
 
     def build_generator(self, models: Any, args: Any, *more: Any, **kwargs: Any) -> Any:
-        for model in models:
-            disable_encoder_fast_path(model)
         stock = super().build_generator(models, args, *more, **kwargs)  # type: ignore[misc]
         if self._building_model:
             return stock

@@ -24,7 +24,6 @@ from .._decoding.workspace import Workspace
 from .._text.errors import require
 from .._text.options import DEFAULT_MAX_TOKENS
 from .attention import head_count, install_attention
-from .compat import disable_encoder_fast_path
 from .general import EpsilonSearch, RunEnsemble, plain_scores
 from .tuned import freeze_decoder, uncovered_part
 
@@ -77,7 +76,6 @@ class RunGenerator(SequenceGenerator):
         models = list(stock.model.models)
         for model in models:
             install_attention(model)
-            disable_encoder_fast_path(model)
         super().__init__(RunEnsemble(models, policy), stock.tgt_dict, stock.beam_size, search_strategy=stock.search)
         for name, value in vars(stock).items():
             if not name.startswith("_"):
