@@ -1,5 +1,6 @@
 """What the heads point at while the model translates: Table 1, Figure 2, and how often they disagree."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -10,10 +11,12 @@ from ..._glue.model import Model
 from ..._glue.recording import Recording, record
 from ..._text.subwords import WORD_START, word_numbers
 from ..pipeline import Pipeline
+from ..searches import Search
 
 FIXED_RANKS = (1, 3, 5, 6, 10, 100, 1000)
 TOP_RANKS = 100
 _WORKING_SHARE = 1 / 3  # of steps sampled, near which the paper's middle K lies on the models that we measured
+_WORD_TOKENS = 10
 _TOO_FEW = 0.1
 _MOSTLY = 0.5
 
@@ -32,7 +35,7 @@ def analyze_heads(beam_search: Pipeline, sources: list[list[str]]) -> dict[str, 
     words = [_words_by_position(model, pieces) for pieces in sources]
     referred = _translate_words(beam_search, sorted({word for each in words for word in each}))
     ids = [model.source.ids(pieces) for pieces in sources]
-    targets = _best(beam_search, ids)
+    targets = _best(beam_search.search, ids)
     tally = _Tally()
     for index, recording in record(model, ids, targets):
         pieces = [model.target.dictionary[token] for token in targets[index][:-1]]
@@ -125,8 +128,8 @@ def _mean(values: Tensor) -> float | None:
     return float(values.mean()) if values.numel() else None
 
 
-def _best(beam_search: Pipeline, sources: list[list[int]]) -> list[list[int]]:
-    return [runs[0][0].tokens for runs in beam_search.search.find(sources)]
+def _best(search: Search, sources: list[list[int]]) -> list[list[int]]:
+    return [runs[0][0].tokens for runs in search.find(sources)]
 
 
 def _words_by_position(model: Model, pieces: list[str]) -> list[Word]:
@@ -145,7 +148,9 @@ def _translate_words(beam_search: Pipeline, words: list[Word]) -> dict[Word, lis
     """
     model = beam_search.model
     sources = [model.source.ids(list(word)) for word in words]
-    targets = _best(beam_search, sources)
+    # A lone word can set a model repeating itself up to the length limit.
+    brief = replace(beam_search.options, min_len=1, max_len_a=0, max_len_b=_WORD_TOKENS)
+    targets = _best(Search(model, brief, beam_search.search.generators[0].resources), sources)
     unknown = [[model.source.dictionary.unk(), model.source.dictionary.eos()]] * len(words)
     with_word, without = (
         {
