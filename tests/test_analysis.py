@@ -124,11 +124,15 @@ def test_inspect_marks_the_heads_that_the_search_copied(tiny, monkeypatch):
         attention, "copy_heads", lambda weights, chosen: copied.append(int(chosen)) or copy_heads(weights, chosen)
     )
     pipeline = Pipeline(
-        model, Decoding(k=2, m=1, beam=1, min_len=12, max_len_b=12), Resources(general=True), TextOptions()
+        model, Decoding(k=3, m=1, beam=1, min_len=12, max_len_b=12), Resources(general=True), TextOptions()
     )
-    (output,) = inspect(pipeline, [Line(1, "w1 w2 w3 w4 w5")])[0].outputs
-    assert [(draw.step, draw.head) for draw in output.draws] == [each for each in enumerate(copied) if each[1] >= 0]
-    assert 0 < len(output.draws) < len(copied)
+    kinds = set()
+    for text in sentences(8):
+        copied.clear()
+        (output,) = inspect(pipeline, [Line(1, text)])[0].outputs
+        assert [(draw.step, draw.head) for draw in output.draws] == [each for each in enumerate(copied) if each[1] >= 0]
+        kinds |= {head >= 0 for head in copied}
+    assert kinds == {True, False}
 
 
 def test_recording_changes_no_output_and_leaves_no_hook(tiny):
