@@ -165,9 +165,12 @@ def read_until(descriptor, wanted):
 def test_a_typed_line_is_answered_and_ctrl_c_is_clean():
     ours, theirs = pty.openpty()
     env = {**ENVIRONMENT, "TERM": "xterm", "NO_COLOR": ""}
-    with subprocess.Popen(
-        [*HEADDIV, "translate", "-k", "0"], stdin=theirs, stdout=theirs, stderr=subprocess.PIPE, env=env
-    ) as process:
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": subprocess.PIPE}
+
+    def heed_ctrl_c():  # a shell's background job inherits an order to ignore it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen([*HEADDIV, "translate", "-k", "0"], env=env, preexec_fn=heed_ctrl_c, **streams) as process:
         os.write(ours, b"Zwei Hunde spielen im Schnee.\n")
         assert b"\x1b[1;33m" in read_until(ours, b"\r\n\r\n")
         process.send_signal(signal.SIGINT)
