@@ -180,7 +180,7 @@ def test_a_typed_line_is_answered_and_ctrl_c_is_clean():
 
 def test_a_slow_pipe_is_answered_and_a_closed_one_is_clean(tiny):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [*HEADDIV, "translate", "--model", tiny, "--format", "jsonl", "--max-len-b", "5"]
+    command = [*HEADDIV, "translate", "--model", tiny, "--format", "jsonl", "--max-len-b", "20"]
     with subprocess.Popen(command, env=ENVIRONMENT, bufsize=0, **pipes) as process:
         process.stdin.write(b"w1 w2\n")
         assert json.loads(read_until(process.stdout.fileno(), b"\n"))["id"] == 0
