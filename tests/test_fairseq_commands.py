@@ -181,7 +181,7 @@ def test_a_refusal_is_one_line_from_the_real_command(lstm):
 
 def test_closing_line(tiny, caplog):
     gc.collect()
-    with caplog.at_level(logging.INFO, "headdiv_fairseq"):
+    with caplog.at_level(logging.INFO):  # for the whole process, as fairseq's commands set it
         generate(tiny, "--head-sample-k", 8)
         generate(tiny, "--head-sample-k", 4, "--head-sample-head", 1)
     varied, alike = (each.getMessage() for each in caplog.records if each.name == "headdiv_fairseq")
