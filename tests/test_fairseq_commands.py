@@ -179,8 +179,10 @@ def test_a_refusal_is_one_line_from_the_real_command(lstm):
     )
 
 
-def test_closing_line(tiny, caplog):
+def test_closing_line(tiny, caplog, request):
     gc.collect()
+    gc.disable()  # the line must not wait for the generator to be collected
+    request.addfinalizer(gc.enable)
     with caplog.at_level(logging.INFO):  # for the whole process, as fairseq's commands set it
         generate(tiny, "--head-sample-k", 8)
         generate(tiny, "--head-sample-k", 4, "--head-sample-head", 1)
