@@ -6,7 +6,7 @@ from typing import Any
 
 from fairseq.data import Dictionary
 
-from .._text.errors import HeaddivError, first_line, require
+from .._text.errors import HeaddivError, first_line, refuse_lfs_pointer, require
 from .._text.folders import ModelFolder, ModelSettings
 
 _TASKS = ("translation", "translation_from_pretrained_xlm")
@@ -94,6 +94,5 @@ def load_dictionary(path: str) -> Dictionary:
     try:
         return Dictionary.load(path)
     except Exception as error:  # fairseq raises the base class for a wrong encoding
-        is_pointer = Path(path).read_bytes().startswith(b"version https://git-lfs")
-        reason = "it is a Git LFS pointer; run `git lfs pull`" if is_pointer else first_line(error)
-        raise HeaddivError(f"{path} is not a fairseq dictionary: {reason}") from error
+        refuse_lfs_pointer(path)
+        raise HeaddivError(f"{path} is not a fairseq dictionary: {first_line(error)}") from error

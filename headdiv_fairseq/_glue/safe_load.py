@@ -17,7 +17,7 @@ import omegaconf
 import torch
 from fairseq.logging import meters
 
-from .._text.errors import HeaddivError, first_line
+from .._text.errors import HeaddivError, first_line, refuse_lfs_pointer
 
 OPT_IN = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"  # torch's own switch
 _ADVICE = f"if you trust the file, set {OPT_IN}=1"
@@ -31,7 +31,7 @@ _RUNS_CODE = (ast.Call, ast.Lambda, ast.comprehension, ast.NamedExpr)
 
 def guarded_load(path: str, load: Callable[[], Any]) -> Any:
     """Run `load`, which calls torch.load on `path`, under the allow-list, and check what it returns."""
-    _refuse_lfs_pointer(path)
+    refuse_lfs_pointer(path)
     try:
         with torch.serialization.safe_globals(_allowed()):
             state = load()
@@ -51,12 +51,6 @@ def guarded_load(path: str, load: Callable[[], Any]) -> Any:
             if not _NEVER_EVALUATED.fullmatch(name) and _would_run_code(value):
                 raise HeaddivError(f"{path} was not loaded: fairseq could run its setting {name} as code; {_ADVICE}")
     return state
-
-
-def _refuse_lfs_pointer(path: str) -> None:
-    with suppress(OSError), open(path, "rb") as stream:
-        if stream.read(40).startswith(b"version https://git-lfs"):
-            raise HeaddivError(f"{path} is a Git LFS pointer, not a checkpoint: fetch it with `git lfs pull`")
 
 
 def _allowed() -> list[Any]:

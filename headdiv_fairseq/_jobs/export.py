@@ -40,7 +40,7 @@ def export_model(model: Model, out: Path, half: bool) -> None:
     small = {
         "args": None,
         "cfg": config,
-        "model": _average(folder.checkpoints, model, half),
+        "model": _average(folder.checkpoints, model, state["model"], half),
         "optimizer_history": [{**state["optimizer_history"][-1], "lr_scheduler_state": {}}],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
@@ -80,11 +80,11 @@ def _copy_subwords(path: str, folder: Path, suffix: str, is_sentencepiece: bool)
     return str(shutil.copyfile(path, folder / name))
 
 
-def _average(checkpoints: list[Path], model: Model, half: bool) -> dict[str, Tensor]:
+def _average(checkpoints: list[Path], model: Model, first_stored: dict[str, Tensor], half: bool) -> dict[str, Tensor]:
     # Inference removes weight norm, so such a model's weights must come from its files.
-    is_normed = any(name.endswith("weight_g") for name in read_checkpoint(checkpoints[0])["model"])
+    is_normed = any(name.endswith("weight_g") for name in first_stored)
     states = (
-        [read_checkpoint(path)["model"] for path in checkpoints]
+        [first_stored, *(read_checkpoint(path)["model"] for path in checkpoints[1:])]
         if is_normed
         else [each.state_dict() for each in model.members]
     )

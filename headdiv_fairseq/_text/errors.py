@@ -1,5 +1,8 @@
 """The error that reports bad input."""
 
+import os
+from contextlib import suppress
+
 
 class HeaddivError(ValueError):
     """Bad input or an impossible request. The message is one line that names the cause."""
@@ -13,3 +16,10 @@ def require(condition: object, message: str) -> None:
 def first_line(error: BaseException) -> str:
     """The start of another library's message, to quote inside one of ours."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+def refuse_lfs_pointer(path: str | os.PathLike[str]) -> None:
+    """A file that cannot be opened is left for its own reader to report."""
+    with suppress(OSError), open(path, "rb") as stream:
+        is_pointer = stream.read(40).startswith(b"version https://git-lfs")
+        require(not is_pointer, f"{path} is a Git LFS pointer: fetch it with `git lfs pull`")

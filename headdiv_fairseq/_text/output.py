@@ -59,9 +59,14 @@ def file_or_stdout(path: str | Path | None) -> Iterator[IO[str]]:
             yield stream
 
 
-def write_lines(path: str | Path, lines: Iterable[str]) -> None:
+def write_lines(path: str | Path, lines: Iterable[str]) -> int:
+    """Returns their number."""
+    count = 0
     with whole_file(path) as stream:
-        stream.writelines(line + "\n" for line in lines)
+        for line in lines:
+            stream.write(line + "\n")
+            count += 1
+    return count
 
 
 def write_json(path: str | Path, value: Any) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from .errors import HeaddivError, first_line, require
+from .errors import HeaddivError, first_line, refuse_lfs_pointer, require
 
 WORD_START = "\u2581"  # sentencepiece's mark
 CONTINUES = "@@"  # subword-nmt's and fastBPE's mark
@@ -49,9 +49,7 @@ def word_numbers(pieces: Sequence[str], word_starts: bool) -> list[int]:
 def load_segmenter(path: Path) -> Segmenter:
     """A sentencepiece model, or subword-nmt or fastBPE codes: the content says which."""
     content = path.read_bytes()
-    require(
-        not content.startswith(b"version https://git-lfs"), f"{path} is a Git LFS pointer: fetch it with `git lfs pull`"
-    )
+    refuse_lfs_pointer(path)
     if content.startswith(b"\n") and b"<unk>" in content[:400] and b"\x15" in content[:400]:
         import sentencepiece
 

@@ -60,8 +60,8 @@ class Job:
         return self.shards / f"{shard:06d}.output"
 
 
-def write_rows(path: Path, rows: Iterable[list[Any]]) -> None:
-    write_lines(path, (json.dumps(row, ensure_ascii=False) for row in rows))
+def write_rows(path: Path, rows: Iterable[list[Any]]) -> int:
+    return write_lines(path, (json.dumps(row, ensure_ascii=False) for row in rows))
 
 
 def read_rows(path: Path) -> Iterator[list[Any]]:

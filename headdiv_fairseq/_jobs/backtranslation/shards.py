@@ -28,8 +28,7 @@ def split_input(job: Job, path: Path, encoding: str | None) -> list[int]:
         sizes = []
         with closing(_screened(job, path, encoding)) as rows:
             for shard, first in enumerate(rows):
-                write_rows(job.shard_input(shard), chain([first], islice(rows, job.shard_size - 1)))
-                sizes.append(sum(1 for _ in read_rows(job.shard_input(shard))))
+                sizes.append(write_rows(job.shard_input(shard), chain([first], islice(rows, job.shard_size - 1))))
         write_json(job.plan, {"format_version": FORMAT_VERSION, "lines": sizes})
     return list(read_versioned_json(job.plan, FORMAT_VERSION)["lines"])
 
