@@ -15,7 +15,7 @@ from steps.corpora import CORPORA, normalize_turn
 from steps.files import Files, download
 from steps.formats import read_iwslt_text, read_sgml, read_tmx
 from steps.ratings import rating_sheet, total_ratings
-from support import ROOT, SHARED, needs_shared, run, write
+from support import ROOT, SHARED, make_model, needs_shared, run, write
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._cli.main import build_parser
@@ -200,3 +200,31 @@ def test_several_nodes(tmp_path):
     words = next(each for each in commands if each[:4] == ["srun", "--nodes", "2", "fairseq-train"])
     args = options.parse_args_and_arch(options.get_training_parser(), words[4:])
     assert (args.distributed_world_size, args.update_freq, args.distributed_port) == (16, [1], 12356)
+
+
+def test_mmi_penalises_the_first_three_tokens_only(tiny, tmp_path):
+    import recipe_plugin  # noqa: F401
+    import torch
+    from fairseq import checkpoint_utils
+    from fairseq.sequence_generator import SequenceGenerator
+
+    size = "--decoder-layers 1 --decoder-embed-dim 16 --decoder-ffn-embed-dim 16"
+    make_model(tmp_path, size, arch="anti_lm", task="language_modeling")
+    (model, task), (language_model, _) = (
+        (models[0].eval(), task)
+        for models, _, task in (
+            checkpoint_utils.load_model_ensemble_and_task([str(each / "model.pt")]) for each in (tiny, tmp_path)
+        )
+    )
+    source = {"src_tokens": torch.tensor([[5, 6, 7, 2]]), "src_lengths": torch.tensor([4])}
+    tokens = torch.tensor([[8, 9, 10, 11, 12]])
+    with torch.no_grad():
+        expected = language_model(torch.tensor([[2, 8, 9]]))[0].log_softmax(-1)[0, [0, 1, 2], [8, 9, 10]]
+    language_model.make_generation_fast_()
+
+    def token_scores(**options):
+        generator = SequenceGenerator([model], task.target_dictionary, max_len_b=6, **options)
+        return generator.generate([model], {"net_input": source}, prefix_tokens=tokens)[0][0]["positional_scores"][:5]
+
+    penalty = token_scores(lm_model=language_model, lm_weight=-0.5) - token_scores()
+    assert penalty.tolist() == pytest.approx([*(-0.5 * expected).tolist(), 0, 0], abs=1e-4)

@@ -29,8 +29,15 @@ class AntiLanguageModel(TransformerLanguageModel):
     penalised: they decide whether it is bland, and a penalty on the rest would reward bad grammar.
     """
 
+    def forward(self, src_tokens: Tensor, **kwargs: Any) -> Any:
+        # fairseq's search feeds the whole prefix again at every step, and reads only the last position.
+        if self._is_generation_fast and src_tokens.size(1) > _PENALISED_TOKENS:
+            return None
+        return super().forward(src_tokens, **kwargs)
+
     def get_normalized_probs(self, net_output: Any, log_probs: bool, sample: Any = None) -> Tensor:
-        scores: Tensor = super().get_normalized_probs(net_output, log_probs, sample)  # [N, T, V]
-        if self._is_generation_fast:
-            scores[:, _PENALISED_TOKENS:] = 0
+        """[N, T, V], or a zero that broadcasts to it."""
+        if net_output is None:
+            return next(self.parameters()).new_zeros(1, 1, 1)
+        scores: Tensor = super().get_normalized_probs(net_output, log_probs, sample)
         return scores
