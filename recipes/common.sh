@@ -146,6 +146,8 @@ fit() {
   else
     flags+=(--max-update "$updates" --save-interval-updates $(((updates + 19) / 20)) --keep-interval-updates 4
       --no-epoch-checkpoints)
+    # Each save also validates, which on a CPU takes up to a third of the time. Epochs still save, for resuming.
+    if [[ $profile == small ]]; then flags+=(--validate-after-updates $((updates * 4 / 5))); fi
   fi
   if ((${#launcher[@]})); then flags+=(--distributed-port 12356); fi
   run "${launcher[@]}" fairseq-train "$2" --user-dir "$recipes/recipe_plugin" --save-dir "$dir/checkpoints/$1" \
