@@ -27,7 +27,7 @@ usage() {
   --gpus N                GPUs in all, over every node (default: 1)
   --launcher COMMAND      starts fairseq-train on several nodes, such as "srun --nodes 2 --ntasks-per-node 1"
   --methods LIST          the table's rows, separated by commas
-  --seeds N               runs of each random method (default: $seeds)
+  --seeds N               runs of each random method; in back-translation, trainings on each corpus (default: $seeds)
 
 TRAIN_FLAGS adds fairseq-train flags for the translation models, and DECODE_FLAGS adds search flags such as --lenpen.
 TEXT

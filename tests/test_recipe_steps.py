@@ -15,11 +15,13 @@ from steps.corpora import CORPORA, normalize_turn
 from steps.files import Files, download
 from steps.formats import read_iwslt_text, read_sgml, read_tmx
 from steps.ratings import rating_sheet, total_ratings
-from support import ROOT, SHARED, make_model, needs_shared, run, write
+from steps.results import bleu_table
+from support import ROOT, SHARED, make_model, needs_shared, run, sentences, write
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._cli.main import build_parser
 from headdiv_fairseq._text.lines import read_lines
+from headdiv_fairseq._text.output import write_lines
 
 RECIPES = sorted(path.parent.name for path in ROOT.glob("recipes/*/run.sh"))
 CONTENT = bytes(range(256)) * 400
@@ -228,3 +230,29 @@ def test_mmi_penalises_the_first_three_tokens_only(tiny, tmp_path):
 
     penalty = token_scores(lm_model=language_model, lm_weight=-0.5) - token_scores()
     assert penalty.tolist() == pytest.approx([*(-0.5 * expected).tolist(), 0, 0], abs=1e-4)
+
+
+def test_back_translation_table_averages_the_seeds(tmp_path):
+    right, wrong = sentences(20, longest=15), ["x y z"] * 20
+    (tmp_path / "text.json").write_text('{"format_version": 1, "tokenizer": "none", "lowercase": false}')
+    for path, lines in {
+        "tok/test.en": right,
+        "raw/test.en": right,
+        "none/test.seed1.txt": right,
+        "none/test.seed2.txt": wrong,
+        "beam/test.seed1.txt": right,
+        "beam/test.seed2.txt": right,
+    }.items():
+        write_lines(tmp_path / path, lines)
+    bleu_table(tmp_path, "en", tmp_path, tmp_path, "table9", ["none", "beam"], ["test"], 2)
+    none, beam = csv.DictReader(read_lines(tmp_path / "table9.csv"))
+    assert [(each["BLEU"], each["SD over seeds"]) for each in (none, beam)] == [("50.00", "70.71"), ("100.00", "0.00")]
+    assert (none["sacreBLEU"], beam["p against none"]) == ("50.00", "0.001")
+
+
+def test_back_translation_seeds_share_their_synthetic_data(tmp_path):
+    commands = dry_run("backtranslation", tmp_path / "work", "--corpus", "wmt16", "--methods", "beam", "--seeds", 2)
+    assert sum(each[1] == "backtranslate" for each in commands) == 2  # Tables 7 and 8
+    trainings = [each for each in commands if each[0] == "fairseq-train" and "table7.beam" in each[1]]
+    seeds = [options.parse_args_and_arch(options.get_training_parser(), each[1:]).seed for each in trainings]
+    assert seeds == [1, 2]

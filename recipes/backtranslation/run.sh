@@ -6,13 +6,24 @@ start "$@"
 if [[ $profile == paper ]]; then use_corpus nist; else use_corpus multi30k-10k; fi
 IFS=, read -ra methods <<< "${methods:-beam,sampling,heads=3,heads=4,heads=5,heads=8,selected}"
 
+# train_and_test "TEST...": one forward model, with the variables of `experiment`. All seeds share the synthetic data.
+train_and_test() {
+  local set model=$name flags=()
+  if ((seed > 1)); then model=$name.seed$seed flags=(--seed "$seed"); fi
+  train "$model" "$data" "$from" "$to" "${flags[@]}"
+  for set in $1; do
+    stage "decode.$table.$method.$set.seed$seed" run headdiv translate "$text/$set.$from" --model "$dir/models/$model" \
+      -k 0 -m 1 -o "$dir/outputs/$table/$method/$set.seed$seed.txt" "${decode_flags[@]}"
+  done
+}
+
 # experiment PAPER_TABLE SOURCE TARGET FOLDER VALID "TEST..." INPUT_FLAG...: FOLDER holds the validation and test sets.
 experiment() {
-  local table=$1 from=$2 to=$3 text=$4/tok method name set how synthetic parts
+  local table=$1 from=$2 to=$3 text=$4/tok method name data seed how synthetic parts
   train "$from-$to.2" "$dir/bin" "$from" "$to" --decoder-layers 2
   train "$to-$from.2" "$dir/bin" "$to" "$from" --decoder-layers 2
   for method in none "${methods[@]}"; do
-    name=$from-$to.2
+    name=$from-$to.2 data=$dir/bin
     if [[ $method != none ]]; then
       name=$table.$method synthetic=$dir/synthetic/$table.$method how=(--method "$method")
       if [[ $method == selected ]]; then how=(--method heads=8+beam+epsilon --guard 0.1 --pick diverse); fi
@@ -20,15 +31,13 @@ experiment() {
         --parallel "$dir/tok/train.$from" "$dir/tok/train.$to" --valid "$text/$5.$from" "$text/$5.$to" \
         --binarize "$dir/models/$from-$to.2" --out "$synthetic" "${decode_flags[@]}"
       parts=("$synthetic"/bin[0-9]*)
-      train "$name" "$(IFS=:; echo "${parts[*]:-$synthetic/bin}")" "$from" "$to"
+      data=$(IFS=:; echo "${parts[*]:-$synthetic/bin}")
     fi
-    for set in $6; do
-      stage "decode.$table.$method.$set" run headdiv translate "$text/$set.$from" --model "$dir/models/$name" \
-        -k 0 -m 1 -o "$dir/outputs/$table/$method/$set.txt" "${decode_flags[@]}"
-    done
+    for ((seed = 1; seed <= seeds; seed++)); do train_and_test "$6"; done
   done
   # shellcheck disable=SC2086  # the test sets are separate words
-  step bleu-table "$4" "$to" "$dir/outputs/$table" "$tables" "$table" --methods none "${methods[@]}" --sets $6
+  step bleu-table "$4" "$to" "$dir/outputs/$table" "$tables" "$table" --methods none "${methods[@]}" --sets $6 \
+    --seeds "$seeds"
 }
 
 prepare

@@ -41,6 +41,7 @@ _STEPS: dict[str, dict[str, dict[str, Any]]] = {
         "name": {},
         "--methods": _MANY,
         "--sets": _MANY,
+        "--seeds": _NUMBER,
     },
     "results.conversation_table": {"folder": _PATH, "out": _PATH, "systems": _SYSTEMS},
     "ratings.rating_sheet": {"posts_path": _PATH, "out": _PATH, "systems": _SYSTEMS},

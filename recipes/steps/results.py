@@ -2,8 +2,9 @@
 
 import glob
 import re
+from itertools import chain
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from headdiv_fairseq._text.bleu import SentenceBleu, Statistics, deq, paired_p_value
@@ -86,26 +87,26 @@ def depth_table(folder: Path, out: Path, name: str, layers: list[int], sets: lis
 
 
 def bleu_table(
-    folder: Path, language: str, outputs: Path, out: Path, name: str, methods: list[str], sets: list[str]
+    folder: Path, language: str, outputs: Path, out: Path, name: str, methods: list[str], sets: list[str], seeds: int
 ) -> None:
-    """BLEU is the mean over the test sets. The paired bootstrap tests pool their sentences."""
+    """BLEU is the mean over the test sets and seeds. The paired bootstrap tests resample the sets' pooled sentences."""
     scoring = Scoring(folder, language)
     own, standard = SentenceBleu(scoring.own_tokenizer), SentenceBleu(scoring.standard_tokenizer, scoring.lowercase)
     tokenized, raw = ([references(folder / kind, each, language) for each in sets] for kind in ("tok", "raw"))
     pooled_references = [[line for column in columns for line in column] for columns in zip(*tokenized, strict=True)]
-    texts = {method: [read_lines(outputs / method / f"{each}.txt") for each in sets] for method in methods}
-    pooled = {
-        method: Statistics.of(own, [[line] for each in texts[method] for line in each], pooled_references)
-        for method in methods
-    }
+    texts = {method: [_read_seeds(outputs / method, each, seeds) for each in sets] for method in methods}
+    pooled = {method: Statistics.of(own, list(chain(*texts[method])), pooled_references) for method in methods}
     resampled = {method: each.resampled(1)["rfb"] for method, each in pooled.items()}
     rivals = [each for each in ("none", "beam", "sampling") if each in methods]
 
-    def mean_bleu(bleu: SentenceBleu, by_set: list[list[str]], known: list[list[list[str]]]) -> float:
-        return fmean(
-            Statistics.of(bleu, [[line] for line in each], refs).rfb or 0
-            for each, refs in zip(by_set, known, strict=True)
-        )
+    def bleu_by_seed(bleu: SentenceBleu, by_set: list[list[list[str]]], known: list[list[list[str]]]) -> list[float]:
+        return [
+            fmean(
+                Statistics.of(bleu, [[sentence[seed]] for sentence in each], refs).rfb or 0
+                for each, refs in zip(by_set, known, strict=True)
+            )
+            for seed in range(seeds)
+        ]
 
     def p_value(method: str, rival: str) -> str:
         difference = (pooled[method].rfb or 0) - (pooled[rival].rfb or 0)
@@ -113,18 +114,19 @@ def bleu_table(
 
     rows: list[list[Cell]] = []
     for method, by_set in texts.items():
-        plain = [[scoring.detokenize(line) for line in each] for each in by_set]
-        figures = [
-            mean_bleu(own, by_set, tokenized),
-            paper.BACK_TRANSLATION[name].get(method),
-            mean_bleu(standard, plain, raw),
-        ]
+        plain = [[list(map(scoring.detokenize, sentence)) for sentence in each] for each in by_set]
+        scores = bleu_by_seed(own, by_set, tokenized)
+        figures = [fmean(scores), stdev(scores) if seeds > 1 else None, paper.BACK_TRANSLATION[name].get(method)]
+        figures.append(fmean(bleu_by_seed(standard, plain, raw)))
         rows.append([method, *figures, *(p_value(method, rival) for rival in rivals)])
-    publish(
-        Table(["Synthetic data", "BLEU", "Paper BLEU", "sacreBLEU", *(f"p against {each}" for each in rivals)], rows),
-        out,
-        name,
-    )
+    header = ["Synthetic data", "BLEU", "SD over seeds", "Paper BLEU", "sacreBLEU"]
+    publish(Table([*header, *(f"p against {each}" for each in rivals)], rows), out, name)
+
+
+def _read_seeds(folder: Path, name: str, seeds: int) -> list[list[str]]:
+    """For each sentence, the output of each seed's model."""
+    columns = (read_lines(folder / f"{name}.seed{seed + 1}.txt") for seed in range(seeds))
+    return [list(sentence) for sentence in zip(*columns, strict=True)]
 
 
 def conversation_table(folder: Path, out: Path, systems: dict[str, Path]) -> None:
