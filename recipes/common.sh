@@ -90,11 +90,12 @@ use_corpus() {
 
   local settings="$profile, $subwords, vocabulary $vocabulary, $updates updates${TRAIN_FLAGS:+, $TRAIN_FLAGS}"
   [[ -z $dry_run ]] || return 0
-  if [[ -n $(echo "$dir"/done/*) && $(< "$dir/settings") != "$settings" ]]; then
+  if [[ -z $(echo "$dir"/done/*) ]]; then
+    mkdir -p "$dir/done"
+    echo "$settings" > "$dir/settings"
+  elif [[ $(< "$dir/settings") != "$settings" ]]; then
     fail "$dir was started with other settings ($(< "$dir/settings")): name a new --work-dir"
   fi
-  mkdir -p "$dir/done"
-  echo "$settings" > "$dir/settings"
 }
 
 run() {
@@ -105,6 +106,18 @@ step() { run python -m steps "$@"; }
 
 # stage NAME COMMAND...: runs the command unless an earlier run finished it.
 stage() {
+  if [[ -n $dry_run ]] || ! command -v flock > /dev/null; then
+    run_once "$@"
+  else
+    # Recipes on one corpus share stages, so a second recipe waits for the first.
+    {
+      flock --nonblock 9 || { echo "# waiting for another recipe's $1" >&2; flock 9; }
+      run_once "$@"
+    } 9> "$dir/done/.$1.lock"
+  fi
+}
+
+run_once() {
   local marker=$dir/done/$1
   [[ ! -e $marker ]] || return 0
   echo "# $1" >&2

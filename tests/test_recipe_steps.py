@@ -4,7 +4,9 @@ import csv
 import hashlib
 import http.server
 import shlex
+import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from corpus_samples import Samples
@@ -256,3 +258,24 @@ def test_back_translation_seeds_share_their_synthetic_data(tmp_path):
     trainings = [each for each in commands if each[0] == "fairseq-train" and "table7.beam" in each[1]]
     seeds = [options.parse_args_and_arch(options.get_training_parser(), each[1:]).seed for each in trainings]
     assert seeds == [1, 2]
+
+
+@pytest.mark.skipif(not shutil.which("flock"), reason="no flock")
+def test_recipes_side_by_side_run_a_shared_stage_once_and_retry_a_failed_one(tmp_path):
+    script = write(
+        tmp_path / "run.sh",
+        [
+            f"source {shlex.quote(str(ROOT / 'recipes/common.sh'))}",
+            'start "$@"; use_corpus multi30k',
+            'work() { sleep 0.5; $FIRST; echo ran >> "$dir/log"; }',
+            "stage shared work",
+        ],
+    )
+
+    def recipe(first):
+        return run("bash", script, "--work-dir", tmp_path, env={"FIRST": first}).status
+
+    assert recipe("false") == 1
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(recipe, ["true"] * 3)) == [0, 0, 0]
+    assert read_lines(tmp_path / "multi30k/log") == ["ran"]
