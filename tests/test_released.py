@@ -1,0 +1,78 @@
+"""docs/stability.md's promises. Each folder of released/ was written by that release, and is never edited."""
+
+import argparse
+import dataclasses
+import inspect
+import json
+import re
+import shutil
+
+import pytest
+from support import ROOT, headdiv
+
+import headdiv_fairseq
+from headdiv_fairseq._cli.main import build_parser
+from headdiv_fairseq._glue.flags import HeadSamplingConfig
+from headdiv_fairseq._text.methods import Decoding
+
+
+def public_surface():
+    (commands,) = (each for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction))
+    names = list(headdiv_fairseq.__all__)
+    for command, parser in commands.choices.items():
+        names += [f"headdiv {command} {flag}" for action in parser._actions for flag in action.option_strings]
+    for name in ("Translator", "Translator.translate", "Translator.steer", "Translation", "SteeredTranslation"):
+        owner, _, method = name.partition(".")
+        target = getattr(headdiv_fairseq, owner)
+        arguments = inspect.signature(getattr(target, method) if method else target).parameters
+        names += [f"{name}({each})" for each in arguments if each not in ("self", "decoding")]
+    names += [f"Translator.translate({each.name})" for each in dataclasses.fields(Decoding)]
+    names += [each.name for each in dataclasses.fields(HeadSamplingConfig) if "${" not in str(each.default)]
+    names += [f"recipes/{path.parent.name}" for path in ROOT.glob("recipes/*/run.sh")]
+    names += [f"run.sh {flag}" for flag in re.findall(r"^  (--[\w-]+)", (ROOT / "recipes/common.sh").read_text(), re.M)]
+    return sorted(name for name in names if name != "_name")
+
+
+@pytest.fixture(params=sorted(ROOT.glob("tests/released/*")), ids=lambda path: path.name)
+def release(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "release"))
+    return tmp_path / "release"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def test_nothing_public_is_gone(release):
+    assert set((release / "surface.txt").read_text().splitlines()) - set(public_surface()) == set()
+
+
+def test_a_model_folder_gives_its_stored_outputs(release):
+    stored = [json.loads(line) for line in (release / "outputs.jsonl").read_text().splitlines()]
+    lines = headdiv("translate", "test.de", "--model", "model", "--max-len-b", 8, "--format", "jsonl").lines
+    for then, now in zip(stored, map(json.loads, lines), strict=True):
+        assert (now["id"], now["source"]) == (then["id"], then["source"])
+        assert [(each["text"], each["score"]) for each in now["translations"]] == [
+            (each["text"], pytest.approx(each["score"], abs=1e-3)) for each in then["translations"]
+        ]
+
+
+def test_jsonl_keeps_its_scores(release):
+    now = json.loads(headdiv("score", "outputs.jsonl", "--ref", "test.en", "--format", "json").out)
+    then = json.loads((release / "scores.json").read_text())
+    assert set(now) >= set(then)
+    assert (now["rfb"], now["pwb"]) == pytest.approx((then["rfb"], then["pwb"]))
+
+
+def test_a_back_translation_folder_is_taken_as_finished(release):
+    before = contents(release / "synthetic")
+    done = headdiv("backtranslate", "--model", "model", "--input", "test.de", "--max-len-b", 8, "--out", "synthetic")
+    assert done.status == 0, done.err
+    assert contents(release / "synthetic") == before
+
+
+def test_a_comparison_reuses_its_runs(release):
+    before = contents(release / "comparison/runs")
+    flags = "--model model --source test.de --ref test.en --max-len-b 8 --methods heads=4 --seeds 1 --out comparison"
+    assert any("heads=4" in line for line in headdiv("compare", *flags.split()).lines)
+    assert contents(release / "comparison/runs") == before
