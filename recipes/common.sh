@@ -218,7 +218,8 @@ fit_experts() {
 # diversity_table PAPER_TABLE: the layout of Tables 3 to 5, with Figures 4 and 5.
 diversity_table() {
   local set model=$src-$tgt.2 sets=("${tests[@]}")
-  local rows=sampling,sibling=0.5,diverse-beam=0.5,heads=3,heads=4,heads=5,heads=8,noise,top-p=0.8,select:guard+beam+epsilon
+  local rows=sampling,sibling=0.5,diverse-beam=0.5,heads=3,heads=4,heads=5,heads=8,noise
+  rows+=,top-p=0.8,guard=8,select:heads,select:guard+beam+epsilon
   if [[ $corpus == nist ]]; then sets+=("$dev"); fi
   train_depth 2
   stage train.experts fit_experts
@@ -227,7 +228,7 @@ diversity_table() {
     compare "$model" "$set" "${methods:-$rows}" --system "mixture of experts=$dir/outputs/experts/$set.txt"
   done
   step diversity-table "$dir" "$tgt" "$model" "$tables" "$1" "${sets[@]}"
-  run cp "$dir/compare/$model/${tests[0]}"/{figure4.png,figure5.png,report.html} "$tables"
+  run cp "$dir/compare/$model/${tests[0]}"/{figure4.png,figure5.png,equal-pwb.md,report.html} "$tables"
 }
 
 # depth_table PAPER_TABLE METHODS LAYERS...

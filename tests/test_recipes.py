@@ -108,6 +108,10 @@ def test_multi30k_resumes_and_refuses_other_settings(finished):
     table = finished("multi30k") / "table3.csv"
     before = table.read_text()
     assert set(rows(table, "System")) > PAPER_ROWS
+    by_length = rows(table.with_name("figure5.csv"), "Source words")
+    assert {"sentences", "beam", "heads=4"} < set(by_length)
+    sentences = len((table.parents[2] / "multi30k/tok/test.de").read_text("utf-8").splitlines())
+    assert sum(map(int, list(by_length["sentences"].values())[1:])) == sentences
     again = finished.run_again("multi30k", "multi30k")
     assert again.status == 0 and "# " not in again.err and table.read_text() == before
     assert "other settings" in finished.run_again("multi30k", "multi30k --updates 3").err

@@ -1,6 +1,5 @@
 """The finished tables, with the paper's figures beside ours."""
 
-import glob
 import re
 from itertools import chain
 from pathlib import Path
@@ -19,6 +18,7 @@ from . import paper
 from .text import Scoring, references
 
 _DEVELOPMENT_SET = "MT03"  # shown in the paper's tables, but left out of their means
+_EXPERTS = "mixture of experts"
 
 
 def publish(table: Table, out: Path, name: str) -> None:
@@ -42,6 +42,24 @@ def diversity_table(folder: Path, language: str, model: str, out: Path, name: st
         rows.append([*row, *_mean_point(standard)])
     header = ["System", *(f"{each} {key}" for each in shown for key in ("rfb", "pwb")), "rfb", "pwb", "DEQ"]
     publish(Table([*header, "Paper rfb", "Paper pwb", "Paper DEQ", "sacreBLEU rfb", "sacreBLEU pwb"], rows), out, name)
+    shown_by_length = [label for label in means if re.fullmatch(r"beam|(heads|diverse-beam)=[\d.]+|sampling", label)]
+    publish(_length_table(folder / "compare" / model / tests[0], shown_by_length), out, "figure5")
+
+
+def _length_table(comparison: Path, labels: list[str]) -> Table:
+    """Figure 5's pwb by source length, as the mean over seeds."""
+    rows: list[list[Cell]] = []
+    for label in labels:
+        seeds = [read_versioned_json(path, 1)["pwb_by_source_length"] for path in _runs(comparison, label, "json")]
+        rows.append([label, *(fmean(each["pwb"] for each in bucket) for bucket in zip(*seeds, strict=True))])
+    header = ["Source words", *(f"{each['from']} to {each['to']}" for each in seeds[0])]
+    return Table(header, [["sentences", *(each["sentences"] for each in seeds[0])], *rows])
+
+
+def _runs(comparison: Path, label: str, suffix: str) -> list[Path]:
+    """The files of the seeds that the comparison's table holds: an earlier run may have left more."""
+    count, name = _systems(comparison)[label]["seeds"], run_name("beam" if label == "baseline" else label)
+    return [comparison / f"runs/test/{name}.seed{seed + 1}.{suffix}" for seed in range(count)]
 
 
 def _systems(comparison: Path) -> dict[str, dict[str, Any]]:
@@ -54,11 +72,12 @@ def _mean_point(rows: list[dict[str, Any]]) -> tuple[float, float]:
 
 
 def _standard_point(scoring: Scoring, model: str, name: str, label: str) -> dict[str, float]:
-    runs = scoring.folder / "compare" / model / name / "runs/test"
-    paths = list(runs.glob(glob.escape(run_name("beam" if label == "baseline" else label)) + ".seed*.txt"))
+    paths = [scoring.folder / f"outputs/experts/{name}.txt"]
+    if label != _EXPERTS:
+        paths = _runs(scoring.folder / "compare" / model / name, label, "txt")
     known = references(scoring.folder / "raw", name, scoring.language)
     points = []
-    for path in paths or [scoring.folder / f"outputs/experts/{name}.txt"]:
+    for path in paths:
         outputs = [[scoring.detokenize(text) for text in each] for each in read_nbest(path, len(known[0])).outputs]
         found = Statistics.of(
             SentenceBleu(scoring.standard_tokenizer, scoring.lowercase), outputs, known, label == "baseline"
@@ -135,5 +154,9 @@ def conversation_table(folder: Path, out: Path, systems: dict[str, Path]) -> Non
     for label, path in systems.items():
         outputs = read_nbest(path, len(known[0])).outputs
         every, first = (Statistics.of(bleu, each, known) for each in (outputs, [each[:1] for each in outputs]))
-        rows.append([label, first.rfb, every.rfb, every.pwb, *paper.CONVERSATION.get(label, (None, None))])
-    publish(Table(["System", "BLEU of the first", "Mean BLEU", "pwb", "Paper BLEU", "Paper pwb"], rows), out, "table10")
+        responses = list(chain(*outputs))
+        # pwb is low too when every post gets the same five stock replies.
+        variety = [len(set(responses)), fmean(len(each.split()) for each in responses)]
+        rows.append([label, first.rfb, every.rfb, every.pwb, *variety, *paper.CONVERSATION.get(label, (None, None))])
+    header = ["System", "BLEU of the first", "Mean BLEU", "pwb", "Different responses", "Words"]
+    publish(Table([*header, "Paper BLEU", "Paper pwb"], rows), out, "table10")
