@@ -73,7 +73,12 @@ def test_shards_together_are_the_whole(tiny):
 def test_without_k_the_output_is_stock_and_complete(tiny, stock_log, flags):
     ours = generate(tiny, "--nbest", 2, *flags)
     assert len(ours["H"]) == 13
-    assert (ours["H"], ours["P"]) == (stock_log["H"], stock_log["P"])
+    assert ours["H"] == stock_log["H"]
+    # The two batch differently, which on a GPU can move the last printed digit.
+    tolerance = 1.5e-4 if torch.cuda.is_available() else 0
+    for index, lines in stock_log["P"].items():
+        for line, our_line in zip(lines, ours["P"][index], strict=True):
+            assert [*map(float, our_line.split())] == pytest.approx([*map(float, line.split())], abs=tolerance)
 
 
 @pytest.fixture(scope="module")
