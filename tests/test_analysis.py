@@ -97,6 +97,17 @@ def test_advice():
     assert len(advise([0, 0, 0.01, 0.05, 1], 0.9)["warnings"]) == 3
 
 
+@pytest.mark.parametrize("collapsed", [False, True])
+def test_a_collapsed_encoder_is_named(tmp_path, collapsed):
+    path = make_model(tmp_path / "model") / "model.pt"
+    state = torch.load(path, weights_only=False)
+    state["model"]["encoder.layers.0.final_layer_norm.weight"] *= 0 if collapsed else 1
+    torch.save(state, path)
+    source = write(tmp_path / "source", sentences(3))
+    done = headdiv("analyze", "--model", path, "--source", source, "--max-len-b", 5, "--out", tmp_path / "out")
+    assert done.status == 0 and ("the same vector" in done.out + done.err) == collapsed
+
+
 def test_steer(demo, tmp_path):
     heads = json.loads(
         headdiv("steer", SENTENCE, "--prefix", PREFIX, "--format", "json", "--plot", tmp_path / "step.svg").out

@@ -19,6 +19,8 @@ _WORKING_SHARE = 1 / 3  # of steps sampled, near which the paper's middle K lies
 _WORD_TOKENS = 10
 _TOO_FEW = 0.1
 _MOSTLY = 0.5
+_PROBED_SENTENCES = 10
+_LEAST_SPREAD = 0.03  # we measured under 0.01 on a collapsed encoder, and over 0.8 on a working one
 
 Word = tuple[str, ...]  # its pieces
 
@@ -44,7 +46,25 @@ def analyze_heads(beam_search: Pipeline, sources: list[list[str]]) -> dict[str, 
         tally.add(
             recording, torch.tensor([referred[word] for word in words[index]]), torch.tensor([*begins_word, False])
         )
-    return tally.result(has_heads=model.heads is not None)
+    result = tally.result(has_heads=model.heads is not None)
+    if model.heads and _encoder_has_collapsed(model, sorted(ids, key=len)[-_PROBED_SENTENCES:]):
+        result["warnings"].append(
+            "the encoder gives every word of a sentence nearly the same vector, so copying a head changes nothing: "
+            "training with --encoder-normalize-before may help"
+        )
+    return result
+
+
+@torch.no_grad()
+def _encoder_has_collapsed(model: Model, sources: list[list[int]]) -> bool:
+    member: Any = model.members[0]
+    for source in sources:
+        tokens, lengths = (torch.tensor([each], device=model.device) for each in (source, len(source)))
+        memory = member.encoder(tokens, src_lengths=lengths)["encoder_out"]  # in a list, except from LightConv
+        memory = (memory if torch.is_tensor(memory) else memory[0]).float()  # [S, 1, D]
+        if (memory - memory.mean(0)).norm() > _LEAST_SPREAD * memory.norm():
+            return False
+    return True
 
 
 class _Tally:
