@@ -114,3 +114,7 @@ def test_compare_reports_resumes_and_names_a_command_that_works(tmp_path):
     headdiv(*command, "--beam", 4).refused("different beam")
     write(references, REFERENCES[::-1])
     headdiv(*command).refused("different test set")
+
+
+def test_a_table_has_no_negative_zero():
+    assert Table(["DEQ"], [[-0.0], [-0.004], [-10.001]]).cells()[1:] == [["0.00"], ["0.00"], ["-10.00"]]

@@ -58,7 +58,9 @@ class Table:
 
 
 def _as_text(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:.2f}".replace("-0.00", "0.00")
+    return "" if cell is None else str(cell)
 
 
 def _not_a_formula(text: str) -> str:
