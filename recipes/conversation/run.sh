@@ -17,9 +17,13 @@ fit_language_model() {
   run fairseq-preprocess --only-source --srcdict "$dir/bin/dict.response.txt" --destdir "$dir/bin.lm" \
     --trainpref "$dir/sub/train.response" --validpref "$dir/sub/valid.response"
   run cp "$dir/bin.lm/dict.txt" "$dir/bin"
+  # Smoothed as the response model is. Otherwise tokens that it finds impossible get a bonus that beats any real reply.
   fit lm "$dir/bin.lm" --task language_modeling --arch anti_lm --sample-break-mode eos \
-    --share-decoder-input-output-embed "${size[@]}"
+    --share-decoder-input-output-embed --criterion label_smoothed_cross_entropy --label-smoothing 0.1 "${size[@]}"
 }
+
+# With post-norm layers, the small encoder learns to give every word the same vector, and heads then change nothing.
+if [[ $profile == small ]]; then train_flags=(--encoder-normalize-before --decoder-normalize-before "${train_flags[@]}"); fi
 
 prepare
 train_depth 2
