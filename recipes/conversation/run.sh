@@ -29,7 +29,7 @@ prepare
 train_depth 2
 stage train.lm fit_language_model
 stage decode.mmi run fairseq-generate "$dir/bin" -s post -t response --path "$model/model.pt" --nbest 5 \
-  --user-dir "$recipes/recipe_plugin" --lm-path "$dir/checkpoints/lm/checkpoint_best.pt" --lm-weight "-${MMI_WEIGHT:-0.5}" \
+  --user-dir "$recipes/recipe_plugin" --lm-path "$dir/checkpoints/lm/checkpoint_best.pt" --lm-weight "-${MMI_WEIGHT:-0.1}" \
   --post-process "${subwords/-/_}" --max-tokens 2000 --results-path "$outputs" "${decode_flags[@]}"
 for method in beam "${methods[@]}"; do
   stage "decode.$method" run headdiv translate "$dir/tok/test.post" --model "$model" --method "$method" --pick nth \
