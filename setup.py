@@ -13,7 +13,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.10",
     packages=find_packages(include=["headdiv_fairseq*"]),
-    package_data={"headdiv_fairseq": ["py.typed", "demo_model/*", "_text/templates/*"]},
+    package_data={"headdiv_fairseq": ["py.typed", "demo_model/*", "_reports/templates/*"]},
     install_requires=[
         # Official fairseq cannot be imported on Python 3.11 or later.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',

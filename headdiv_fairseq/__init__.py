@@ -7,13 +7,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ._autoload import register_with_fairseq as _register_with_fairseq
-from ._text.errors import HeaddivError
+from ._errors import HeaddivError
 
 if TYPE_CHECKING:
-    from ._glue.flags import add_head_sampling
     from ._jobs.pipeline import Translation
     from ._jobs.steer import SteeredTranslation
     from ._jobs.translator import Translator
+    from ._plugin.flags import add_head_sampling
 
 __version__ = "0.1.0"
 __all__ = ["HeaddivError", "SteeredTranslation", "Translation", "Translator", "add_head_sampling"]
@@ -23,7 +23,7 @@ _HOMES = {
     "SteeredTranslation": "._jobs.steer",
     "Translation": "._jobs.pipeline",
     "Translator": "._jobs.translator",
-    "add_head_sampling": "._glue.flags",
+    "add_head_sampling": "._plugin.flags",
 }
 
 

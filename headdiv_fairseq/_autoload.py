@@ -9,7 +9,7 @@ from types import ModuleType
 
 def register_with_fairseq() -> None:
     if "fairseq" in sys.modules:
-        importlib.import_module("._glue.plugin", __package__)
+        importlib.import_module("._plugin.register", __package__)
     else:
         sys.meta_path.insert(0, _AfterFairseq())
 

@@ -51,7 +51,7 @@ def make_model(
     from fairseq.dataclass.utils import convert_namespace_to_omegaconf
     from omegaconf import OmegaConf
 
-    from headdiv_fairseq._glue.compat import without_our_fields
+    from headdiv_fairseq._plugin.compat import without_our_fields
 
     folder.mkdir(parents=True, exist_ok=True)
     for dictionary in ("dict.de.txt", "dict.en.txt") if "translation" in task else ("dict.txt",):

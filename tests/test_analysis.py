@@ -13,17 +13,17 @@ import torch
 from support import WORDS, headdiv, make_model, sentences, write
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._glue import attention
-from headdiv_fairseq._glue.recording import record
-from headdiv_fairseq._glue.runs import Resources
+from headdiv_fairseq._io.lines import Line
 from headdiv_fairseq._jobs.analysis.heads import advise, rank_and_nll
 from headdiv_fairseq._jobs.analysis.words import _Tally
 from headdiv_fairseq._jobs.inspection import inspect
 from headdiv_fairseq._jobs.pipeline import Pipeline, TextOptions
-from headdiv_fairseq._text.alignment import ErrorRate, merge_subwords, parse_alignments
-from headdiv_fairseq._text.annotations import Annotations, parse_pairs
-from headdiv_fairseq._text.lines import Line
-from headdiv_fairseq._text.methods import Decoding
+from headdiv_fairseq._metrics.alignment import ErrorRate, merge_subwords, parse_alignments
+from headdiv_fairseq._metrics.annotations import Annotations, parse_pairs
+from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._plugin import attention
+from headdiv_fairseq._plugin.recording import record
+from headdiv_fairseq._plugin.runs import Resources
 
 SENTENCE = "Ein Mann schläft in einem grünen Raum auf einem Sofa."
 PREFIX = "A man sleeps"

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from support import ENVIRONMENT, HEADDIV, TINY, WORDS, headdiv, make_model, run, sentences, write
 
-from headdiv_fairseq._text.lines import read_lines
-from headdiv_fairseq._text.noise import control_noise, edunov_noise
-from headdiv_fairseq._text.pairs import PairRules
+from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._words.noise import control_noise, edunov_noise
+from headdiv_fairseq._words.pairs import PairRules
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import shlex
 import pytest
 from support import EXAMPLE_SENTENCES, headdiv, write
 
+from headdiv_fairseq._decoding.selection import Candidate, ngram_overlap, select_diverse, select_mbr
+from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.compare.plan import plan
-from headdiv_fairseq._text.methods import KNOBS, Decoding
-from headdiv_fairseq._text.selection import Candidate, ngram_overlap, select_diverse, select_mbr
-from headdiv_fairseq._text.tables import Table
-from headdiv_fairseq._text.tradeoff import System, best_at, rfb_at
+from headdiv_fairseq._metrics.tradeoff import System, best_at, rfb_at
+from headdiv_fairseq._options.methods import KNOBS, Decoding
 
 REFERENCES = [
     "Two children in yellow jackets are playing with a dog on the beach.",

@@ -5,10 +5,12 @@ import ast
 import pytest
 from support import ROOT
 
+HEAVY = {"torch", "fairseq", "_decoding", "_loading", "_plugin", "_jobs", "_cli"}
 FORBIDDEN = {
-    "_text": {"torch", "fairseq", "_decoding", "_glue", "_jobs", "_cli"},
-    "_decoding": {"fairseq", "_glue", "_jobs", "_cli"},
-    "_glue": {"_jobs", "_cli"},
+    **dict.fromkeys(("_options", "_io", "_words", "_metrics", "_reports"), HEAVY),
+    "_decoding": HEAVY - {"torch", "_decoding"},
+    "_loading": {"_jobs", "_cli"},
+    "_plugin": {"_jobs", "_cli"},
     "_jobs": {"_cli"},
 }
 

@@ -9,9 +9,9 @@ import unicodedata
 import pytest
 
 from headdiv_fairseq import HeaddivError
-from headdiv_fairseq._text import lines
-from headdiv_fairseq._text.lines import read_lines, read_parallel, stream_lines
-from headdiv_fairseq._text.output import whole_file
+from headdiv_fairseq._io import lines
+from headdiv_fairseq._io.lines import read_lines, read_parallel, stream_lines
+from headdiv_fairseq._io.output import whole_file
 
 LINES = ["Zwei Männer über dem Café.", "", "一只狗 läuft", "a\tb @@ </s> <pad>"]
 CLEAN = "".join(line + "\n" for line in LINES)

@@ -12,8 +12,8 @@ from support import ROOT, headdiv
 
 import headdiv_fairseq
 from headdiv_fairseq._cli.main import build_parser
-from headdiv_fairseq._glue.flags import HeadSamplingConfig
-from headdiv_fairseq._text.methods import Decoding
+from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._plugin.flags import HeadSamplingConfig
 
 
 def public_surface():

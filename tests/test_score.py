@@ -8,8 +8,8 @@ import pytest
 import sacrebleu
 from support import HEADDIV, SHARED, headdiv, needs_shared, run, sentences, write
 
-from headdiv_fairseq._text.bleu import deq
-from headdiv_fairseq._text.nbest import read_nbest
+from headdiv_fairseq._io.nbest import read_nbest
+from headdiv_fairseq._metrics.bleu import deq
 
 REFERENCES = ["the cat sat on the mat today", "a dog runs in the green park"]
 OUTPUTS = [

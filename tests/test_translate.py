@@ -16,8 +16,8 @@ from support import ENVIRONMENT, EXAMPLE_SENTENCES, HEADDIV, ROOT, TINY, headdiv
 from test_lines import FORMS
 
 from headdiv_fairseq._cli.main import _COMMANDS
-from headdiv_fairseq._text.methods import KNOBS
-from headdiv_fairseq._text.terminal import highlight
+from headdiv_fairseq._options.methods import KNOBS
+from headdiv_fairseq._reports.terminal import highlight
 
 TEXT = "Ein Mädchen läuft über die Straße.\n\nZwei Hunde spielen im Schnee.\n"
 

@@ -12,7 +12,7 @@ from headdiv_fairseq._decoding.batches import plan_batches
 from headdiv_fairseq._decoding.candidates import top_k
 from headdiv_fairseq._decoding.linear import prepare
 from headdiv_fairseq._decoding.step import DecoderState
-from headdiv_fairseq._text.lines import read_lines
+from headdiv_fairseq._io.lines import read_lines
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 FEATURES = (

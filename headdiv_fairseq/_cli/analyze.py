@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._text.errors import require
-from .._text.lines import Line, read_lines, read_parallel
-from .._text.methods import Decoding
-from .._text.subwords import merge_pieces
+from .._errors import require
+from .._io.lines import Line, read_lines, read_parallel
+from .._options.methods import Decoding
+from .._words.subwords import merge_pieces
 from . import arguments
 
 if TYPE_CHECKING:
-    from .._text.annotations import Annotations
+    from .._metrics.annotations import Annotations
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -59,11 +59,11 @@ def run(args: Namespace) -> None:
     )
     model = arguments.load_model(args)
 
-    from .._glue.recording import require_one_checkpoint
     from .._jobs.analysis.heads import analyze_heads
     from .._jobs.analysis.report import write_report
     from .._jobs.analysis.words import analyze_words
     from .._jobs.pipeline import Pipeline, TextOptions
+    from .._plugin.recording import require_one_checkpoint
 
     require_one_checkpoint(model)
     pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
@@ -81,9 +81,9 @@ def run(args: Namespace) -> None:
 
 
 def _read_annotations(args: Namespace, sources: list[str], references: list[str]) -> "Annotations":
-    from .._text.alignment import parse_alignments
-    from .._text.annotations import Annotations, parse_pairs, parse_tags
-    from .._text.lines import require_equal_counts
+    from .._io.lines import require_equal_counts
+    from .._metrics.alignment import parse_alignments
+    from .._metrics.annotations import Annotations, parse_pairs, parse_tags
 
     def count(line: str) -> int:
         return len((merge_pieces(line.split()) if args.pre_encoded else line).split())

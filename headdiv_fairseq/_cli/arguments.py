@@ -7,13 +7,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .._text.folders import ModelFolder, ModelSettings
-from .._text.methods import KNOBS, Decoding
-from .._text.options import DEFAULT_MAX_TOKENS, PICKS
+from .._loading.folders import ModelFolder, ModelSettings
+from .._options.heads import DEFAULT_MAX_TOKENS, PICKS
+from .._options.methods import KNOBS, Decoding
 
 if TYPE_CHECKING:
-    from .._glue.model import Model
-    from .._glue.runs import Resources
+    from .._loading.checkpoints.model import Model
+    from .._plugin.runs import Resources
 
 Options = TypeVar("Options")
 _DEFAULT = " (default: %(default)s)"
@@ -179,7 +179,7 @@ def load_model(args: Namespace, device: str | None = None) -> "Model":
 
     import torch
 
-    from .._glue import model
+    from .._loading.checkpoints import model
 
     if getattr(args, "threads", None):
         torch.set_num_threads(args.threads)
@@ -190,6 +190,6 @@ def load_model(args: Namespace, device: str | None = None) -> "Model":
 
 
 def resources(args: Namespace) -> "Resources":
-    from .._glue.runs import Resources
+    from .._plugin.runs import Resources
 
     return Resources(args.general, args.precision == "int8", args.max_tokens, args.batch_size, args.threads)

@@ -12,11 +12,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._text.errors import require
-from .._text.lines import STDIN, stream_lines
-from .._text.methods import Decoding
-from .._text.output import whole_file
-from .._text.pairs import PairRules
+from .._errors import require
+from .._io.lines import STDIN, stream_lines
+from .._io.output import whole_file
+from .._options.methods import Decoding
+from .._words.pairs import PairRules
 from . import arguments
 from .arguments import positive
 
@@ -99,12 +99,12 @@ def run(args: Namespace) -> None:
     model = arguments.load_model(args, device="cpu")
     model.warn_if_direction_is_guessed()
 
+    from .._io import workdir
     from .._jobs.backtranslation.binarize import Binarizer, load_forward_model
     from .._jobs.backtranslation.corpus import Parallel
     from .._jobs.backtranslation.job import Job
     from .._jobs.backtranslation.run import Backtranslation
     from .._jobs.backtranslation.shards import build_pipeline
-    from .._text import workdir
 
     out = args.out.absolute()
     job = Job(

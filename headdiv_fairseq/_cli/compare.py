@@ -5,12 +5,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from .._text.errors import require
-from .._text.folders import ModelSettings
-from .._text.lines import read_parallel
-from .._text.methods import Decoding
-from .._text.nbest import NBest, read_nbest
-from .._text.options import DEFAULT_MAX_TOKENS, headdiv_flag
+from .._errors import require
+from .._io.lines import read_parallel
+from .._io.nbest import NBest, read_nbest
+from .._loading.folders import ModelSettings
+from .._options.heads import DEFAULT_MAX_TOKENS, headdiv_flag
+from .._options.methods import Decoding
 from . import arguments
 
 EXAMPLES = (
@@ -49,9 +49,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._text import workdir
-    from .._text.bleu import SentenceBleu
-    from .._text.metrics import warn_about_text
+    from .._io import workdir
+    from .._metrics.bleu import SentenceBleu
+    from .._metrics.measures import warn_about_text
 
     base = arguments.from_args(Decoding, args)
     require(base.m >= 2, f"-m must be 2 or more to measure diversity, not {base.m}")

@@ -4,7 +4,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from .._text.folders import SETTINGS_FILE, save_settings
+from .._loading.folders import SETTINGS_FILE, save_settings
 from . import arguments
 
 EXAMPLES = (

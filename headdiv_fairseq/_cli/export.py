@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._text.errors import require
+from .._errors import require
 from . import arguments
 
 EXAMPLES = (

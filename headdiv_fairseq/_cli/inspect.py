@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from .._text.errors import require
-from .._text.lines import STDIN, Line, clean, stream_text
-from .._text.methods import Decoding
+from .._errors import require
+from .._io.lines import STDIN, Line, clean, stream_text
+from .._options.methods import Decoding
 from . import arguments
 
 EXAMPLES = (
@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
 
     from .._jobs.inspection import inspect
     from .._jobs.pipeline import Pipeline, TextOptions
-    from .._text.inspection import write_html, write_picture
+    from .._reports.heads_page import write_html, write_picture
 
     if model.heads is None and options.k is None:
         options = replace(options, k=0)

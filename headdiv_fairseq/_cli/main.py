@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from .._text.errors import HeaddivError, first_line
+from .._errors import HeaddivError, first_line
 
 _COMMANDS = ("translate", "score", "compare", "backtranslate", "steer", "inspect", "analyze", "configure", "export")
 _EXAMPLES = """examples:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from .._text.errors import require
-from .._text.lines import display_name, read_parallel
-from .._text.nbest import read_nbest
+from .._errors import require
+from .._io.lines import display_name, read_parallel
+from .._io.nbest import read_nbest
 from . import arguments
 
 EXAMPLES = (
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._text.metrics import score, warn_about_text
+    from .._metrics.measures import score, warn_about_text
 
     paths = args.ref + ([args.source] if args.source else [])
     files = read_parallel(paths, args.encoding)

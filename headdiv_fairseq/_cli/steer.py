@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from .._text.methods import Decoding
-from .._text.terminal import highlight
+from .._options.methods import Decoding
+from .._reports.terminal import highlight
 from . import arguments
 
 EXAMPLES = (
@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
     steering = steer(model, args.sentence, args.prefix, args.word, options, arguments.from_args(TextOptions, args))
     found = steering.translations
     if args.plot:
-        from .._text.plots import plot_heads
+        from .._reports.plots import plot_heads
 
         plot_heads(steering.weights, steering.words, args.plot)
     if args.format == "json":

@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from itertools import chain, islice
 from typing import IO, TYPE_CHECKING
 
-from .._text.errors import require
-from .._text.lines import STDIN, Line, check_line, stream_lines, stream_windows
-from .._text.methods import Decoding
-from .._text.options import LONG_LINE_RULES
-from .._text.output import file_or_stdout
-from .._text.terminal import highlight, progress_bar
+from .._errors import require
+from .._io.lines import STDIN, Line, check_line, stream_lines, stream_windows
+from .._io.output import file_or_stdout
+from .._options.heads import LONG_LINE_RULES
+from .._options.methods import Decoding
+from .._reports.terminal import highlight, progress_bar
 from . import arguments
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .._text.errors import require
+from .._errors import require
 
 Transform = Callable[[Tensor], Tensor]
 

@@ -1,1 +1,1 @@
-"""Jobs: whole pieces of work, built from the text, decoding and glue layers."""
+"""Jobs: whole pieces of work, built from the layers above."""

@@ -11,11 +11,11 @@ import torch
 from omegaconf import OmegaConf
 from torch import Tensor
 
-from .._glue.compat import without_our_fields
-from .._glue.model import Model, read_checkpoint
-from .._text.errors import require
-from .._text.folders import DEFAULT_CHECKPOINT, ModelSettings, save_settings
-from .._text.output import whole_path
+from .._errors import require
+from .._io.output import whole_path
+from .._loading.checkpoints.model import Model, read_checkpoint
+from .._loading.folders import DEFAULT_CHECKPOINT, ModelSettings, save_settings
+from .._plugin.compat import without_our_fields
 
 # Where the model was trained is no use to those who get it.
 _LOCAL_SETTINGS = {

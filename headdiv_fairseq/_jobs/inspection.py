@@ -5,10 +5,10 @@ import torch
 from .._decoding.algorithm import UNCHANGED, choose_heads
 from .._decoding.draws import Runs
 from .._decoding.settings import Hypothesis
-from .._glue.recording import record, require_one_checkpoint
-from .._text.inspection import Draw, Inspected, Output
-from .._text.lines import Line
-from .._text.subwords import END_MARK
+from .._io.lines import Line
+from .._plugin.recording import record, require_one_checkpoint
+from .._reports.heads_page import Draw, Inspected, Output
+from .._words.subwords import END_MARK
 from .pipeline import Pipeline
 from .sources import Source
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from .._decoding.settings import Hypothesis
-from .._glue.model import Model
-from .._glue.runs import Resources
-from .._text.errors import require
-from .._text.lines import Line, clean
-from .._text.methods import Decoding
-from .._text.noise import control_noise
-from .._text.subwords import UNKNOWN, Codec
+from .._errors import require
+from .._io.lines import Line, clean
+from .._loading.checkpoints.model import Model
+from .._options.methods import Decoding
+from .._plugin.runs import Resources
+from .._words.noise import control_noise
+from .._words.subwords import UNKNOWN, Codec
 from .searches import Search
 from .sources import Source, SourceEncoder
 

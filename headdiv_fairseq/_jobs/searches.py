@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from .._decoding.settings import Hypothesis, Policy
-from .._glue.compat import has_weak_diverse_beam
-from .._glue.model import Model
-from .._glue.picks import Summary, hypotheses_needed, pick_outputs
-from .._glue.runs import Request, Resources, RunGenerator
-from .._text.errors import require
-from .._text.methods import Decoding, Method
-from .._text.options import POOL_PICKS, headdiv_flag
+from .._errors import require
+from .._loading.checkpoints.model import Model
+from .._options.heads import POOL_PICKS, headdiv_flag
+from .._options.methods import Decoding, Method
+from .._plugin.compat import has_weak_diverse_beam
+from .._plugin.picks import Summary, hypotheses_needed, pick_outputs
+from .._plugin.runs import Request, Resources, RunGenerator
 
 logger = logging.getLogger("headdiv_fairseq")
 

@@ -3,11 +3,11 @@
 import logging
 from dataclasses import dataclass
 
-from .._glue.model import Model
-from .._text.errors import require
-from .._text.lines import Line
-from .._text.options import LONG_LINE_RULES
-from .._text.subwords import CONTINUES, WORD_START
+from .._errors import require
+from .._io.lines import Line
+from .._loading.checkpoints.model import Model
+from .._options.heads import LONG_LINE_RULES
+from .._words.subwords import CONTINUES, WORD_START
 
 logger = logging.getLogger("headdiv_fairseq")
 

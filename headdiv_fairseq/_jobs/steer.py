@@ -9,13 +9,13 @@ from torch import Tensor
 from .._decoding.algorithm import UNCHANGED
 from .._decoding.draws import Runs
 from .._decoding.settings import Policy
-from .._glue.model import Model
-from .._glue.recording import record
-from .._glue.runs import Request, Resources
-from .._text.errors import HeaddivError, require
-from .._text.lines import Line, clean
-from .._text.methods import Decoding
-from .._text.subwords import END_MARK
+from .._errors import HeaddivError, require
+from .._io.lines import Line, clean
+from .._loading.checkpoints.model import Model
+from .._options.methods import Decoding
+from .._plugin.recording import record
+from .._plugin.runs import Request, Resources
+from .._words.subwords import END_MARK
 from .pipeline import TextOptions
 from .searches import build_generator
 from .sources import SourceEncoder

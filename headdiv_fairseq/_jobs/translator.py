@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, overload
 
-from .._glue.model import load_model
-from .._glue.runs import Resources
-from .._text.folders import ModelFolder, ModelSettings
-from .._text.methods import Decoding
-from .._text.options import DEFAULT_MAX_TOKENS
+from .._loading.checkpoints.model import load_model
+from .._loading.folders import ModelFolder, ModelSettings
+from .._options.heads import DEFAULT_MAX_TOKENS
+from .._options.methods import Decoding
+from .._plugin.runs import Resources
 from .pipeline import Pipeline, TextOptions, Translation
 from .steer import SteeredTranslation, steer
 

@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.models import register_model, register_model_architecture
 from fairseq.models.transformer import TransformerModel, base_architecture
 
-from .._glue.attention import install_attention
+from .._plugin.attention import install_attention
 
 
 @register_model("transformer_headdiv")

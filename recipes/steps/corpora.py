@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
 
-from headdiv_fairseq._text.errors import HeaddivError, require
-from headdiv_fairseq._text.lines import read_lines, require_equal_counts, stream_text
-from headdiv_fairseq._text.output import whole_file, write_lines
+from headdiv_fairseq._errors import HeaddivError, require
+from headdiv_fairseq._io.lines import read_lines, require_equal_counts, stream_text
+from headdiv_fairseq._io.output import whole_file, write_lines
 
 from . import archives
 from .files import Files

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from headdiv_fairseq._text.errors import HeaddivError, first_line, require
-from headdiv_fairseq._text.output import whole_file
-from headdiv_fairseq._text.workdir import hash_files
+from headdiv_fairseq._errors import HeaddivError, first_line, require
+from headdiv_fairseq._io.output import whole_file
+from headdiv_fairseq._io.workdir import hash_files
 
 from .archives import Download
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from headdiv_fairseq._text.errors import HeaddivError, require
-from headdiv_fairseq._text.lines import clean, read_lines, require_equal_counts, stream_lines, stream_text
+from headdiv_fairseq._errors import HeaddivError, require
+from headdiv_fairseq._io.lines import clean, read_lines, require_equal_counts, stream_lines, stream_text
 
 Pair = tuple[str, str]
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import torch
 
-from headdiv_fairseq._glue.model import load_model, read_checkpoint
+from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._io.output import whole_file, write_lines
+from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.pipeline import TextOptions
 from headdiv_fairseq._jobs.steer import steer
-from headdiv_fairseq._text.folders import ModelFolder, ModelSettings
-from headdiv_fairseq._text.lines import read_lines
-from headdiv_fairseq._text.methods import Decoding
-from headdiv_fairseq._text.output import whole_file, write_lines
-from headdiv_fairseq._text.plots import plot_heads
-from headdiv_fairseq._text.subwords import merge_pieces
-from headdiv_fairseq._text.tables import Table
+from headdiv_fairseq._loading.checkpoints.model import load_model, read_checkpoint
+from headdiv_fairseq._loading.folders import ModelFolder, ModelSettings
+from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._reports.plots import plot_heads
+from headdiv_fairseq._words.subwords import merge_pieces
 
 EXPERTS = 5
 _EOS = 2
@@ -41,7 +41,7 @@ def decode_experts(folder: Path, source: str, target: str, sets: list[str], opti
     from fairseq import checkpoint_utils
 
     from headdiv_fairseq._decoding.settings import Policy
-    from headdiv_fairseq._glue.runs import Request, Resources, RunGenerator
+    from headdiv_fairseq._plugin.runs import Request, Resources, RunGenerator
 
     overrides = {"data": str(folder / "bin"), "source_lang": source, "target_lang": target}
     checkpoint = folder / "checkpoints/experts/checkpoint_best.pt"

@@ -6,11 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from headdiv_fairseq._text.errors import HeaddivError, require
-from headdiv_fairseq._text.lines import read_lines
-from headdiv_fairseq._text.nbest import read_nbest
-from headdiv_fairseq._text.output import read_versioned_json, write_json, write_lines
-from headdiv_fairseq._text.tables import Cell, Table
+from headdiv_fairseq._errors import HeaddivError, require
+from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._io.nbest import read_nbest
+from headdiv_fairseq._io.output import read_versioned_json, write_json, write_lines
+from headdiv_fairseq._io.tables import Cell, Table
 
 from . import paper
 

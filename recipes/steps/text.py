@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from headdiv_fairseq._text.errors import HeaddivError, first_line, require
-from headdiv_fairseq._text.lines import read_lines, stream_text
-from headdiv_fairseq._text.metrics import is_chinese
-from headdiv_fairseq._text.output import read_versioned_json, whole_file, write_json, write_lines
-from headdiv_fairseq._text.subwords import load_segmenter
+from headdiv_fairseq._errors import HeaddivError, first_line, require
+from headdiv_fairseq._io.lines import read_lines, stream_text
+from headdiv_fairseq._io.output import read_versioned_json, whole_file, write_json, write_lines
+from headdiv_fairseq._metrics.measures import is_chinese
+from headdiv_fairseq._words.subwords import load_segmenter
 
 from .corpora import Layout
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from ..._decoding.algorithm import UNCHANGED, choose_heads
-from ..._glue.model import Model
-from ..._glue.recording import Recording, record
-from ..._text.subwords import WORD_START, word_numbers
+from ..._loading.checkpoints.model import Model
+from ..._plugin.recording import Recording, record
+from ..._words.subwords import WORD_START, word_numbers
 from ..pipeline import Pipeline
 from ..searches import Search
 

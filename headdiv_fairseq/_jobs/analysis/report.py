@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from ..._text.output import write_json
-from ..._text.pages import write_page
-from ..._text.plots import figure, save
-from ..._text.tables import Cell, Table
+from ..._io.output import write_json
+from ..._io.tables import Cell, Table
+from ..._reports.pages import write_page
+from ..._reports.plots import figure, save
 
 FORMAT_VERSION = 1
 

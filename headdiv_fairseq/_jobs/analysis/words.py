@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._glue.model import Model, Side
-from ..._glue.recording import Recording, record
-from ..._text.alignment import Alignment, ErrorRate, links_from, merge_subwords
-from ..._text.annotations import Annotations, WordPair
-from ..._text.errors import require
-from ..._text.subwords import UNKNOWN, word_numbers
+from ..._errors import require
+from ..._loading.checkpoints.model import Model, Side
+from ..._metrics.alignment import Alignment, ErrorRate, links_from, merge_subwords
+from ..._metrics.annotations import Annotations, WordPair
+from ..._plugin.recording import Recording, record
+from ..._words.subwords import UNKNOWN, word_numbers
 
 # Step t predicts target token t; step t + 1 has been fed it.
 _READINGS = {"before": slice(None, -1), "after": slice(1, None)}

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from fairseq.data import Dictionary
 
-from ..._glue.model import Model, Side, load_model
-from ..._text.errors import require
-from ..._text.folders import ModelFolder, ModelSettings
-from ..._text.output import whole_path
-from ..._text.workdir import start_or_resume
+from ..._errors import require
+from ..._io.output import whole_path
+from ..._io.workdir import start_or_resume
+from ..._loading.checkpoints.model import Model, Side, load_model
+from ..._loading.folders import ModelFolder, ModelSettings
 from .corpus import Parallel
 from .job import FORMAT_VERSION, Job
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._text.lines import require_equal_counts, stream_text
-from ..._text.output import whole_file
-from ..._text.pairs import LINE_REASONS, PAIR_REASONS
-from ..._text.subwords import merge_pieces
+from ..._io.lines import require_equal_counts, stream_text
+from ..._io.output import whole_file
+from ..._words.pairs import LINE_REASONS, PAIR_REASONS
+from ..._words.subwords import merge_pieces
 from .job import Job, read_rows
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._glue.runs import Resources
-from ..._text.folders import ModelFolder
-from ..._text.methods import Decoding
-from ..._text.output import write_lines
-from ..._text.pairs import PairRules
+from ..._io.output import write_lines
+from ..._loading.folders import ModelFolder
+from ..._options.methods import Decoding
+from ..._plugin.runs import Resources
+from ..._words.pairs import PairRules
 
 FORMAT_VERSION = 1
 

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-from ..._text.errors import HeaddivError
+from ..._errors import HeaddivError
 from .job import Job
 from .progress import Progress
 from .shards import Worker

@@ -4,7 +4,7 @@ import logging
 import time
 from datetime import timedelta
 
-from ..._text.terminal import progress_bar
+from ..._reports.terminal import progress_bar
 
 logger = logging.getLogger("headdiv_fairseq")
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import torch
 
-from ..._glue.model import Model, resolve_device
-from ..._glue.runs import MAX_LANES
-from ..._text import workdir
-from ..._text.errors import require
-from ..._text.output import write_json
+from ..._errors import require
+from ..._io import workdir
+from ..._io.output import write_json
+from ..._loading.checkpoints.model import Model, resolve_device
+from ..._plugin.runs import MAX_LANES
 from .corpus import Parallel, assemble
 from .job import FORMAT_VERSION, Job
 from .local import run_in_processes

@@ -12,12 +12,12 @@ from typing import Any
 
 import torch
 
-from ..._glue.model import Model, load_model
-from ..._text.errors import HeaddivError
-from ..._text.lines import Line, stream_lines
-from ..._text.output import read_versioned_json, write_json
-from ..._text.subwords import merge_pieces
-from ..._text.workdir import locked
+from ..._errors import HeaddivError
+from ..._io.lines import Line, stream_lines
+from ..._io.output import read_versioned_json, write_json
+from ..._io.workdir import locked
+from ..._loading.checkpoints.model import Model, load_model
+from ..._words.subwords import merge_pieces
 from ..pipeline import Pipeline, Record, TextOptions
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
 

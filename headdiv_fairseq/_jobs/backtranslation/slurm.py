@@ -9,7 +9,7 @@ from contextlib import redirect_stderr
 from dataclasses import dataclass
 from typing import Any
 
-from ..._text.errors import HeaddivError, first_line, require
+from ..._errors import HeaddivError, first_line, require
 from .job import Job
 from .progress import Progress
 from .shards import Worker

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ..._text.errors import require
-from ..._text.methods import Decoding, Method
+from ..._errors import require
+from ..._options.methods import Decoding, Method
 
 _GRIDS = {
     "sampling": ("",),

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..._text.nbest import NBest
-from ..._text.output import write_json
-from ..._text.pages import write_page
-from ..._text.plots import plot_curves
-from ..._text.terminal import differing_words, progress_bar
-from ..._text.tradeoff import System, best_at, equal_pwb_table, families, full_table
+from ..._io.nbest import NBest
+from ..._io.output import write_json
+from ..._metrics.tradeoff import System, best_at, equal_pwb_table, families, full_table
+from ..._reports.pages import write_page
+from ..._reports.plots import plot_curves
+from ..._reports.terminal import differing_words, progress_bar
 from .plan import Setting
 from .sweep import FORMAT_VERSION, Corpus, Sweep
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..._glue.model import Model
-from ..._glue.runs import Resources
-from ..._text.bleu import SentenceBleu, Statistics
-from ..._text.lines import Line, read_lines
-from ..._text.metrics import measure
-from ..._text.nbest import NBest
-from ..._text.output import read_versioned_json, write_json, write_lines
-from ..._text.tradeoff import run_name
+from ..._io.lines import Line, read_lines
+from ..._io.nbest import NBest
+from ..._io.output import read_versioned_json, write_json, write_lines
+from ..._loading.checkpoints.model import Model
+from ..._metrics.bleu import SentenceBleu, Statistics
+from ..._metrics.measures import measure
+from ..._metrics.tradeoff import run_name
+from ..._plugin.runs import Resources
 from ..pipeline import Pipeline, TextOptions
 from .plan import Setting
 

@@ -1,0 +1,1 @@
+"""Files in and out: lines, tables, n-best lists, whole outputs and work folders. No torch."""

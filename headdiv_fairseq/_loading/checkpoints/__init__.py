@@ -1,0 +1,3 @@
+"""fairseq's checkpoints."""
+
+from ... import _plugin  # noqa: F401

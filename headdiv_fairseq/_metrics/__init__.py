@@ -1,0 +1,1 @@
+"""Numbers about texts: BLEU, diversity, alignment and significance. No torch."""

@@ -1,0 +1,1 @@
+"""Each option, declared once. No torch."""

@@ -1,0 +1,1 @@
+"""What people look at: plots, pages and the terminal. No torch."""

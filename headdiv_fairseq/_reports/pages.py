@@ -1,0 +1,19 @@
+"""Self-contained HTML pages. The templates escape every value."""
+
+from pathlib import Path
+
+import jinja2
+
+from .._io.output import write_lines
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    write_lines(path, [_TEMPLATES.get_template(f"{template}.html").render(values)])

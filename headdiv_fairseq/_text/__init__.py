@@ -1,1 +1,0 @@
-"""Text: reading, writing, scoring and selecting. Nothing here imports torch."""
