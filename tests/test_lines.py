@@ -1,9 +1,11 @@
 """Input line n is record n."""
 
 import bz2
+import contextlib
 import gzip
 import lzma
 import random
+import time
 import unicodedata
 
 import pytest
@@ -109,3 +111,27 @@ def test_a_failed_write_leaves_the_old_file(file, tmp_path):
         stream.write("new")
         raise OSError(28, "No space left on device")
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [*"\xad\u2060\u200e\u200f\u061c\u202a\u202e\u2066\u2069\u2062\U000e0041\x07\x08\x7f\x90"]
+    + ["\x1b[2J", "\x1b[?25l", "\x9b31m", "\x1b]0;title\x07", "\x1b]8;;link\x1b\\", "\x1b(B", "\x1b"],
+)
+def test_what_is_invisible_goes(mark):
+    assert lines.clean(f"{mark}Ma{mark}\u0308d{mark}chen {mark} a") == "Mädchen a"
+    assert lines.clean(mark) == ""
+
+
+def test_what_spelling_and_emoji_need_stays():
+    scotland = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
+    text = f"می\u200cخواهم क्\u200dष 👩\u200d🔬 ❤\ufe0f {scotland} 葛\U000e0100"
+    assert lines.clean(text) == text
+
+
+@pytest.mark.parametrize("piece", ["\u0301\u0316", "\u0f73", "\x1b]", "\x1b[1", "<!--", "<doc ", "<seg id=1>", "<?"])
+def test_reading_is_linear_in_a_line(file, piece):
+    path, began = file((piece * 90_000).encode()), time.process_time()
+    with contextlib.suppress(HeaddivError):
+        read_lines(path)
+    assert time.process_time() - began < 1.5

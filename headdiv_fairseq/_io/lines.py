@@ -9,15 +9,17 @@ import os
 import re
 import select
 import sys
-import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
 from .._errors import HeaddivError, first_line, require
+from .characters import clean
+from .markup import MarkedUp, Role, is_marked_up, parse_markup
 
 STDIN = "-"
 MAX_LINE_CHARACTERS = 1_000_000
@@ -39,8 +41,6 @@ _MARKS = {
 _BAD_BYTES = "\udc80"
 codecs.register_error("headdiv", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_INVISIBLE = re.compile(r"[\ufeff\u200b]|\x1b\[[\d;]*[mK]")  # with a terminal's colour codes
-_SPACES = re.compile(r"[^\S\t]+")
 
 Fault = Literal["undecodable", "too_long"]
 
@@ -50,11 +50,7 @@ class Line:
     number: int  # counted from 1
     text: str  # cleaned; only the start of a line that is too long
     fault: Fault | None = None
-
-
-def clean(text: str) -> str:
-    """Compose accents and reduce every run of white space but tabs to one space."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()
+    has_nul: bool = False
 
 
 def display_name(path: str | Path) -> str:
@@ -66,7 +62,7 @@ def check_line(line: Line, path: str | Path) -> str:
     if line.fault is None:
         return line.text
     require(
-        "\0" not in line.text,
+        not line.has_nul,
         f"{display_name(path)}: line {line.number} holds a NUL byte: it is binary, or UTF-16 that needs --encoding",
     )
     reason = {
@@ -107,11 +103,20 @@ def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
     return list(stream_text(path, encoding))
 
 
+def read_versions(path: str | Path, role: Role, encoding: str | None = None) -> list[list[str]]:
+    """The segments of each translator or system that a test set holds in this role, or a plain file's lines."""
+    content = _content(path, encoding)
+    if isinstance(content, MarkedUp):
+        return content.texts(role, display_name(path))
+    return [[check_line(line, path) for line in _numbered(_split(content, path)) if line is not None]]
+
+
 def read_parallel(paths: Sequence[str | Path], encoding: str | None = None) -> list[list[str]]:
-    """Files that must match line for line."""
-    files = [read_lines(path, encoding) for path in paths]
-    require_equal_counts([(path, len(lines)) for path, lines in zip(paths, files, strict=True)])
-    return files
+    """The sources of the first file, then every reference of the others."""
+    from .parallel import read_test_set  # which builds on this module
+
+    sources, references = read_test_set(paths[0], paths[1:], encoding)
+    return [sources or [], *(lines for _, lines in references)]
 
 
 def require_equal_counts(counts: Sequence[tuple[str | Path, int]]) -> None:
@@ -125,8 +130,36 @@ def require_equal_counts(counts: Sequence[tuple[str | Path, int]]) -> None:
 
 
 def _lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line | None]:
+    content = _content(path, encoding)
+    if not isinstance(content, MarkedUp):
+        yield from _numbered(_split(content, path))
+        return
+    name = display_name(path)
+    first, *others = content.texts("source", name)
+    require(not others, f"{name} holds {1 + len(others)} versions of its text, where one is needed")
+    yield from _numbered(iter(first))
+
+
+def _content(path: str | Path, encoding: str | None) -> MarkedUp | Iterator[str | None]:
+    """A test set, which is read whole, or the chunks of plain text."""
+    chunks, head, verdict = _decoded_chunks(path, encoding), "", None
+    for chunk in chunks:
+        if chunk is None and head.isspace():  # a blank line that was typed is waiting for its answer
+            return chain([head, None], chunks)
+        head += chunk or ""
+        if (verdict := is_marked_up(head, is_whole=False)) is not None:
+            break
+    if not (is_marked_up(head, is_whole=True) if verdict is None else verdict):
+        return chain([head], chunks)
+    text = head + "".join(filter(None, chunks))
+    if bad := re.search(f"[{_BAD_BYTES}\0]", text):
+        check_line(Line(text.count("\n", 0, bad.start()) + 1, "", "undecodable", bad[0] == "\0"), path)
+    return parse_markup(text, display_name(path))
+
+
+def _numbered(lines: Iterator[str | None]) -> Iterator[Line | None]:
     number = 0
-    for raw in _split(_decoded_chunks(path, encoding), path):
+    for raw in lines:
         if raw is None:
             yield None
             continue
@@ -136,7 +169,7 @@ def _lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line |
             fault = "undecodable"
         elif len(raw) > MAX_LINE_CHARACTERS:
             fault = "too_long"
-        yield Line(number, clean(raw[:MAX_LINE_CHARACTERS]), fault)
+        yield Line(number, clean(raw[:MAX_LINE_CHARACTERS]), fault, "\0" in raw)
 
 
 def _split(chunks: Iterator[str | None], path: str | Path) -> Iterator[str | None]:

@@ -14,7 +14,7 @@ from headdiv_fairseq._io.output import whole_file, write_lines
 
 from . import archives
 from .files import Files
-from .formats import Pair, read_iwslt_text, read_pairs, read_tmx, read_versions
+from .formats import Pair, read_iwslt_text, read_pairs, read_sgml, read_tmx
 
 _NIST_SETS, _NIST_REFERENCES = ("MT03", "MT04", "MT05", "MT06"), 4
 _REAL_PAIRS = 10_000
@@ -46,7 +46,7 @@ class Layout:
             write_lines(self.folder / path, lines)
 
     def copy_set(self, name: str, source: Path, *references: Path) -> None:
-        self.write_set(name, read_versions(source)[0], [each for path in references for each in read_versions(path)])
+        self.write_set(name, read_lines(source), [each for path in references for each in read_sgml(path)])
 
     def write_groups(self, name: str, groups: Sequence[tuple[str, list[str]]], references: int) -> None:
         """A source with too few references repeats them, which leaves BLEU as it is."""
@@ -72,7 +72,7 @@ def nist(files: Files, out: Path) -> None:
 def iwslt17(files: Files, out: Path) -> None:
     def side(name: str, language: str) -> list[str]:
         names = (f"IWSLT17.TED.{name}.{pair}.{language}.xml" for pair in ("zh-en", "en-zh"))
-        return read_versions(files.get(*names, source=archives.IWSLT17))[0]
+        return read_lines(files.get(*names, source=archives.IWSLT17))
 
     for name, parts in (("valid", ("dev2010", "tst2010")), ("test", ("tst2011",))):
         chinese, english = ([line for part in parts for line in side(part, language)] for language in ("zh", "en"))

@@ -1,49 +1,23 @@
 """Readers for the formats that corpora come in."""
 
-import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from headdiv_fairseq._errors import HeaddivError, require
-from headdiv_fairseq._io.lines import clean, read_lines, require_equal_counts, stream_lines, stream_text
+from headdiv_fairseq._errors import HeaddivError
+from headdiv_fairseq._io.lines import clean, read_versions, require_equal_counts, stream_lines, stream_text
+from headdiv_fairseq._io.markup import unescape
 
 Pair = tuple[str, str]
 
-_SGML_PART = re.compile(r"<(refset|doc)\b([^>]*)>|<seg\b[^>]*>(.*?)</seg>", re.IGNORECASE | re.DOTALL)
-_ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);")
 _IWSLT_TAG = re.compile(r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)\b")
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def unescape(text: str) -> str:
-    """Whole entities only: WMT's files hold a bare `&`, as in "R&not", which HTML's rules would rewrite."""
-    return clean(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
-
-
 def read_sgml(path: Path) -> list[list[str]]:
-    """The segments of WMT's and NIST's SGML or IWSLT's XML: one list for each translator.
-
-    An XML parser rejects real files. NIST's references name their translator in `sysid` or `refid`.
-    """
-    versions: dict[tuple[str, str], list[str]] = {}
-    reference = system = ""
-    for tag, attributes, segment in _SGML_PART.findall(" ".join(stream_text(path))):
-        name = re.search(r"""\b(?:sysid|refid)\s*=\s*["']?([^"'\s]+)""", attributes, re.IGNORECASE)
-        if tag.lower() == "refset":
-            reference = name[1] if name else ""
-        elif tag:
-            system = name[1] if name else ""
-        else:
-            versions.setdefault((reference, system), []).append(unescape(segment))
-    require(versions, f"{path} has no <seg> elements")
-    return list(versions.values())
-
-
-def read_versions(path: Path) -> list[list[str]]:
-    """SGML or plain text, by the file's name."""
-    return read_sgml(path) if {".sgm", ".xml"} & set(path.suffixes) else [read_lines(path)]
+    """One list for each translator; plain text has one."""
+    return read_versions(path, "reference")
 
 
 def read_tmx(path: Path, source: str, target: str) -> Iterator[Pair]:

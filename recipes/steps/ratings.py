@@ -3,6 +3,7 @@
 import csv
 import random
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -51,7 +52,7 @@ def total_ratings(key_path: Path, sheets: list[Path], encoding: str | None) -> T
         # A spreadsheet saves with the separator of its locale.
         reader = csv.DictReader((line + "\n" for line in lines[start:]), delimiter=max(",;\t", key=lines[start].count))
         seen = set()
-        for row in reader:
+        for row in _rows(reader, sheet):
             cells = {name.strip().lower().split(" ")[0]: (value or "").strip() for name, value in row.items() if name}
             if any(cells.get(name) for name in _SCALES):
                 where, item = f"{sheet}: line {start + reader.line_num}", cells.get("item", "").removesuffix(".0")
@@ -66,6 +67,13 @@ def total_ratings(key_path: Path, sheets: list[Path], encoding: str | None) -> T
         for label, marks in sorted(ratings.items())
     ]
     return Table(["System", "Ratings", *_SCALES, *(f"paper {name}" for name in _SCALES)], rows)
+
+
+def _rows(reader: "csv.DictReader[str]", sheet: Path) -> Iterator[dict[str, str]]:
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise HeaddivError(f"{sheet} is not valid CSV: {error}") from error
 
 
 def _mark(text: str, name: str, where: str) -> float:
