@@ -13,6 +13,8 @@ from typing import NoReturn
 
 from .. import __version__
 from .._errors import HeaddivError, first_line
+from .._io.characters import printable
+from .._io.signals import Stopped, stopping_cleanly
 
 _COMMANDS = ("translate", "score", "compare", "backtranslate", "steer", "inspect", "analyze", "configure", "export")
 _EXAMPLES = """examples:
@@ -20,12 +22,12 @@ _EXAMPLES = """examples:
   headdiv translate input.de --model my-model --format jsonl > output.jsonl
   headdiv score output.jsonl --ref reference.en
   headdiv COMMAND --help"""
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 128, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+        self.exit(2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
 
 
 class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
@@ -41,7 +43,7 @@ class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
             super().emit(record)
 
     def format(self, record: logging.LogRecord) -> str:
-        return f"headdiv: {'warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}"
+        return f"headdiv: {'warning: ' if record.levelno >= logging.WARNING else ''}{printable(record.getMessage())}"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -79,15 +81,18 @@ def run_politely(parser: argparse.ArgumentParser, argv: Sequence[str] | None) ->
     silence = logging.NullHandler()  # keeps other libraries from printing through the root logger
     logging.root.addHandler(silence)
     logger.addHandler(handler)
+    level = logger.level
     logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
-        with warnings.catch_warnings():
+        with stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # torch's notices about fairseq, which no user can act on
             args = parser.parse_args(argv)
             args.run(args)
         sys.stdout.flush()
         return 0
+    except Stopped as stop:
+        return _SIGNALLED + stop.number
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
@@ -104,11 +109,12 @@ def run_politely(parser: argparse.ArgumentParser, argv: Sequence[str] | None) ->
     finally:
         logger.removeHandler(handler)
         logging.root.removeHandler(silence)
+        logger.setLevel(level)
         logger.propagate = True
 
 
 def _fail(message: str) -> int:
-    print("headdiv: error:", " ".join(message.splitlines()), file=sys.stderr)
+    print("headdiv: error:", printable(" ".join(message.splitlines())), file=sys.stderr)
     try:
         sys.stdout.flush()
     except OSError:

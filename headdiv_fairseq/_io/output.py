@@ -1,18 +1,42 @@
 """Files and folders that appear whole or not at all."""
 
+import bz2
+import gzip
+import io
 import json
+import lzma
 import os
 import shutil
+import stat
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from .._errors import HeaddivError, first_line, require
 
 PARTIAL_SUFFIX = ".partial"
+
+_COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    # Without a name and a time in the header, the same text gives the same bytes.
+    ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
+    ".xz": partial(lzma.LZMAFile, mode="wb"),
+    ".bz2": partial(bz2.BZ2File, mode="wb"),
+}
+_MOST_LINKS = 40
+
+
+def refuse_overwriting(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]) -> None:
+    """Refuse an output that is one of the inputs, under any name. `-` is the standard stream; None is skipped."""
+    read = {_identity(path, sys.stdin): path for path in inputs if path is not None}
+    for output in outputs:
+        if output is not None and (identity := _identity(output, sys.stdout)) and identity in read:
+            source = "standard input" if str(read[identity]) == "-" else read[identity]
+            target = "standard output" if str(output) == "-" else f"the output {output}"
+            raise HeaddivError(f"{target} is the same file as {source}, which this command reads: name another")
 
 
 @contextmanager
@@ -24,6 +48,7 @@ def whole_path(path: str | Path) -> Iterator[Path]:
         with _reporting(path):
             final.parent.mkdir(parents=True, exist_ok=True)
             yield scratch
+            _inherit_permissions(scratch, final)
             os.replace(scratch, final)
     finally:
         remove(scratch)
@@ -38,13 +63,33 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def whole_file(path: str | Path, binary: bool = False) -> Iterator[IO[Any]]:
-    options: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "newline": "\n"}
-    if os.path.exists(path) and not os.path.isfile(path):
-        # A device or a pipe must be written to, never replaced.
-        with _reporting(path), open(path, **options) as stream:
+    """Text is compressed if the name ends in .gz, .xz or .bz2. Bytes are written as they are."""
+    with _whole_bytes(path) as stream, ExitStack() as stack:
+        if binary:
             yield stream
+            return
+        compressor = _COMPRESSORS.get(Path(path).suffix.lower())
+        target = stack.enter_context(compressor(stream)) if compressor else stream
+        text = io.TextIOWrapper(target, encoding="utf-8", newline="\n")
+        try:
+            yield text
+        finally:
+            text.detach()  # flushes, and leaves the closing to the blocks above
+
+
+@contextmanager
+def _whole_bytes(path: str | Path) -> Iterator[IO[bytes]]:
+    descriptor = _descriptor(path)
+    if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):
+        # A device or a pipe is written to, never replaced. Opening a descriptor's file anew would erase it.
+        with (
+            _reporting(path),
+            open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as out,
+        ):
+            yield out
         return
-    with whole_path(path) as scratch, open(scratch, **options) as stream:
+    with whole_path(path) as scratch, open(scratch, "wb") as stream:
+        _inherit_permissions(scratch, Path(path))  # before any private text is in it
         yield stream
         stream.flush()
         os.fsync(stream.fileno())
@@ -77,7 +122,7 @@ def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
     """One of our own JSON files, refused if a later release wrote it."""
     try:
         value = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise HeaddivError(f"{path} is not valid JSON: {first_line(error)}") from error
     version = value.get("format_version") if isinstance(value, dict) else None
     require(isinstance(version, int), f"{path} needs a format_version that is a whole number")
@@ -86,6 +131,36 @@ def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
         f"{path} has format version {version}, and this release reads up to {newest}: upgrade headdiv-fairseq",
     )
     return dict(value)
+
+
+def _identity(path: str | Path, standard: IO[str]) -> tuple[int, int] | None:
+    """Of a regular file only: a terminal may well be both read and written."""
+    try:
+        status = os.fstat(standard.fileno()) if str(path) == "-" else os.stat(os.path.realpath(path))
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _descriptor(path: str | Path) -> int | None:
+    """The N of a name that leads to /dev/fd/N, as /dev/stdout does."""
+    folders = {os.path.realpath(each) for each in ("/dev/fd", "/proc/self/fd", "/proc/thread-self/fd")}
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and len(name) < 10 and os.path.realpath(folder) in folders:
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def _inherit_permissions(new: Path, old: Path) -> None:
+    if old.exists() and old.is_dir() == new.is_dir():
+        with suppress(OSError):  # only a member may give a file to a group
+            os.chown(new, -1, old.stat().st_gid)
+        with suppress(OSError):  # some file systems have no modes
+            shutil.copymode(old, new)
 
 
 @contextmanager

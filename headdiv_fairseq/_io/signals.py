@@ -1,0 +1,34 @@
+"""A request to stop, raised as Ctrl-C is, so that half-written files are removed."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Stopped(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.number = number
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    """SIGTERM and SIGHUP raise `Stopped` in this block. One that is ignored, as under nohup, stays so."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    earlier = {each: signal.getsignal(each) for each in numbers if is_main}
+    earlier = {each: handler for each, handler in earlier.items() if handler not in (signal.SIG_IGN, None)}
+
+    def stop(number: int, _: object) -> None:
+        for each in earlier:  # a second signal must not cut the clearing up short
+            signal.signal(each, signal.SIG_IGN)
+        raise Stopped(number)
+
+    try:
+        for each in earlier:
+            signal.signal(each, stop)
+        yield
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
