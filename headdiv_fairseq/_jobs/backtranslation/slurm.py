@@ -2,14 +2,19 @@
 
 import io
 import logging
+import os
+import re
 import shutil
+import signal
 import subprocess
 import time
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
 from typing import Any
 
 from ..._errors import HeaddivError, first_line, require
+from ..._io.signals import Stopped
 from .job import Job
 from .progress import Progress
 from .shards import Worker
@@ -19,6 +24,8 @@ logger = logging.getLogger("headdiv_fairseq")
 _LARGEST_ARRAY = 1000  # Slurm's default limit; beyond it, a task takes several shards
 _MOST_TIMEOUTS = 20
 _POLL_SECONDS = (2, 30)  # at first, and at most
+# How to reach the cluster and whom to charge, as against what describes the job that we may be running in.
+_SITE_SETTING = re.compile(r"SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT)|SBATCH_(ACCOUNT|PARTITION|QOS|RESERVATION)")
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,9 @@ def run_on_slurm(job: Job, shards: list[int], cluster: Cluster, progress: Progre
     import submitit
 
     logs = job.shards / "slurm"
-    executor = submitit.SlurmExecutor(logs, max_num_timeout=_MOST_TIMEOUTS)
+    count = min(len(shards), cluster.parallel_jobs or _LARGEST_ARRAY, _LARGEST_ARRAY)
+    # A task with many shards may run out of time once for each, and still be getting on.
+    executor = submitit.SlurmExecutor(logs, max_num_timeout=_MOST_TIMEOUTS + len(shards) // count)
     wanted = {"partition": cluster.partition, "gpus_per_node": cluster.gpus, "array_parallelism": cluster.parallel_jobs}
     executor.update_parameters(
         job_name="headdiv",
@@ -69,10 +78,9 @@ def run_on_slurm(job: Job, shards: list[int], cluster: Cluster, progress: Progre
         additional_parameters={"requeue": True, **cluster.extra},
         **{name: value for name, value in wanted.items() if value},
     )
-    count = min(len(shards), _LARGEST_ARRAY)
     task = _Task(job, "cuda" if cluster.gpus else "cpu", cluster.cpus)
     try:
-        with redirect_stderr(io.StringIO()):  # submitit prints what its error says too
+        with _outside_any_job(), redirect_stderr(io.StringIO()):  # submitit prints what its error says too
             tasks = executor.map_array(task, [shards[first::count] for first in range(count)])
     except submitit.core.utils.FailedJobError as error:
         raise HeaddivError(f"Slurm refused the job: {first_line(error)}") from error
@@ -80,13 +88,24 @@ def run_on_slurm(job: Job, shards: list[int], cluster: Cluster, progress: Progre
     logger.info(f"submitted Slurm job {array}, with {count} tasks")
     try:
         missing = _wait(job, array, shards, progress)
-    except KeyboardInterrupt:
-        subprocess.run(["scancel", array], check=False)
+    except KeyboardInterrupt as stop:
+        if not (isinstance(stop, Stopped) and stop.number == signal.SIGHUP):  # a lost connection is no wish to cancel
+            subprocess.run(["scancel", array], check=False)
         raise
     require(
         not missing,
         f"Slurm job {array} ended with {len(missing)} shards unfinished (see {logs}); the same command resumes",
     )
+
+
+@contextmanager
+def _outside_any_job() -> Iterator[None]:
+    import submitit
+
+    kept = {name: value for name, value in os.environ.items() if _SITE_SETTING.fullmatch(name)}
+    with submitit.helpers.clean_env():
+        os.environ.update(kept)
+        yield
 
 
 def _wait(job: Job, array: str, missing: list[int], progress: Progress) -> list[int]:
