@@ -107,12 +107,12 @@ def test_pwb_needs_no_references_and_no_torch(tmp_path):
 
 
 def test_messages(score):
-    score(sum(OUTPUTS, [])[:5]).refused("5 lines", "2 sentences")
+    score(sum(OUTPUTS, [])[1:]).refused("5 lines", "2 sentences")
     score(as_jsonl(OUTPUTS)[1:]).refused("ids 0 are missing")
     score(as_jsonl(OUTPUTS)[:1]).refused("1 of 2", "ids 1")
     score(as_jsonl(OUTPUTS * 2)).refused("4 sentences", "have 2")
     score(as_jsonl(OUTPUTS) * 2).refused("repeats id 0")
-    score(as_jsonl([["a"], ["a", "b"]])).refused("id 0 has 1 outputs")
+    score(as_log([["a"], ["a", "b"]], random.Random(0))).refused("id 0 has 1 outputs")
     score([*as_jsonl(OUTPUTS), '{"id": 2, "tra']).refused("line 3")
     score(as_jsonl(OUTPUTS), references=(REFERENCES, ["one"])).refused("has 2 lines", "has 1")
     score(["[", ",\n".join(as_jsonl(OUTPUTS)), "]"]).refused("line 1", "JSON record")

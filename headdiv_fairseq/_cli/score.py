@@ -7,24 +7,44 @@ from dataclasses import replace
 from typing import Any
 
 from .._errors import require
-from .._io.lines import display_name, read_parallel
-from .._io.nbest import read_nbest
+from .._io.lines import display_name
+from .._io.nbest import NBest, read_nbest
+from .._io.parallel import filled_length, read_test_set
+from .._metrics.similarity import DEFAULT_MODEL, Similarity
+from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from . import arguments
 
 EXAMPLES = (
     "headdiv score output.jsonl --ref reference.en",
     "headdiv score generate.log --ref ref.0 --ref ref.1 --baseline beam.log --format json",
+    "headdiv score output.jsonl --similarity",
     "headdiv score five-lines-each.txt -m 5",
 )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "hyp", metavar="HYP", help="headdiv's JSONL, a fairseq log, M lines a sentence, or - for standard input"
+        "hyp",
+        metavar="HYP",
+        help="headdiv's JSONL, a fairseq log, a ||| n-best list, M lines a sentence, or - for standard input",
     )
-    parser.add_argument("--ref", action="append", default=[], help="one reference a line; may be repeated")
-    parser.add_argument("--baseline", metavar="HYP", help="beam search's M best, for DEQ and a paired test")
-    parser.add_argument("--source", metavar="FILE", help="for pwb by length, if HYP does not hold the sources")
+    parser.add_argument(
+        "--ref",
+        action="append",
+        default=[],
+        help="one reference a line, several between tabs, or a WMT test set; may be repeated",
+    )
+    parser.add_argument(
+        "--baseline", metavar="HYP", help="another system's outputs, for paired tests; the beam's M best, for DEQ"
+    )
+    parser.add_argument("--source", metavar="FILE", help="for pwb by length and --similarity, if HYP lacks the sources")
+    parser.add_argument(
+        "--similarity",
+        nargs="?",
+        const=DEFAULT_MODEL,
+        metavar="MODEL",
+        help=f"likeness in meaning to the source, by a sentence-transformers model (default: {DEFAULT_MODEL})",
+    )
     parser.add_argument(
         "-m", type=arguments.positive, help="lines a sentence in a plain HYP, if no other file shows it"
     )
@@ -34,35 +54,62 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._metrics.measures import score, warn_about_text
+    from .._metrics.measures import score
 
-    paths = args.ref + ([args.source] if args.source else [])
-    files = read_parallel(paths, args.encoding)
-    require(not files or files[0], f"{display_name(paths[0]) if paths else ''} is empty")
-    references = files[: len(args.ref)]
-    nbest = read_nbest(args.hyp, len(files[0]) if files else None, args.m, args.encoding)
-    if args.source:
-        nbest = replace(nbest, sources=files[-1])
-    baseline = read_nbest(args.baseline, len(nbest.outputs), None, args.encoding) if args.baseline else None
+    nbest, references, baseline = _read(args)
+    require(args.similarity is None or nbest.sources, f"--similarity needs --source: {display_name(args.hyp)} has none")
     for path, system in ((args.hyp, nbest), (args.baseline, baseline)):
         if system is not None:
             warn_about_text(display_name(path), [text for each in system.outputs for text in each], args.tokenize)
-    for path, texts in zip(args.ref, references, strict=True):
-        warn_about_text(display_name(path), texts, args.tokenize)
+            warn_about_mismatch(display_name(path), system.outputs, references, args.ignore_case)
+    meaning = None if args.similarity is None else Similarity(args.similarity)
     scores = score(nbest, references, baseline, args.tokenize, args.ignore_case)
+    if meaning is not None and nbest.sources:
+        scores |= {"similarity": meaning.mean(nbest.sources, nbest.outputs), "similarity_model": args.similarity}
+        if baseline is not None:
+            scores["like_for_like"]["baseline"]["similarity"] = meaning.mean(nbest.sources, baseline.outputs)
     if args.format == "json":
         print(json.dumps(scores, indent=2))
     else:
         print("\n".join(f"{name:<22}{value}" for name, value in _rows(scores)))
 
 
+def _read(args: Namespace) -> tuple[NBest, list[list[str]], NBest | None]:
+    sources, named = read_test_set(args.source, args.ref, args.encoding)
+    files = named + ([] if sources is None else [(args.source, sources)])
+    for path, _ in files:
+        require(any(any(lines) for each, lines in files if each == path), f"{display_name(path)} is empty")
+    for path, lines in named:
+        warn_about_text(display_name(path), lines, args.tokenize)
+    if files:
+        most, fewest = len(files[0][1]), max(filled_length(lines) for _, lines in files)
+        nbest = read_nbest(args.hyp, most, args.m, args.encoding, fewest, display_name(files[0][0]))
+    else:
+        nbest = read_nbest(args.hyp, None, args.m, args.encoding)
+    count, baseline = len(nbest.outputs), None
+    if sources is not None:
+        nbest = replace(nbest, sources=sources[:count])
+    if args.baseline:
+        fewest = filled_length([any(each) for each in nbest.outputs])
+        baseline = read_nbest(args.baseline, count, None, args.encoding, fewest, display_name(args.hyp)).padded(count)
+    return nbest, [lines[:count] for _, lines in named], baseline
+
+
 def _rows(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "sentences", f"{scores['sentences']}, with {scores['m']} outputs each"
+    paired = scores.get("like_for_like", {"baseline": {}, "p_values": {}})
     for name, (low, high) in scores["intervals"].items():
+        if name == "rfb_per_reference" and scores[name] == scores["rfb"]:
+            continue
         row = f"{scores[name]:.2f}  (95% interval {low:.2f} to {high:.2f})"
-        if name in scores.get("p_values", {}):
-            row += f"  baseline {scores['baseline'][name]:.2f}, p = {scores['p_values'][name]:.3f}"
-        yield name, row
+        if name in paired["p_values"]:
+            row += f"  baseline {paired['baseline'][name]:.2f}, p = {paired['p_values'][name]:.3f}"
+        yield name.replace("_", " "), row
+    if scores.get("similarity") is not None:
+        rival = paired["baseline"].get("similarity")
+        yield "similarity", f"{scores['similarity']:.3f}" + ("" if rival is None else f"  baseline {rival:.3f}")
+    if "rfb" in scores.get("p_values", {}):
+        yield "baseline's top output", f"rfb {scores['baseline']['rfb']:.2f}, which DEQ starts from"
     if "deq" in scores:
         rose = scores["deq"] is not None and scores["rfb"] > scores["baseline"]["rfb"]
         figure = "undefined" if scores["deq"] is None else f"{scores['deq']:.2f}"

@@ -11,7 +11,7 @@ from .._errors import HeaddivError, require
 
 Link = tuple[int, int]  # source word, target word; counted from 0
 
-_LINK = re.compile(r"(\d+)([-pP?])(\d+)")
+_LINK = re.compile(r"(\d{1,9})([-pP?])(\d{1,9})")
 
 
 @dataclass(frozen=True)

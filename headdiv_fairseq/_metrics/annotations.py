@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from .._errors import HeaddivError, require
 from .alignment import Alignment
 
-_PAIR = re.compile(r"(\d+)\s+([st])(\d+)\s+s(\d+)(?:\s+(right|wrong))?(?:\s+(\S.*))?")
+_PAIR = re.compile(r"(\d{1,9})\s+([st])(\d{1,9})\s+s(\d{1,9})(?:\s+(right|wrong))?(?:\s+(\S.*))?")
 
 
 @dataclass(frozen=True)

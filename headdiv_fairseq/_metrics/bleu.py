@@ -13,6 +13,8 @@ from sacrebleu.metrics import BLEU
 from .._errors import HeaddivError, first_line, require
 
 RESAMPLES = 1000
+BOOTSTRAP_SEED = 12345
+_DRAWS_AT_ONCE = 4_000_000
 _STATISTICS = 10  # output length, reference length, then matches and totals for four orders
 
 Counts = NDArray[np.int64]
@@ -20,7 +22,10 @@ Scores = NDArray[np.float64]
 
 
 class SentenceBleu(BLEU):
-    """Exposes the statistics that sacreBLEU keeps to itself."""
+    """Exposes the statistics that sacreBLEU keeps to itself.
+
+    Its public calls would count a reference's n-grams again for every output, so `statistics` uses two private ones.
+    """
 
     def __init__(self, tokenize: str = "13a", lowercase: bool = False, references: int = 1) -> None:
         require(tokenize in BLEU.TOKENIZERS, f"--tokenize must be one of {', '.join(BLEU.TOKENIZERS)}, not {tokenize}")
@@ -31,12 +36,17 @@ class SentenceBleu(BLEU):
         self.num_refs = references
 
     def words(self, text: str) -> list[str]:
-        return self._preprocess_segment(text).split()
+        return self._tokenized(text).split()
+
+    def _tokenized(self, text: str) -> str:
+        return str(self.tokenizer((text.lower() if self.lowercase else text).rstrip()))
 
     def statistics(self, outputs: Sequence[str], references: Sequence[str]) -> Counts:
-        """[outputs, 10]"""
-        known = self._extract_reference_info([self._preprocess_segment(each) for each in references])
-        measure = functools.cache(lambda text: self._compute_segment_statistics(self._preprocess_segment(text), known))
+        """[outputs, 10], which are zero without any reference."""
+        if not references:
+            return np.zeros((len(outputs), _STATISTICS), dtype=np.int64)
+        known = self._extract_reference_info([self._tokenized(each) for each in references])
+        measure = functools.cache(lambda text: self._compute_segment_statistics(self._tokenized(text), known))
         return np.array([measure(text) for text in outputs], dtype=np.int64).reshape(-1, _STATISTICS)
 
     def pair_statistics(self, outputs: Sequence[str]) -> Counts:
@@ -46,12 +56,33 @@ class SentenceBleu(BLEU):
         pairs = np.outer(occurrences, occurrences) - np.diag(occurrences)
         return np.einsum("ro,ros->s", pairs, np.stack([self.statistics(texts, [each]) for each in texts]))
 
-    def corpus(self, statistics: Any) -> float:
-        return float(self._compute_score_from_stats([int(each) for each in statistics]).score)
+    def corpus(self, statistics: Any, effective_order: bool = False) -> float:
+        length, reference_length, *counts = (int(each) for each in statistics)
+        score = self.compute_bleu(counts[:4], counts[4:], length, reference_length, "exp", None, effective_order)
+        return float(score.score)
 
     def sentence(self, statistics: Any) -> float:
-        length, reference_length, *counts = (int(each) for each in statistics)
-        return float(self.compute_bleu(counts[:4], counts[4:], length, reference_length, "exp", None, True).score)
+        return self.corpus(statistics, effective_order=True)
+
+
+def corpus_bleus(totals: Scores) -> Scores:
+    """`SentenceBleu.corpus` for many corpora at once: [..., 10] to [...]."""
+    length, reference_length, matches, grams = totals[..., 0], totals[..., 1], totals[..., 2:6], totals[..., 6:]
+    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+    log_precision = np.log(smoothed / np.maximum(grams, 1)).mean(-1)
+    log_brevity = np.minimum(0, 1 - reference_length / np.maximum(length, 1))
+    return np.where(matches.any(-1) & grams.all(-1), 100 * np.exp(log_precision + log_brevity), 0.0)
+
+
+def resampled_totals(values: NDArray[Any], seed: int) -> Scores:
+    """[sentences, ...] to [RESAMPLES, ...]. The seed and the number of sentences alone decide the resamples."""
+    rng, count = np.random.default_rng(seed), len(values)
+    flat, block = values.reshape(count, -1).astype(np.float64), max(1, _DRAWS_AT_ONCE // count)
+    totals = []
+    for start in range(0, RESAMPLES, block):
+        draws = (rng.integers(count, size=count) for _ in range(min(block, RESAMPLES - start)))
+        totals.append(np.array([np.bincount(draw, minlength=count) for draw in draws], dtype=np.float64) @ flat)
+    return np.concatenate(totals).reshape(RESAMPLES, *values.shape[1:])
 
 
 @dataclass(frozen=True)
@@ -59,23 +90,43 @@ class Statistics:
     bleu: SentenceBleu
     against_references: Counts | None  # [sentences, M, 10]
     between_outputs: Counts | None  # [sentences, 1, 10]
+    against_each_reference: Counts | None = None  # [sentences, references, M, 10]
 
     @classmethod
     def of(
         cls, bleu: SentenceBleu, outputs: list[list[str]], references: Sequence[Sequence[str]], top_only: bool = False
     ) -> "Statistics":
-        """references: one list for each reference file. `top_only` gives a beam baseline's rfb."""
-        against = between = None
-        if references:
-            rows = zip(outputs, zip(*references, strict=True), strict=True)
-            against = np.stack([bleu.statistics(each[:1] if top_only else each, known) for each, known in rows])
+        """references: one list for each, with a blank where it has none. `top_only` gives a beam baseline's rfb."""
+        against = between = separately = None
+        if references := [each for each in references if any(each)]:
+            scored = [each[:1] for each in outputs] if top_only else outputs
+
+            def counts(some: Sequence[Sequence[str]]) -> Counts:
+                rows = zip(scored, zip(*some, strict=True), strict=True)
+                return np.stack([bleu.statistics(texts, list(filter(None, known))) for texts, known in rows])
+
+            against = counts(references)
+            separately = np.stack([counts([each]) for each in references] if references[1:] else [against], axis=1)
         if len(outputs[0]) > 1:
             between = np.stack([bleu.pair_statistics(each) for each in outputs])[:, None]
-        return cls(bleu, against, between)
+        return cls(bleu, against, between, separately)
+
+    def of_top_output(self) -> "Statistics":
+        """As `top_only` gives."""
+        if self.against_references is None or self.against_each_reference is None:
+            return self
+        against, separately = self.against_references[:, :1], self.against_each_reference[:, :, :1]
+        return Statistics(self.bleu, against, self.between_outputs, separately)
 
     @property
     def rfb(self) -> float | None:
         return None if self.against_references is None else self.mean_bleu(self.against_references.sum(0))
+
+    @property
+    def rfb_per_reference(self) -> float | None:
+        """rfb against one reference at a time, averaged."""
+        counts = self.against_each_reference
+        return None if counts is None else self.mean_bleu(counts.sum(0).reshape(-1, _STATISTICS))
 
     @property
     def pwb(self) -> float | None:
@@ -84,15 +135,29 @@ class Statistics:
     def mean_bleu(self, totals: Counts) -> float:
         return float(np.mean([self.bleu.corpus(each) for each in totals]))
 
-    def resampled(self, seed: int) -> dict[str, Scores]:
-        """rfb and pwb on bootstrap resamples, which are the same for any system on the same sentences."""
+    def resampled(self, seed: int = BOOTSTRAP_SEED) -> dict[str, Scores]:
+        """Each figure on bootstrap resamples, which are the same for any system on the same sentences."""
+        named = {
+            "rfb": self.against_references,
+            "rfb_per_reference": self.against_each_reference,
+            "pwb": self.between_outputs,
+        }
+        parts = {name: each.reshape(len(each), -1, _STATISTICS) for name, each in named.items() if each is not None}
+        if not parts:
+            return {}
+        totals = resampled_totals(np.concatenate(list(parts.values()), axis=1), seed)  # [RESAMPLES, columns, 10]
+        ends = np.cumsum([each.shape[1] for each in parts.values()])[:-1]
         scores = {}
-        for name, counts in (("rfb", self.against_references), ("pwb", self.between_outputs)):
-            if counts is not None:
-                rng = np.random.default_rng(seed)
-                draws = (rng.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
-                scores[name] = np.array([self.mean_bleu(counts[draw].sum(0)) for draw in draws])
+        for name, each in zip(parts, np.split(totals, ends, axis=1), strict=True):
+            drawn = each[..., 1] > 0  # a resample may miss every sentence of a partial reference
+            scores[name] = corpus_bleus(each).sum(1) / np.maximum(drawn.sum(1), 1)
         return scores
+
+
+def interval(resampled: Scores) -> tuple[float, float]:
+    """The middle 95%."""
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return float(low), float(high)
 
 
 def deq(rfb: float | None, pwb: float | None, base_rfb: float | None, base_pwb: float | None) -> float | None:
