@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .characters import printable
 from .output import write_lines
 
 Cell = str | int | float | None
@@ -29,19 +30,24 @@ class Table:
 
     def cells(self) -> list[list[str]]:
         """The header first."""
-        return [[_as_text(cell) for cell in row] for row in (self.header, *self.rows)]
+        return [[printable(_as_text(cell)) for cell in row] for row in (self.header, *self.rows)]
 
     def markdown(self) -> str:
-        lines = [" | ".join(re.sub(r"([\\|*_`<\[])", r"\\\1", cell) for cell in row) for row in self.cells()]
-        lines.insert(1, " | ".join(["---"] * len(self.header)))
-        return "\n".join(f"| {line} |" for line in lines)
+        return self._laid_out(
+            [[re.sub(r"([\\|*_`<\[])", r"\\\1", cell) for cell in row] for row in self.cells()], "pipe"
+        )
 
     def latex(self) -> str:
-        header, *rows = (
-            " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\" for row in self.cells()
-        )
-        begin = r"\begin{tabular}{l" + "r" * (len(self.header) - 1) + "}"
-        return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+        escapes = str.maketrans(_LATEX)
+        return self._laid_out([[cell.translate(escapes) for cell in row] for row in self.cells()], "latex_raw")
+
+    def _laid_out(self, cells: list[list[str]], style: str) -> str:
+        """The cells come escaped: tabulate escapes no Markdown, and misses LaTeX's bar."""
+        from tabulate import tabulate
+
+        header, *rows = cells
+        alignment = ["left", *["right"] * (len(header) - 1)] if rows else None
+        return tabulate(rows, header, style, disable_numparse=True, colalign=alignment)
 
     def csv(self) -> str:
         stream = io.StringIO()
@@ -65,4 +71,4 @@ def _as_text(cell: Cell) -> str:
 
 def _not_a_formula(text: str) -> str:
     """A spreadsheet would run a cell that starts with one of these."""
-    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return ("'" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else "") + printable(text)

@@ -11,7 +11,7 @@ from matplotlib.offsetbox import AnchoredOffsetbox, HPacker, TextArea, VPacker
 from numpy.typing import NDArray
 
 from .pages import write_page
-from .plots import draw_heat_map, figure, write_image
+from .plots import add_colour_bar, draw_heat_map, figure, write_image
 
 _DRAWN = "#c2410c"
 _WORDS_IN_A_ROW = 24
@@ -66,13 +66,15 @@ def write_picture(path: Path, sentence: Inspected) -> None:
         top, bottom = drawing.subfigures(2, squeeze=False, height_ratios=(text_height, maps_height))[:, 0]
         _draw_translations(top.subplots(), sentence)
         bottom.suptitle(_LEGEND, fontsize=9)
-        for (layer, head), axes in np.ndenumerate(bottom.subplots(layers, heads, squeeze=False)):
+        grid = bottom.subplots(layers, heads, squeeze=False)
+        for (layer, head), axes in np.ndenumerate(grid):
             row_labels, column_labels = [] if head else first.pieces, sentence.pieces if layer == layers - 1 else []
             draw_heat_map(axes, first.weights[layer, head], row_labels, column_labels, size=6)
             axes.set_title(f"layer {layer}, head {head}", fontsize=7)
             for draw in first.draws:
                 if (layer, head) == (layers - 1, draw.head):
                     axes.axhspan(draw.step - 0.5, draw.step + 0.5, fill=False, color=_DRAWN, linewidth=1)
+        add_colour_bar(list(grid.flat))
         write_image(drawing, path)
 
 

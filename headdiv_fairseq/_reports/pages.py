@@ -4,6 +4,7 @@ from pathlib import Path
 
 import jinja2
 
+from .._io.characters import printable
 from .._io.output import write_lines
 
 _TEMPLATES = jinja2.Environment(
@@ -16,4 +17,5 @@ _TEMPLATES = jinja2.Environment(
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
-    write_lines(path, [_TEMPLATES.get_template(f"{template}.html").render(values)])
+    page = _TEMPLATES.get_template(f"{template}.html").render(values)
+    write_lines(path, map(printable, page.split("\n")))

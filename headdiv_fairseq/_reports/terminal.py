@@ -6,8 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import IO, Any
 
+from .._io.characters import printable
+
 _STAND_OUT = "\x1b[1;33m{}\x1b[0m"
 _MOST_COMPARED = 10
+_MOST_WORDS_ALIGNED = 500  # aligning takes quadratic time
 
 
 def progress_bar(unit: str, total: int | None = None, initial: int = 0, hidden: bool = False) -> Any:
@@ -23,6 +26,10 @@ def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
     for words in (text.split() for text in texts):
         shared = set(range(len(words)))
         for other in others:
+            if max(len(words), len(other)) > _MOST_WORDS_ALIGNED:
+                known = set(other)
+                shared &= {index for index, word in enumerate(words) if word in known}
+                continue
             blocks = difflib.SequenceMatcher(None, words, other, autojunk=False).get_matching_blocks()
             shared &= {index for block in blocks for index in range(block.a, block.a + block.size)}
         marked.append([(word, index not in shared) for index, word in enumerate(words)])
@@ -30,7 +37,10 @@ def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
 
 
 def highlight(texts: Sequence[str], stream: IO[str]) -> list[str]:
-    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+    if not stream.isatty():
+        return list(texts)
+    texts = list(map(printable, texts))  # a model's vocabulary may hold control characters
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return list(texts)
     return [
         " ".join(_STAND_OUT.format(word) if differs else word for word, differs in words)
