@@ -38,17 +38,16 @@ Curve = Sequence[Point | tuple[float, float]]
 _CJK_FONT = re.compile(
     "CJK|WenQuanYi|Source Han|PingFang|Hiragino|YaHei|SimHei|Droid Sans Fallback|Arial Unicode", re.I
 )
+_CJK_TEXT = re.compile(r"[\u2e80-\ud7ff\uff00-\uffef]")
 _MARKERS = "osD^v<>P*Xh"
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_LABEL_PLACES = ((1, 1), (-1, -1), (1, -1), (-1, 1))  # right or left of a point, and above or below
+_LABEL_PLACES = ((-1, 1), (1, -1), (1, 1), (-1, -1))  # (right, up) from a point; first those that a rising line misses
 
 
 @contextmanager
 def figure(width: float, height: float) -> Iterator[Figure]:
     """Draw and render inside this block, which leaves the user's own matplotlib settings alone."""
     settings: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "headdiv", "font.size": 9}
-    # Publishers refuse matplotlib's default, Type 3.
-    settings["pdf.fonttype"] = 42
     settings["font.family"] = ["DejaVu Sans", *_cjk_fonts(), "sans-serif"]
     with matplotlib.rc_context(settings):
         yield Figure((width, height), layout="constrained")
@@ -64,9 +63,12 @@ def save(drawing: Figure, stem: Path) -> str:
 def write_image(drawing: Figure, path: Path) -> bytes:
     """As a PNG, an SVG or a PDF, by the suffix."""
     stream, kind = io.BytesIO(), path.suffix[1:].lower()
-    for text in drawing.findobj(Text):
+    texts = drawing.findobj(Text)
+    for text in texts:
         text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
-    with warnings.catch_warnings(record=True) as caught:
+    # Publishers refuse Type 3 fonts, but Type 42 is for TrueType outlines, which Noto CJK does not have.
+    font_type = 3 if any(_CJK_TEXT.search(text.get_text()) for text in texts) else 42
+    with matplotlib.rc_context({"pdf.fonttype": font_type}), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         drawing.savefig(stream, format=kind, dpi=130, metadata=_UNDATED.get(kind))
     if kind != "svg" and any("missing from" in str(each.message) for each in caught):
