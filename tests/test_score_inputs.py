@@ -64,6 +64,16 @@ def test_tab_separated_references(score):
     assert figures(stray) == figures(score(PLAIN, FIRST)) and "tabs in 1 of 12" in stray.err
 
 
+def test_references_as_a_spreadsheet_saves_them(score):
+    rows = list(zip(FIRST, SECOND, strict=True))
+    quoted = [f'"{one}"\t"{other}"' for one, other in rows]
+    assert figures(score(PLAIN, quoted)) == figures(score(PLAIN, FIRST, SECOND))
+    speech = ['"Go away now"', 'He said "no" twice']
+    assert figures(score(speech, ['"Go away now"\tx', '"He said ""no"" twice"\ty']))["rfb"] == pytest.approx(100)
+    for separator in (",", ";", " ||| "):
+        assert "separate them with tabs" in score(PLAIN, list(map(separator.join, rows))).err
+
+
 def test_a_blank_reference_is_none(score):
     short, partial = [text[:16] for text in FIRST], SECOND[:2] + [""] * 10
     found, known = figures(score(short, FIRST, partial)), [FIRST, [text or None for text in partial]]

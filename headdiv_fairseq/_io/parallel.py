@@ -12,6 +12,7 @@ from .lines import display_name, read_lines, read_versions, require_equal_counts
 logger = logging.getLogger("headdiv_fairseq")
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def read_test_set(
@@ -54,6 +55,18 @@ def _refuse_odd_file(files: Sequence[tuple[str | Path, Sequence[str]]]) -> None:
     require_equal_counts([usual, *odd])
 
 
+def _unquoted(rows: list[list[str]]) -> list[list[str]]:
+    """A spreadsheet quotes every cell, or those that hold a quotation mark. Other quoted cells are speech."""
+    all_quoted = all(_QUOTED.fullmatch(cell) for row in rows for cell in row if cell)
+    return [
+        [
+            cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) and (all_quoted or '""' in cell) else cell
+            for cell in row
+        ]
+        for row in rows
+    ]
+
+
 def _read_references(path: str | Path, sources: list[str] | None, encoding: str | None) -> list[list[str]]:
     versions = read_versions(path, "reference", encoding)
     if len(versions) > 1:
@@ -67,7 +80,7 @@ def _read_references(path: str | Path, sources: list[str] | None, encoding: str 
                 "if they separate references, give each its own --ref"
             )
         return versions
-    rows = [[cell.strip() for cell in line.split("\t")] for line in lines]
+    rows = _unquoted([[cell.strip() for cell in line.split("\t")] for line in lines])
     width = max(map(len, rows))
     require(width <= 1000, f"{name} has {width:,} tab-separated columns, and the limit is 1,000 references")
     columns = [[row[index] if index < len(row) else "" for row in rows] for index in range(width)]

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 from .._words.subwords import CONTINUES, WORD_START
 from .scripts import is_segmented, script_without_spaces
@@ -12,6 +13,7 @@ logger = logging.getLogger("headdiv_fairseq")
 _SPLIT_AT_SPACES = ("13a", "intl", "none")
 _ADVICE = {"Chinese": "zh", "Japanese": "ja-mecab or char"}
 _LOOSE_PUNCTUATION = re.compile(r" [.,](?: |$)")  # French puts a space before the other marks
+_SEPARATOR = re.compile("[,;|]")
 _MOSES_ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#91|#93|#124);| @[-,.]@ ")
 
 
@@ -53,6 +55,12 @@ def warn_about_mismatch(
             )
         if not ignore_case and _is_lower_cased(texts) and _share(_has_capital, others) > 0.3:
             logger.warning(f"{one} is in lower case and {other} is not, which lowers the scores: pass --ignore-case")
+    ratio = fmean(map(len, theirs)) / fmean(map(len, ours))
+    if ratio > 1.7 and all(_SEPARATOR.search(text) for text in theirs):
+        logger.warning(
+            f"the references are {ratio:.1f} times as long as the lines of {name}: "
+            "if a line holds several, separate them with tabs"
+        )
     unmatched = sum(any(texts) and not any(known) for texts, *known in zip(outputs, *references, strict=True))
     if unmatched:
         logger.warning(f"{unmatched} of {len(outputs)} sentences have no reference, and count only towards diversity")
