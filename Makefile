@@ -2,14 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo setup test test-recipes test-slurm test-browser test-builds test-install lint
+.PHONY: demo setup test test-recipes test-slurm test-browser test-large test-builds test-install lint
 
 demo: setup
 	@headdiv translate examples/sentences.de
 
 setup: $(VENV)/.installed
 
-$(VENV)/.installed: setup.py requirements/pins.txt scripts/install.sh
+$(VENV)/.installed: setup.py requirements/pins.txt scripts/install.sh $(wildcard headdiv_fairseq/_decoding/kernels/*.[ch])
 	$(PYTHON) -m venv $(VENV)
 	scripts/install.sh $(VENV)/bin/python
 	touch $@
@@ -21,7 +21,7 @@ $(VENV)/.tools: $(VENV)/.installed requirements/tools.txt
 test: $(VENV)/.tools
 	pytest
 
-test-recipes test-browser: test-%: $(VENV)/.tools
+test-recipes test-browser test-large: test-%: $(VENV)/.tools
 	pytest -m $*
 
 test-slurm: $(VENV)/.tools

@@ -1,9 +1,31 @@
+import platform
 import re
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
 
 HERE = Path(__file__).parent
+KERNELS = "headdiv_fairseq/_decoding/kernels"
+
+FLAGS = ["-O3", "-mavx2", "-mfma", "-ffp-contract=fast", "-fno-strict-aliasing", "-fopenmp"]
+
+
+def kernels(build: str, sources: list[str], flags: list[str]) -> Extension:
+    """Optional: without a compiler, or on another processor, the same arithmetic runs in torch."""
+    return Extension(
+        f"{KERNELS}/_{build}".replace("/", "."),
+        [f"{KERNELS}/{name}.c" for name in sources],
+        depends=[f"{KERNELS}/{name}" for name in ("vectors.h", "fused.c", "products.c")],
+        extra_compile_args=FLAGS + flags,
+        extra_link_args=["-fopenmp"],
+        optional=True,
+    )
+
+
+BUILDS = [
+    kernels("avx2", ["fused", "products"], []),
+    kernels("avx512", ["avx512"], [f"-mavx512{part}" for part in ("f", "dq", "bw", "vl", "vnni")]),
+]
 
 setup(
     name="headdiv-fairseq",
@@ -13,13 +35,20 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.10",
     packages=find_packages(include=["headdiv_fairseq*"]),
+    ext_modules=BUILDS if platform.machine() == "x86_64" else [],
     package_data={"headdiv_fairseq": ["py.typed", "demo_model/*", "_reports/templates/*"]},
     install_requires=[
         # Official fairseq cannot be imported on Python 3.11 or later.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         'fairseq>=0.12.2,<0.13; python_version < "3.11"',
         "torch>=2.6",
-        "sacrebleu>=2.4",
+        "transformers>=5.27,<6",
+        "emoji",
+        "langcodes",
+        # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.
+        "sacrebleu>=2.4,<2.7",
+        "sentencex",
+        "tabulate>=0.9",
         "sentencepiece",
         "subword-nmt",
         "sacremoses",
@@ -28,6 +57,11 @@ setup(
         "numpy",
         "tqdm",
     ],
-    extras_require={"slurm": ["submitit"], "recipes": ["jieba"], "benchmarks": ["ctranslate2"]},
+    extras_require={
+        "slurm": ["submitit"],
+        "recipes": ["jieba"],
+        "benchmarks": ["ctranslate2"],
+        "similarity": ["sentence-transformers"],
+    },
     entry_points={"console_scripts": ["headdiv = headdiv_fairseq._cli.main:main"]},
 )

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
+from headdiv_fairseq._loading.checkpoints.model import Model, load_model
+from headdiv_fairseq._plugin.runs import Resources
 
 from headdiv_fairseq._jobs.pipeline import Pipeline, TextOptions
-from headdiv_fairseq._loading.checkpoints.model import Model, load_model
 from headdiv_fairseq._loading.folders import ModelFolder, ModelSettings
 from headdiv_fairseq._options.methods import Decoding
-from headdiv_fairseq._plugin.runs import Resources
 from headdiv_fairseq._words.subwords import merge_pieces
 
 Outputs = list[list[str]]

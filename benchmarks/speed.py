@@ -16,12 +16,12 @@ from pathlib import Path
 import engines
 import torch
 from engines import Outputs, Run, Settings, Subject
+from headdiv_fairseq._plugin.runs import Resources
 
 from headdiv_fairseq._io.lines import read_lines
 from headdiv_fairseq._io.output import write_lines
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
-from headdiv_fairseq._plugin.runs import Resources
 
 PASSES = 5  # plain searches that equal one call of head sampling with M = 5
 CORES = torch.get_num_threads()

@@ -8,6 +8,10 @@ class HeaddivError(ValueError):
     """Bad input or an impossible request. The message is one line that names the cause."""
 
 
+class HeaddivTypeError(HeaddivError, TypeError):
+    """An unknown keyword, or a value of the wrong type."""
+
+
 def require(condition: object, message: str) -> None:
     if not condition:
         raise HeaddivError(message)

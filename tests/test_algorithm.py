@@ -66,7 +66,7 @@ def test_generator_matches_the_transcription(tiny, general, checkpoints, options
         for run, translation in enumerate(translations):
             source = model.source.ids(text.split())
             finished, steps = transcription.decode(
-                model.members, source, options["k"], run, 7, 3, 6, options.get("head")
+                model.weights.members, source, options["k"], run, 7, 3, 6, options.get("head")
             )
             tokens, score = finished[run if "pick" in options else 0]
             assert translation.text == " ".join(model.target.pieces(tokens))

@@ -16,14 +16,14 @@ from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._io.lines import Line
 from headdiv_fairseq._jobs.analysis.heads import advise, rank_and_nll
 from headdiv_fairseq._jobs.analysis.words import _Tally
-from headdiv_fairseq._jobs.inspection import inspect
-from headdiv_fairseq._jobs.pipeline import Pipeline, TextOptions
+from headdiv_fairseq._jobs.copied_heads import inspect
+from headdiv_fairseq._jobs.pipeline import Pipeline
+from headdiv_fairseq._jobs.recording import record
 from headdiv_fairseq._metrics.alignment import ErrorRate, merge_subwords, parse_alignments
 from headdiv_fairseq._metrics.annotations import Annotations, parse_pairs
-from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._options.running import Resources, TextOptions
 from headdiv_fairseq._plugin import attention
-from headdiv_fairseq._plugin.recording import record
-from headdiv_fairseq._plugin.runs import Resources
 
 SENTENCE = "Ein Mann schläft in einem grünen Raum auf einem Sofa."
 PREFIX = "A man sleeps"
@@ -151,7 +151,9 @@ def test_recording_changes_no_output_and_leaves_no_hook(tiny):
     before = translator.translate(sentences(3), max_len_b=6)
     ((_, recording),) = record(translator._model, [[5, 6, 2]], [[7, 8, 9, 2]])
     assert recording.weights.shape == (2, 8, 4, 3) and torch.allclose(recording.weights.sum(-1), torch.tensor(1.0))
-    assert not any(each._forward_hooks or each._forward_pre_hooks for each in translator._model.members[0].modules())
+    assert not any(
+        each._forward_hooks or each._forward_pre_hooks for each in translator._model.weights.members[0].modules()
+    )
     assert translator.translate(sentences(3), max_len_b=6) == before
 
 

@@ -11,7 +11,8 @@ from headdiv_fairseq._decoding.selection import Candidate, ngram_overlap, select
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.compare.plan import plan
 from headdiv_fairseq._metrics.tradeoff import System, best_at, rfb_at
-from headdiv_fairseq._options.methods import KNOBS, Decoding
+from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._options.methods import METHODS
 
 REFERENCES = [
     "Two children in yellow jackets are playing with a dog on the beach.",
@@ -66,7 +67,7 @@ def test_curves_are_interpolated_and_never_extrapolated():
 
 
 def test_the_default_plan_has_every_method():
-    assert {each.family for each in plan(None, Decoding(), 8)} > {*KNOBS, "guard", "select:heads", "select:epsilon"}
+    assert {each.family for each in plan(None, Decoding(), 8)} > {*METHODS, "guard", "select:heads", "select:epsilon"}
     assert [each.label for each in plan(["heads"], Decoding(), 16)] == [
         "beam",
         "heads=6",

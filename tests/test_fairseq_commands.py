@@ -166,7 +166,7 @@ def test_other_searches_give_m_outputs(tiny, flags):
         (generate, "--nbest 3", "--nbest 3"),
         (generate, "--constraints", "--constraints"),
         (generate, "--head-sample-guard 0.1 --prefix-size 1", "--head-sample-guard"),
-        (generate, "--head-sample-int8 --prefix-size 1", "int8 needs the tuned path"),
+        (generate, "--head-sample-int8 --diversity-rate 1", "int8 needs the tuned path"),
         (interactive, "--lm-path lm.pt", "--lm-path"),
         (interactive, "--prefix-size 1", "--prefix-size"),
         (interactive, "--print-alignment soft", "--print-alignment soft"),
@@ -248,6 +248,6 @@ def test_flags_can_be_added_to_a_task_without_a_dataclass(tiny):
         options.get_generation_parser(), [str(tiny), "--task", "users_old", *map(str, K)]
     )
     model = Translator(tiny)._model
-    UsersOldTask.target_dictionary = model.target.dictionary
-    generator = tasks.setup_task(args).build_generator(model.members, args)
+    UsersOldTask.target_dictionary = model.weights.members[0].decoder.dictionary
+    generator = tasks.setup_task(args).build_generator(model.weights.members, args)
     assert len(generator.generate(None, {"net_input": {"src_tokens": torch.tensor([[5, 6, 2]])}})[0]) == 5

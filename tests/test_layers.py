@@ -8,17 +8,33 @@ from support import ROOT
 HEAVY = {"torch", "fairseq", "_decoding", "_loading", "_plugin", "_jobs", "_cli"}
 FORBIDDEN = {
     **dict.fromkeys(("_options", "_io", "_words", "_metrics", "_reports"), HEAVY),
-    "_decoding": HEAVY - {"torch", "_decoding"},
-    "_loading": {"_jobs", "_cli"},
-    "_plugin": {"_jobs", "_cli"},
-    "_jobs": {"_cli"},
+    "_decoding": HEAVY - {"torch", "_decoding"} | {"transformers"},
+    "_loading": {"_plugin", "_jobs", "_cli"},
+    "_loading/checkpoints": {"fairseq", "transformers"},
+    "_loading/hub": {"fairseq", "fairseq_models"},
+    "_plugin": {"_jobs", "_cli", "transformers"},
+    "_jobs": {"_cli", "fairseq", "transformers"},
 }
+
+
+def imported(source):
+    """Each import's first name, after the package's own if it is absolute."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                whole = ".".join(filter(None, [getattr(node, "module", None), alias.name]))
+                yield whole.removeprefix("headdiv_fairseq.").split(".")[0]
+
+
+def test_every_form_of_import_is_seen():
+    forms = "import headdiv_fairseq._cli.main; from headdiv_fairseq import _jobs;"
+    forms += "from .. import _io; from .._words.a import b"
+    assert list(imported(forms)) == ["_cli", "_jobs", "_io", "_words"]
 
 
 @pytest.mark.parametrize("layer", FORBIDDEN)
 def test_imports(layer):
-    for path in (ROOT / "headdiv_fairseq" / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [getattr(node, "module", None) or alias.name for alias in node.names]
-                assert not {name.split(".")[0] for name in names} & FORBIDDEN[layer], path
+    paths = list((ROOT / "headdiv_fairseq" / layer).rglob("*.py"))
+    assert paths
+    for path in paths:
+        assert not set(imported(path.read_text("utf-8"))) & FORBIDDEN[layer], path

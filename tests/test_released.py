@@ -12,7 +12,7 @@ from support import ROOT, headdiv
 
 import headdiv_fairseq
 from headdiv_fairseq._cli.main import build_parser
-from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._plugin.flags import HeadSamplingConfig
 
 

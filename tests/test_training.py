@@ -9,7 +9,7 @@ from fairseq import options
 from support import ENVIRONMENT, ROOT, TINY, headdiv, parse_log, run, sentences, write
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._loading.checkpoints.model import read_checkpoint
+from headdiv_fairseq._loading.checkpoints.stored import read_checkpoint
 
 PLUGIN = ("--user-dir", "headdiv_fairseq")
 TRAINING = (

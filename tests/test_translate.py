@@ -16,7 +16,7 @@ from support import ENVIRONMENT, EXAMPLE_SENTENCES, HEADDIV, ROOT, TINY, headdiv
 from test_lines import FORMS
 
 from headdiv_fairseq._cli.main import _COMMANDS
-from headdiv_fairseq._options.methods import KNOBS
+from headdiv_fairseq._options.methods import METHODS
 from headdiv_fairseq._reports.terminal import highlight
 
 TEXT = "Ein Mädchen läuft über die Straße.\n\nZwei Hunde spielen im Schnee.\n"
@@ -70,7 +70,7 @@ def test_k_0_gives_the_beams_best_in_order(demo):
     assert len({each.text for each in found}) == 7 and sorted(found, key=lambda each: -each.score) == found
 
 
-@pytest.mark.parametrize("method", KNOBS)
+@pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_m_outputs_and_repeats_itself(tiny, method):
     command = ("translate", "--model", tiny, "--method", method, "-m", 3, "--max-len-b", 8, tiny / "test.de-en.de")
     first = headdiv(*command).lines

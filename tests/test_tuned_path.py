@@ -10,7 +10,7 @@ from support import DEMO, EXAMPLE_SENTENCES, TINY, make_model, sentences
 from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._decoding.batches import plan_batches
 from headdiv_fairseq._decoding.candidates import top_k
-from headdiv_fairseq._decoding.linear import prepare
+from headdiv_fairseq._decoding.kernels.linear import prepare
 from headdiv_fairseq._decoding.step import DecoderState
 from headdiv_fairseq._io.lines import read_lines
 
@@ -94,7 +94,7 @@ def test_general_path_takes_over_with_one_line(tmp_path, caplog):
 def test_identical_runs_share_all_their_work(tiny, monkeypatch):
     rows, attend = [], DecoderState.attend
     monkeypatch.setattr(
-        DecoderState, "attend", lambda self, each: rows.append(len(each.sentence)) or attend(self, each)
+        DecoderState, "attend", lambda self, each, *_: rows.append(len(each.sentence)) or attend(self, each)
     )
     counts = []
     for m in (1, 20):
@@ -126,7 +126,7 @@ def test_int8_is_close_and_does_not_depend_on_the_batch():
     generator = torch.Generator().manual_seed(0)
     weight, bias, rows = (torch.randn(*shape, generator=generator) for shape in ((50, 64), (50,), (40, 64)))
     try:
-        project = prepare(weight, bias, int8=True)
+        project = prepare(weight, bias, "int8")
     except HeaddivError as error:
         pytest.skip(str(error))
     exact = rows @ weight.T + bias
@@ -158,7 +158,7 @@ def test_values_leave_the_device_once_a_step_not_once_a_hypothesis(tiny):
     waiting = ("aten::item", "aten::nonzero", "aten::_unique2", "aten::unique_consecutive")
     counts = []
     for count, m in ((1, 1), (20, 10)):
-        translator = Translator(tiny, max_tokens=100_000)
+        translator = Translator(tiny, max_tokens=100_000, threads=1)
         with torch.profiler.profile() as profile:
             translator.translate(sentences(count), k=4, m=m, min_len=6, max_len_b=6)
         counts.append(sum(event.count for event in profile.key_averages() if event.key in waiting))

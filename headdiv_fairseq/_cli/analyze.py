@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from .._errors import require
 from .._io.lines import Line, read_lines, read_parallel
-from .._options.methods import Decoding
+from .._io.parallel import read_beside
+from .._options.running import TextOptions
 from .._words.subwords import merge_pieces
 from . import arguments
 
@@ -46,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options = replace(arguments.from_args(Decoding, args), method="beam", m=1)
+    options = replace(arguments.decoding(args), method="beam", m=1)
     sources, *rest = read_parallel([args.source, *filter(None, [args.ref])], args.encoding)
     require(any(sources), f"{args.source} has no sentences")
     if not rest and all(_JOINED in line for line in sources if line):
@@ -57,13 +58,13 @@ def run(args: Namespace) -> None:
         args.alignments or not (args.aligner or args.source_tags or args.target_tags),
         "--aligner and tags need --alignments",
     )
-    model = arguments.load_model(args)
+    model = arguments.open_model(args)
 
     from .._jobs.analysis.heads import analyze_heads
     from .._jobs.analysis.report import write_report
     from .._jobs.analysis.words import analyze_words
-    from .._jobs.pipeline import Pipeline, TextOptions
-    from .._plugin.recording import require_one_checkpoint
+    from .._jobs.pipeline import Pipeline
+    from .._jobs.recording import require_one_checkpoint
 
     require_one_checkpoint(model)
     pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
@@ -81,7 +82,6 @@ def run(args: Namespace) -> None:
 
 
 def _read_annotations(args: Namespace, sources: list[str], references: list[str]) -> "Annotations":
-    from .._io.lines import require_equal_counts
     from .._metrics.alignment import parse_alignments
     from .._metrics.annotations import Annotations, parse_pairs, parse_tags
 
@@ -89,9 +89,7 @@ def _read_annotations(args: Namespace, sources: list[str], references: list[str]
         return len((merge_pieces(line.split()) if args.pre_encoded else line).split())
 
     def parallel(path: str) -> list[str]:
-        lines = read_lines(path, args.encoding)
-        require_equal_counts([(args.source, len(sources)), (path, len(lines))])
-        return lines
+        return read_beside(path, args.source, sources, args.encoding)
 
     lengths = [(count(source), count(reference)) for source, reference in zip(sources, references, strict=True)]
     gold = (

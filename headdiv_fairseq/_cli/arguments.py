@@ -1,27 +1,31 @@
 """Groups of flags that several commands take, and the objects that they stand for."""
 
+import logging
 import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .._loading.folders import ModelFolder, ModelSettings
-from .._options.heads import DEFAULT_MAX_TOKENS, PICKS
-from .._options.methods import KNOBS, Decoding
+from .._errors import require
+from .._loading.folders import ModelFolder
+from .._options.declare import Option, Options
+from .._options.decoding import Decoding, SearchOptions
+from .._options.running import ModelSettings, Resources, TextOptions
 
 if TYPE_CHECKING:
-    from .._loading.checkpoints.model import Model
-    from .._plugin.runs import Resources
+    from .._loading.model import Model
 
-Options = TypeVar("Options")
+Fields = TypeVar("Fields")
 _DEFAULT = " (default: %(default)s)"
+_MOST = 10**12
+_SEARCH = SearchOptions.defaults()
 
 
 def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"must be a whole number from 1, not {text}")
+    if not text.isdecimal() or len(text) > 20 or not 1 <= int(text) <= _MOST:
+        raise ArgumentTypeError(f"must be a whole number from 1 to {_MOST:,}, not {text:.40}")
     return int(text)
 
 
@@ -45,7 +49,7 @@ def named_file(spec: str) -> tuple[str, str]:
     return (name, path) if path and not os.path.exists(spec) else (Path(spec).stem, spec)
 
 
-def from_args(kind: type[Options], args: Namespace) -> Options:
+def from_args(kind: type[Fields], args: Namespace) -> Fields:
     """A dataclass, from the flags that are named as its fields are."""
     names = [each.name for each in fields(kind) if hasattr(args, each.name)]  # type: ignore[arg-type]
     return kind(**{name: getattr(args, name) for name in names})
@@ -62,134 +66,88 @@ def add_bleu(parser: Any) -> None:
     parser.add_argument("--ignore-case", action="store_true", help="score without regard to case")
 
 
+def add_options(group: Any, kind: type[Options], only: Collection[str] | None = None, but: Collection[str] = ()) -> Any:
+    """A flag for each of these declared options."""
+    for each in kind.declared():
+        if (only is None or each.name in only) and each.name not in but:
+            group.add_argument(kind.flag(each.name), **_for_argparse(each) | dict(each.declared.command_line))
+    return group
+
+
+def _for_argparse(option: Option) -> dict[str, Any]:
+    declared = option.declared
+    shown = {"default": option.default, "help": declared.help.replace("%", "%%")}
+    if option.kind is bool:
+        return shown | {"action": BooleanOptionalAction if option.is_optional else "store_true"}
+    if option.kind is tuple:
+        return shown | {"action": "append", "default": [], "type": typed_text, "metavar": declared.metavar}
+    is_number, is_path = option.kind in (int, float), declared.metavar in ("FILE", "DIR", "DICT")
+    return shown | {
+        "help": shown["help"] + (_DEFAULT if option.default not in (None, "") else ""),
+        "type": option.kind if is_number else str if is_path else typed_text,
+        "choices": declared.choices,
+        "metavar": declared.metavar or ("N" if is_number and len(option.name) > 1 else None),
+    }
+
+
 def add_model(parser: ArgumentParser, required: bool = False) -> None:
-    group = parser.add_argument_group("model")
-    demo = "" if required else " (default: the German-English demo model)"
-    group.add_argument("--model", required=required, help="a model folder, a checkpoint, or a.pt:b.pt" + demo)
-    for side in ("source", "target"):
-        group.add_argument(f"--{side}-lang", metavar="LANG", help=f"the {side} language, if it cannot be found")
-        group.add_argument(f"--{side}-dict", metavar="FILE", help=f"the {side} dictionary, if it lies elsewhere")
-    group.add_argument(
-        "--subwords", metavar="FILE", help="a sentencepiece model, subword-nmt or fastBPE codes, or none"
-    )
-    group.add_argument("--target-subwords", metavar="FILE", help="the same for the target, if it has its own")
-    group.add_argument("--moses", action=BooleanOptionalAction, help="the model was trained on Moses-tokenised text")
-    group.add_argument("--lowercase", action=BooleanOptionalAction, help="the model was trained on lower-cased text")
+    group = parser.add_argument_group(ModelSettings.title)
+    kinds = "a model folder, a checkpoint, or a.pt:b.pt"
+    meaning = kinds if required else f"a name on the hub, {kinds} (default: the German-English demo model)"
+    group.add_argument("--model", required=required, help=meaning)
+    add_options(group, ModelSettings, but=("revision", "prompt") if required else ())
 
 
 def add_text(parser: ArgumentParser, reads_files: bool = True, writes_translations: bool = True) -> Any:
-    group = parser.add_argument_group("text")
+    group = parser.add_argument_group(TextOptions.title)
     if reads_files:
         add_encoding(group)
-    group.add_argument("--pre-encoded", action="store_true", help="the input is already in the model's subwords")
-    if writes_translations:
-        group.add_argument("--keep-tokenized", action="store_true", help="do not undo Moses tokenising in the output")
-    return group
+    return add_options(group, TextOptions, ("pre_encoded", "keep_tokenized")[: 1 + writes_translations])
 
 
-def add_device(parser: ArgumentParser) -> Any:
-    group = parser.add_argument_group("computing")
-    group.add_argument("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    return group
+def add_compute(parser: ArgumentParser) -> None:
+    add_options(parser.add_argument_group(Resources.title), Resources)
 
 
-def add_compute(parser: ArgumentParser) -> Any:
-    group = add_device(parser)
-    group.add_argument(
-        "--precision", choices=("fp32", "fp16", "bf16", "int8"), default="fp32", help="int8 is for CPUs" + _DEFAULT
-    )
-    group.add_argument(
-        "--max-tokens",
-        type=positive,
-        default=DEFAULT_MAX_TOKENS,
-        metavar="N",
-        help="source tokens in a batch, counted once for each run; sets peak memory" + _DEFAULT,
-    )
-    group.add_argument("--batch-size", type=positive, metavar="N", help="most sentences in a batch")
-    group.add_argument("--threads", type=positive, metavar="N", help="CPU threads (default: all cores)")
-    group.add_argument("--general", action="store_true", help="use the general path, through fairseq's own decoder")
-    return group
-
-
-def add_search(parser: ArgumentParser) -> Any:
-    group = parser.add_argument_group("search")
-    for flag, kind, meaning in (
-        ("--beam", int, "beam width"),
-        ("--lenpen", float, "length penalty; above 1 favours longer outputs"),
-        ("--unkpen", float, "penalty on the unknown word"),
-        ("--min-len", int, "fewest output tokens"),
-        ("--max-len-a", float, "most output tokens: A x source tokens + B"),
-        ("--max-len-b", int, "the B of that limit"),
-        ("--no-repeat-ngram-size", int, "forbid repeating n-grams of this size"),
-    ):
-        default = getattr(Decoding, flag[2:].replace("-", "_"))
-        group.add_argument(flag, type=kind, default=default, metavar="N", help=meaning + _DEFAULT)
-    return group
-
-
-def add_m(parser: Any) -> None:
-    parser.add_argument("-m", type=int, default=Decoding.m, help="translations for each sentence" + _DEFAULT)
-
-
-def add_head_sampling(parser: ArgumentParser) -> Any:
-    group = parser.add_argument_group("diversity")
-    group.add_argument(
-        "-k", type=int, help="higher is more diverse; 0 gives the beam's M best (default: half the heads)"
-    )
-    add_m(group)
-    group.add_argument("--seed", type=int, default=Decoding.seed, metavar="N", help="for every draw" + _DEFAULT)
-    group.add_argument("--head", type=int, metavar="H", help="always copy this head, counted from 0")
-    return group
+def add_search(parser: Any) -> None:
+    add_options(parser.add_argument_group(SearchOptions.title), SearchOptions)
 
 
 def add_methods(parser: ArgumentParser) -> None:
-    group = add_head_sampling(parser)
-    group.add_argument(
-        "--method",
-        default=Decoding.method,
-        metavar="NAME[=VALUE]",
-        help=f"{', '.join(KNOBS)}; join several with + to mix their pools" + _DEFAULT,
-    )
-    group.add_argument(
-        "--pick",
-        choices=PICKS,
-        default=Decoding.pick,
-        help="top: each run's best; nth: run n's n-th best; diverse: M good and different ones from the pool; "
-        "mbr: the single best" + _DEFAULT,
-    )
-    group.add_argument(
-        "--diversity", type=float, default=Decoding.diversity, metavar="W", help="weight for --pick diverse" + _DEFAULT
-    )
-    group.add_argument("--pool", type=int, metavar="N", help="candidates from each method (default: M x beam)")
-    group.add_argument(
-        "--guard",
-        type=float,
-        default=Decoding.guard,
-        metavar="SHARE",
-        help="a copied head may only emit tokens with this share of the plain model's top probability",
-    )
+    add_options(parser.add_argument_group(Decoding.title), Decoding, but=_SEARCH)
+
+
+def decoding(args: Namespace) -> Decoding:
+    options = Decoding.among(vars(args))
+    options.warn_of_idle_options()
+    return options
+
+
+def resources(args: Namespace) -> Resources:
+    return Resources.among(vars(args))
 
 
 def model_folder(args: Namespace) -> ModelFolder:
-    return ModelFolder.find(args.model, from_args(ModelSettings, args))
+    return ModelFolder.find(args.model, ModelSettings.among(vars(args)))
 
 
-def load_model(args: Namespace, device: str | None = None) -> "Model":
-    folder = model_folder(args)  # before the slow imports, so that a wrong path is reported at once
+def open_model(args: Namespace, on: Resources | None = None) -> "Model":
+    folder, on = model_folder(args), on or resources(args)  # before the slow imports, so that a slip shows at once
 
     import torch
 
-    from .._loading.checkpoints import model
+    from .._loading.load import load_model
 
-    if getattr(args, "threads", None):
-        torch.set_num_threads(args.threads)
-    loaded = model.load_model(folder, device or getattr(args, "device", "cpu"), getattr(args, "precision", "fp32"))
-    if loaded.folder.settings.moses:
-        loaded.warn_if_direction_is_guessed()
-    return loaded
+    if on.threads:
+        torch.set_num_threads(on.threads)
+    model = load_model(folder, on)
+    if model.direction_is_guessed and model.folder.settings.moses:
+        logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
+    return model
 
 
-def resources(args: Namespace) -> "Resources":
-    from .._plugin.runs import Resources
-
-    return Resources(args.general, args.precision == "int8", args.max_tokens, args.batch_size, args.threads)
+def open_checkpoints(args: Namespace, command: str) -> "Model":
+    """For a command that handles a fairseq model's files, and does not run it."""
+    is_hub = model_folder(args).is_hub
+    require(not is_hub, f"headdiv {command} is for fairseq checkpoints, and {args.model} is no file or folder of one")
+    return open_model(args, Resources(device="cpu"))

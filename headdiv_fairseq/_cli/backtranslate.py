@@ -8,6 +8,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 from .._errors import require
 from .._io.lines import STDIN, stream_lines
 from .._io.output import whole_file
-from .._options.methods import Decoding
 from .._words.pairs import PairRules
 from . import arguments
 from .arguments import positive
@@ -87,7 +87,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options, rules = arguments.from_args(Decoding, args), arguments.from_args(PairRules, args)
+    options, rules = arguments.decoding(args), arguments.from_args(PairRules, args)
     require(args.parallel or not (args.self or args.upsample > 1), "--self and --upsample need --parallel SRC TGT")
     require(args.binarize or not args.valid, "--valid needs --binarize")
     require(
@@ -96,8 +96,10 @@ def run(args: Namespace) -> None:
     name = str(args.parallel[1] if args.self else args.input)
     if os.path.isfile(name) or (name != STDIN and not os.path.exists(name)):
         require(list(islice(stream_lines(name, args.encoding), 1)), f"{name} is empty")
-    model = arguments.load_model(args, device="cpu")
-    model.warn_if_direction_is_guessed()
+    resources = arguments.resources(args)
+    model = arguments.open_model(args, replace(resources, device="cpu"))
+    if model.direction_is_guessed:
+        logger.warning(model.guessed_direction)
 
     from .._io import workdir
     from .._jobs.backtranslation.binarize import Binarizer, load_forward_model
@@ -110,9 +112,8 @@ def run(args: Namespace) -> None:
     job = Job(
         out,
         model.folder.absolute(),
-        args.precision,
         options,
-        arguments.resources(args),
+        resources,
         rules,
         args.pre_encoded,
         args.shard_size,
@@ -130,7 +131,7 @@ def run(args: Namespace) -> None:
     cluster = _cluster(args) if args.slurm else None
 
     with workdir.owning(out, shared=args.shard is not None), _as_file(name, out) as path:
-        work = Backtranslation(job, model, path, args.encoding, real, args.upsample, args.device)
+        work = Backtranslation(job, model, path, args.encoding, real, args.upsample)
         manifest = work.start()
         if args.count_shards:
             print(0 if work.is_complete(manifest) else len(work.split()))

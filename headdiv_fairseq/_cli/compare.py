@@ -8,9 +8,8 @@ from pathlib import Path
 from .._errors import require
 from .._io.lines import read_parallel
 from .._io.nbest import NBest, read_nbest
-from .._loading.folders import ModelSettings
-from .._options.heads import DEFAULT_MAX_TOKENS, headdiv_flag
-from .._options.methods import Decoding
+from .._options.decoding import Decoding
+from .._options.running import ModelSettings, Resources, TextOptions
 from . import arguments
 
 EXAMPLES = (
@@ -40,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--seeds", type=arguments.positive, default=3, metavar="N", help="runs of a random method (default: 3)"
     )
     parser.add_argument("--seed", type=int, default=Decoding.seed, metavar="N", help="the first seed (default: 1)")
-    arguments.add_m(parser)
+    arguments.add_options(parser, Decoding, ["m"])
     arguments.add_bleu(parser)
     arguments.add_model(parser)
     arguments.add_text(parser)
@@ -53,7 +52,7 @@ def run(args: Namespace) -> None:
     from .._metrics.bleu import SentenceBleu
     from .._metrics.measures import warn_about_text
 
-    base = arguments.from_args(Decoding, args)
+    base = Decoding.among(vars(args))
     require(base.m >= 2, f"-m must be 2 or more to measure diversity, not {base.m}")
     require(bool(args.dev_source) == bool(args.dev_ref), "--dev-source and --dev-ref go together")
     sources, *references = read_parallel([args.source, *args.ref], args.encoding)
@@ -63,22 +62,23 @@ def run(args: Namespace) -> None:
     supplied = dict(_read_system(spec, len(sources), args) for spec in args.system)
     bleu = SentenceBleu(args.tokenize, args.ignore_case, len(references))
     warn_about_text(args.ref[0], references[0], args.tokenize)
-    model = arguments.load_model(args)
+    model = arguments.open_model(args)
 
     from .._jobs.compare.plan import plan
     from .._jobs.compare.report import Comparison
     from .._jobs.compare.sweep import FORMAT_VERSION, Corpus, Sweep
-    from .._jobs.pipeline import TextOptions
 
     settings = plan(args.methods.split(",") if args.methods else None, base, model.heads)
-    text, seeds = arguments.from_args(TextOptions, args), range(args.seed, args.seed + args.seeds)
-    fixed = {name: getattr(args, name) for name in ("tokenize", "ignore_case", "precision", "max_tokens", "batch_size")}
+    text, seeds = TextOptions.among(vars(args)), range(args.seed, args.seed + args.seeds)
+    fixed = {name: getattr(args, name) for name in ("tokenize", "ignore_case", "precision")}
     fixed |= (
         model.fingerprint() | asdict(text) | {name: value for name, value in asdict(base).items() if name != "seed"}
     )
     fixed["test set_sha256"] = workdir.hash_lines(line for lines in (sources, *references) for line in lines)
     with workdir.owning(args.out):
-        workdir.start_or_resume(args.out / "settings.json", FORMAT_VERSION, fixed)
+        workdir.start_or_resume(
+            args.out / "settings.json", FORMAT_VERSION, fixed, Decoding.defaults() | TextOptions.defaults()
+        )
         if dev:
             (args.out / "runs/dev").mkdir(parents=True, exist_ok=True)
             content = {"dev set_sha256": workdir.hash_lines(line for lines in dev for line in lines)}
@@ -98,11 +98,9 @@ def _read_system(spec: str, sentences: int, args: Namespace) -> tuple[str, NBest
 
 def _translate_command(args: Namespace) -> str:
     """With every flag that bears on the outputs, apart from the method's own."""
-    defaults = {"precision": "fp32", "max_tokens": DEFAULT_MAX_TOKENS, "pre_encoded": False, "keep_tokenized": False}
-    words = ["headdiv", "translate", args.source]
-    for name in ("model", *asdict(ModelSettings()), "encoding", "batch_size", *defaults):
-        value = getattr(args, name, None)
-        if value != defaults.get(name):
-            flag = headdiv_flag(name if value is not False else f"no_{name}")
-            words += [flag] if isinstance(value, bool) else [flag, str(value)]
-    return shlex.join(words)
+    named = [
+        word for name in ("model", "encoding") if getattr(args, name) for word in (f"--{name}", getattr(args, name))
+    ]
+    computing = Resources(precision=args.precision, general=args.general)
+    flags = [each.flags() for each in (ModelSettings.among(vars(args)), TextOptions.among(vars(args)), computing)]
+    return " ".join(filter(None, [shlex.join(["headdiv", "translate", args.source, *named]), *flags]))

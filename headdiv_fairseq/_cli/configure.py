@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    folder = arguments.load_model(args).settled_folder()
+    folder = arguments.open_checkpoints(args, "configure").settled_folder()
     names = [path.name if path.parent == folder.path else str(path.resolve()) for path in folder.checkpoints]
     save_settings(folder.path, replace(folder.settings, checkpoints=":".join(names)))
     logging.getLogger("headdiv_fairseq").info(f"saved {folder.path / SETTINGS_FILE}")

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     is_free = not args.out.exists() or (args.out.is_dir() and not any(args.out.iterdir()))
     require(is_free, f"--out {args.out} exists and is not an empty folder")
-    model = arguments.load_model(args)
+    model = arguments.open_checkpoints(args, "export")
 
     from .._jobs.export import export_model
 

@@ -6,8 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 from .._errors import require
-from .._io.lines import STDIN, Line, clean, stream_text
-from .._options.methods import Decoding
+from .._io.characters import clean
+from .._io.lines import STDIN, Line, stream_text
+from .._io.output import refuse_overwriting
+from .._options.running import TextOptions
 from . import arguments
 
 EXAMPLES = (
@@ -25,11 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out",
         action="append",
-        type=arguments.path_ending(".html", ".png", ".svg"),
+        type=arguments.path_ending(".html", ".png", ".svg", ".pdf"),
         metavar="FILE",
-        help=".html, .png or .svg; may be repeated; several sentences get numbered pictures (default: inspect.html)",
+        help=".html, .png, .svg or .pdf; may be repeated; several sentences get numbered pictures (default: inspect.html)",
     )
-    arguments.add_head_sampling(parser)
+    arguments.add_methods(parser)
     arguments.add_model(parser)
     arguments.add_text(parser, writes_translations=False)
     arguments.add_search(parser)
@@ -37,8 +39,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options = arguments.from_args(Decoding, args)
+    options = arguments.decoding(args)
     require(not (args.file and args.sentence), "give a file or --sentence, not both")
+    require("noise" not in options.method, "--method noise acts after the search, so it cannot be inspected")
+    outputs = args.out or [Path("inspect.html")]
+    refuse_overwriting(outputs, [None if args.sentence else args.file or STDIN, *arguments.model_folder(args).files()])
     most = _MOST_OUTPUTS // options.m
     texts = list(map(clean, args.sentence or islice(stream_text(args.file or STDIN, args.encoding), most + 1)))
     require(any(texts), "there are no sentences to inspect")
@@ -46,19 +51,19 @@ def run(args: Namespace) -> None:
         len(texts) <= most,
         f"a page holds at most {most} sentences with -m {options.m}; for a corpus, use headdiv analyze",
     )
-    model = arguments.load_model(args)
+    model = arguments.open_model(args)
 
-    from .._jobs.inspection import inspect
-    from .._jobs.pipeline import Pipeline, TextOptions
+    from .._jobs.copied_heads import inspect
+    from .._jobs.pipeline import Pipeline
     from .._reports.heads_page import write_html, write_picture
 
-    if model.heads is None and options.k is None:
+    if model.heads is None and options.k is None and options.method == "heads":
         options = replace(options, k=0)
     pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
     sentences = inspect(pipeline, [Line(number, text) for number, text in enumerate(texts, 1)])
-    for path in args.out or [Path("inspect.html")]:
+    for path in outputs:
         if path.suffix == ".html":
-            write_html(path, sentences, pipeline.search.summary.k)
+            write_html(path, sentences, pipeline.decoder.k)
             continue
         for number, sentence in enumerate(sentences, 1):
             if sentence.outputs:

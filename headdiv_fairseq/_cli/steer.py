@@ -5,7 +5,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from .._options.methods import Decoding
+from .._io.characters import printable
+from .._io.output import refuse_overwriting
+from .._options.decoding import SearchOptions
+from .._options.running import TextOptions
 from .._reports.terminal import highlight
 from . import arguments
 
@@ -25,22 +28,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
     parser.add_argument(
-        "--plot", type=arguments.path_ending(".png", ".svg"), metavar="FILE", help="this step's heat map"
+        "--plot", type=arguments.path_ending(".png", ".svg", ".pdf"), metavar="FILE", help="this step's heat map"
     )
     arguments.add_model(parser)
     arguments.add_text(parser, reads_files=False)
     arguments.add_search(parser)
-    arguments.add_device(parser)
+    arguments.add_compute(parser)
 
 
 def run(args: Namespace) -> None:
-    options = arguments.from_args(Decoding, args)
-    model = arguments.load_model(args)
+    options = SearchOptions.among(vars(args))
+    refuse_overwriting([args.plot], arguments.model_folder(args).files())
+    model = arguments.open_model(args)
 
-    from .._jobs.pipeline import TextOptions
     from .._jobs.steer import steer
 
-    steering = steer(model, args.sentence, args.prefix, args.word, options, arguments.from_args(TextOptions, args))
+    steering = steer(model, args.sentence, args.prefix, args.word, options, TextOptions.among(vars(args)))
     found = steering.translations
     if args.plot:
         from .._reports.plots import plot_heads
@@ -51,4 +54,4 @@ def run(args: Namespace) -> None:
         return
     width = max(len(each.source_word) for each in found)
     for each, text in zip(found, highlight([each.translation for each in found], sys.stdout), strict=True):
-        print(f"head {each.head:<2} {each.source_word:<{width}}  {text}")
+        print(f"head {each.head:<2} {printable(each.source_word):<{width}}  {text}")

@@ -5,14 +5,15 @@ import logging
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from itertools import chain, islice
+from contextlib import closing
 from typing import IO, TYPE_CHECKING
 
 from .._errors import require
+from .._io.characters import printable
 from .._io.lines import STDIN, Line, check_line, stream_lines, stream_windows
-from .._io.output import file_or_stdout
-from .._options.heads import LONG_LINE_RULES
-from .._options.methods import Decoding
+from .._io.nbest import format_nbest
+from .._io.output import file_or_stdout, refuse_overwriting
+from .._options.running import CPU_MAX_TOKENS, TextOptions
 from .._reports.terminal import highlight, progress_bar
 from . import arguments
 
@@ -23,6 +24,7 @@ logger = logging.getLogger("headdiv_fairseq")
 
 EXAMPLES = (
     'echo "Ein Hund rennt über die Wiese." | headdiv translate',
+    "headdiv translate news.en --model google-t5/t5-small --source-lang en --target-lang de -k 8",
     "headdiv translate input.de --model my-model -k 5 -m 10 --format jsonl -o output.jsonl",
     "headdiv translate input.de --model my-model --pick diverse",
     "headdiv translate input.de --model my-model --method top-p=0.8",
@@ -32,58 +34,56 @@ EXAMPLES = (
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STDIN, help="one sentence a line (default: standard input)")
     parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
-    parser.add_argument("--format", choices=("text", "jsonl"), default="text", help="M lines, or one, for each line")
+    parser.add_argument(
+        "--format",
+        choices=("text", "jsonl", "nbest"),
+        default="text",
+        help="for each line: M lines, one JSON record, or M lines of a Moses n-best list",
+    )
     arguments.add_methods(parser)
     arguments.add_model(parser)
-    text = arguments.add_text(parser)
-    text.add_argument("--long-lines", choices=LONG_LINE_RULES, default="refuse", help="beyond the model's limit")
-    text.add_argument(
-        "--replace-unk",
-        nargs="?",
-        const="",
-        metavar="DICT",
-        help="replace an unknown output word by the attended source word, or by its entry in DICT",
-    )
+    arguments.add_options(arguments.add_text(parser), TextOptions, but=("pre_encoded", "keep_tokenized"))
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
 
 def run(args: Namespace) -> None:
-    options = arguments.from_args(Decoding, args)
-    windows = (
-        _checked(each, args) for each in stream_windows(args.file, options.window(args.max_tokens), args.encoding)
+    options, resources = arguments.decoding(args), arguments.resources(args)
+    refuse_overwriting(
+        [args.output or "-"], [args.file, args.replace_unk or None, *arguments.model_folder(args).files()]
     )
     # A bad file is refused before the model loads. A terminal or pipe should find the model ready.
-    first = (
-        list(islice(windows, 1))
-        if args.file != STDIN and (os.path.isfile(args.file) or not os.path.exists(args.file))
-        else []
-    )
+    if args.file != STDIN and (os.path.isfile(args.file) or not os.path.exists(args.file)):
+        with closing(stream_windows(args.file, options.window(CPU_MAX_TOKENS), args.encoding)) as first:
+            _checked(next(first, []), args)
     replacements = None if args.replace_unk is None else _read_replacements(args.replace_unk, args.encoding)
+    text = TextOptions.among(vars(args) | {"replace_unk": replacements})
     with file_or_stdout(args.output) as output:
-        model = arguments.load_model(args)
+        model = arguments.open_model(args)
 
-        from .._jobs.pipeline import Pipeline, TextOptions
+        from .._jobs.pipeline import Pipeline
 
-        text = TextOptions(args.pre_encoded, args.keep_tokenized, args.long_lines, replacements)
-        pipeline = Pipeline(model, options, arguments.resources(args), text)
+        pipeline = Pipeline(model, options, resources, text)
         typed = args.file == STDIN and sys.stdin.isatty()
         if typed:
             logger.info("type a sentence and press Enter; Ctrl-D ends")
         with progress_bar("lines", hidden=typed or output.isatty()) as progress:
-            for window in chain(first, windows):
-                for record in pipeline.translate(window):
+            for window in stream_windows(args.file, pipeline.window, args.encoding):
+                for record in pipeline.translate(_checked(window, args)):
                     if record.source.status:
                         logger.warning(f"line {record.source.line.number} is too long, and was {record.source.status}")
                     if args.format == "jsonl":
                         output.write(_as_json(record))
+                    elif args.format == "nbest":
+                        scored = ((each.text, each.score) for each in record.translations)
+                        output.write(format_nbest(record.source.line.number - 1, scored))
                     else:
                         output.write(
                             _grouped(record, typed, output) if output.isatty() else _as_lines(record, options.outputs)
                         )
                 output.flush()
                 progress.update(len(window))
-    pipeline.search.log_summary()
+    pipeline.decoder.closing_line()()
 
 
 def _checked(window: list[Line], args: Namespace) -> list[Line]:
@@ -111,10 +111,10 @@ def _as_json(record: "Record") -> str:
 
 
 def _as_lines(record: "Record", count: int) -> str:
-    return "".join(each.text + "\n" for each in record.translations) or "\n" * count
+    return "".join(each.text + "\n" for each in record.translations) + "\n" * (count - len(record.translations))
 
 
 def _grouped(record: "Record", source_is_on_screen: bool, terminal: IO[str]) -> str:
-    lines = [] if source_is_on_screen else [record.source.line.text]
+    lines = [] if source_is_on_screen else [printable(record.source.line.text)]
     lines += [f"  {text}" for text in highlight([each.text for each in record.translations], terminal)]
     return "\n".join(lines) + "\n\n"

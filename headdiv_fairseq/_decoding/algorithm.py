@@ -3,6 +3,7 @@
 import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 UNCHANGED = -1  # in place of a head's number: this hypothesis keeps its attention
@@ -27,9 +28,17 @@ def choose_heads(weights: Tensor, drawn: Tensor, k: int, prefix: Tensor | None =
 
 def copy_heads(weights: Tensor, chosen: Tensor) -> Tensor:
     """Give every head the chosen head's weights. weights: [N, H, S]; chosen: [N]."""
-    own = torch.arange(weights.size(1), device=weights.device)
+    rows, heads, _ = weights.shape
+    own = torch.arange(heads, device=weights.device)
     source_head = torch.where(chosen[:, None] == UNCHANGED, own, chosen[:, None])  # [N, H]
-    return weights.gather(1, source_head[:, :, None].expand_as(weights))
+    first = torch.arange(rows, device=weights.device)[:, None] * heads
+    return weights.flatten(0, 1).index_select(0, (first + source_head).flatten()).view(weights.shape)
+
+
+def confine(weights: Tensor, positions: range) -> Tensor:
+    """Not in the paper: attention that only these source positions share. weights: [N, H, S]."""
+    inside = weights[:, :, positions.start : positions.stop].clamp_min(1e-30)
+    return F.pad(inside / inside.sum(-1, keepdim=True), (positions.start, weights.size(2) - positions.stop))
 
 
 def guard(plain: Tensor, share: float) -> Tensor:

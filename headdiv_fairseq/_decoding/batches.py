@@ -1,21 +1,26 @@
-"""Cut work into batches that fit a token budget, and run them side by side."""
+"""Cut work into batches that fit a token budget."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-import torch
+from .strategies.base import Strategy
 
-_BUDGET_BEAM = 5  # the budget counts a source token once for each run at this beam width
-
-Result = TypeVar("Result")
+BUDGET_BEAM = 5  # the budget counts a source token once for each run at this beam width
+_WORTH_SHARING = 400  # tokens; less work than this is not split among threads
 
 
 @dataclass(frozen=True)
 class Batch:
     sentences: list[int]
     runs: range
+
+
+@dataclass(frozen=True)
+class Work:
+    """One search over one tree of prefixes."""
+
+    sentences: list[int]
+    runs: dict[int, range]  # by the strategy's index
 
 
 def plan_batches(
@@ -26,7 +31,7 @@ def plan_batches(
     batches, start = [], 0
     while start < len(order):
         longest = lengths[order[start]]
-        fitting_runs = max(1, max_tokens * _BUDGET_BEAM // (width * longest))
+        fitting_runs = max(1, max_tokens * BUDGET_BEAM // (width * longest))
         count = min(max(1, fitting_runs // runs), max_sentences or len(order))
         sentences = [index for index in order[start : start + count] if not one_length or lengths[index] == longest]
         for first in range(0, runs, fitting_runs):
@@ -35,20 +40,35 @@ def plan_batches(
     return batches
 
 
-def run_side_by_side(work: Callable[[Batch], Result], batches: list[Batch], lanes: int) -> list[Result]:
-    """One batch a thread is faster than all threads on one batch: a step has many small operations."""
-    lanes = min(lanes, len(batches))
-    if lanes <= 1:
-        return [work(batch) for batch in batches]
-    threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(lanes, initializer=_use_threads, initargs=(max(1, threads // lanes),))
-    try:
-        return list(pool.map(work, batches))
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)
+def plan_alone(
+    lengths: Sequence[int], strategy: Strategy, max_tokens: int, max_sentences: int | None, one_length: bool = False
+) -> list[Batch]:
+    if not strategy.runs_interact:
+        return plan_batches(lengths, strategy.runs, strategy.width, max_tokens, max_sentences, one_length)
+    whole = plan_batches(lengths, 1, strategy.runs * strategy.width, max_tokens, max_sentences, one_length)
+    return [Batch(batch.sentences, range(strategy.runs)) for batch in whole]
 
 
-def _use_threads(count: int) -> None:
-    torch.get_num_threads()  # makes torch set this thread up now, and not later from another's count
-    torch.set_num_threads(count)
+def plan_work(
+    lengths: Sequence[int], strategies: Sequence[Strategy], max_tokens: int, max_sentences: int | None, shares: int
+) -> list[Work]:
+    """Strategies of one temperature share a tree wherever all their runs of a sentence fit the budget.
+
+    Little work goes in smaller batches, about `shares` of them, so that no thread stands idle.
+    """
+    work = []
+    for temperature in dict.fromkeys(each.temperature for each in strategies):
+        group = {index: each for index, each in enumerate(strategies) if each.temperature == temperature}
+        width = sum(each.runs * each.width for each in group.values())
+        share = max(sum(lengths) * width // BUDGET_BEAM // shares, _WORTH_SHARING)
+        budget = max_tokens if shares == 1 else min(max_tokens, share)
+        for batch in plan_batches(lengths, 1, width, budget, max_sentences, False):
+            longest = lengths[batch.sentences[0]]
+            if longest * width <= max_tokens * BUDGET_BEAM:
+                work.append(Work(batch.sentences, {index: range(each.runs) for index, each in group.items()}))
+                continue
+            for index, strategy in group.items():
+                work += [
+                    Work(batch.sentences, {index: part.runs}) for part in plan_alone([longest], strategy, max_tokens, 1)
+                ]
+    return work

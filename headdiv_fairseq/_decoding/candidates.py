@@ -6,25 +6,39 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .kernels import kernels_for
+
 
 @dataclass(frozen=True)
 class Shortlist:
     """All that a step needs of a row: its C best tokens other than the end mark, and the end mark."""
 
-    scores: Tensor  # [U, C], in no particular order
+    scores: Tensor  # [U, C], best first
     tokens: Tensor  # [U, C]
     end: Tensor  # [U]
 
     @classmethod
     def of(cls, log_probs: Tensor, count: int, eos: int) -> "Shortlist":
-        """Overwrites the end mark's column of log_probs: [U, V]."""
+        """log_probs: [U, V]"""
         end = log_probs[:, eos].clone()
         log_probs[:, eos] = -math.inf
-        return cls(*top_k(log_probs, min(count, log_probs.size(1))), end)
+        scores, tokens = top_k(log_probs, count)
+        log_probs[:, eos] = end
+        return cls(scores, tokens, end)
+
+    @classmethod
+    def only(cls, token: Tensor, score: Tensor, eos: int) -> "Shortlist":
+        """One token for each row, which may be the end mark. token, score: [U]."""
+        ends = token == eos
+        return cls(score.masked_fill(ends, -math.inf)[:, None], token[:, None], score.masked_fill(~ends, -math.inf))
 
     @classmethod
     def join(cls, parts: list["Shortlist"]) -> "Shortlist":
-        return cls(*(torch.cat([getattr(part, name) for part in parts]) for name in ("scores", "tokens", "end")))
+        return (
+            parts[0]
+            if len(parts) == 1
+            else cls(*(torch.cat([getattr(part, name) for part in parts]) for name in ("scores", "tokens", "end")))
+        )
 
     def __getitem__(self, rows: Tensor) -> "Shortlist":
         return Shortlist(self.scores[rows], self.tokens[rows], self.end[rows])
@@ -42,23 +56,9 @@ class Choice:
 
 
 def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """Exact, unsorted top k of each row of [U, V].
-
-    The k best lie in the k groups with the largest maxima, and maxima are far cheaper than a sort.
-    Group g holds columns g, g + groups, g + 2 * groups, and so on.
-    """
-    rows, size = values.shape
-    groups = 32 * round(math.sqrt(size * k) / 32)
-    if not values.is_cpu or groups < 4 * k:
-        return values.topk(k, sorted=False)
-    depth, rest = divmod(size, groups)
-    maxima = values[:, : depth * groups].unflatten(1, (depth, groups)).amax(1)  # [U, groups]
-    maxima[:, :rest] = torch.maximum(maxima[:, :rest], values[:, depth * groups :])
-    best_groups = maxima.topk(k, sorted=False).indices
-    columns = (best_groups[:, :, None] + groups * torch.arange(depth + 1)).view(rows, -1)
-    members = values.gather(1, columns.clamp_max(size - 1)).masked_fill_(columns >= size, -math.inf)
-    best, place = members.topk(k, sorted=False)
-    return best, columns.gather(1, place).clamp_max_(size - 1)
+    """The k best of each row of [U, V], best first, with their columns."""
+    best: tuple[Tensor, Tensor] = kernels_for(values.device).top_k(values, min(k, values.size(1)))
+    return best
 
 
 def choose_by_beam(shortlist: Shortlist, totals: Tensor) -> Choice:
@@ -71,31 +71,8 @@ def choose_by_beam(shortlist: Shortlist, totals: Tensor) -> Choice:
     overall, origin = torch.cat([shortlist.end.view(runs, width) + totals, score], 1).topk(width)
     return Choice(
         parent=place // shortlist.scores.size(1),
-        token=shortlist.tokens.view(runs, -1).gather(1, place),
+        token=shortlist.tokens.reshape(runs, -1).gather(1, place),
         score=score,
         ended_parent=origin % width,
         ended_score=overall.masked_fill_(origin >= width, -math.inf),
     )
-
-
-def epsilon_count(epsilon: float) -> int:
-    """No more tokens than this can each have a probability of epsilon."""
-    return math.ceil(1 / epsilon)
-
-
-def sample_epsilon(shortlist: Shortlist, epsilon: float, uniform: Tensor, eos: int) -> tuple[Tensor, Tensor]:
-    """Epsilon sampling (Hewitt et al. 2022). uniform: [G]. Returns tokens and log-probabilities, [G, 1]."""
-    tokens, order = shortlist.tokens.sort(1)  # an order that rounding cannot change
-    tokens = torch.cat([tokens, torch.full_like(tokens[:, :1], eos)], 1)
-    scores = torch.cat([shortlist.scores.gather(1, order), shortlist.end[:, None]], 1)
-    best = scores.amax(1, keepdim=True)
-    allowed = scores >= best.clamp_max(math.log(epsilon))
-    mass = ((scores - best).exp() * allowed).cumsum(1)
-    place = (mass <= uniform[:, None] * mass[:, -1:]).sum(1, keepdim=True).clamp_max_(scores.size(1) - 1)
-    return tokens.gather(1, place), scores.gather(1, place)
-
-
-def choose_by_sample(token: Tensor, total: Tensor, eos: int) -> Choice:
-    """A beam of one that takes the sampled token. token, total: [G, 1]."""
-    first, ends = torch.zeros_like(token), token == eos
-    return Choice(first, token, total.masked_fill(ends, -math.inf), first, total.masked_fill(~ends, -math.inf))

@@ -49,8 +49,16 @@ class Runs:
         """[G], uniform in [0, 1) and independent of the heads."""
         return (self._bits(2 * step + 1) % (1 << 24)).float() / (1 << 24)
 
+    def gumbel(self, step: int, items: Tensor) -> Tensor:
+        """Gumbel noise for items [G, n]. An item's noise does not depend on which others are there."""
+        bits = _mix(self._bits(2 * step + 1)[:, None] + (items + 1) * _GOLDEN)
+        return ((bits & ((1 << 23) - 1)) + 0.5).div_(1 << 23).log_().neg_().log_().neg_()
+
     def _bits(self, counter: int | Tensor) -> Tensor:
-        state = self.key + ((self.run << 32) + counter + 1) * _GOLDEN
-        for shift, factor in _MIX:
-            state = (state ^ ((state >> shift) & ((1 << (64 - shift)) - 1))) * factor
-        return state & ((1 << 62) - 1)
+        return _mix(self.key + ((self.run << 32) + counter + 1) * _GOLDEN)
+
+
+def _mix(state: Tensor) -> Tensor:
+    for shift, factor in _MIX:
+        state = (state ^ ((state >> shift) & ((1 << (64 - shift)) - 1))) * factor
+    return state & ((1 << 62) - 1)

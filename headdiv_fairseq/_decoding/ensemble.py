@@ -2,67 +2,92 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from .algorithm import UNCHANGED, choose_heads, copy_heads, guard
-from .candidates import Shortlist
+from .algorithm import UNCHANGED, copy_heads, guard
 from .prefixes import Prefixes
-from .settings import BeamRules, Policy
+from .rules import Rules, block_repeats_
 from .step import DecoderState, Pause
 
 # Rows go through the output layer in chunks whose logits stay in the CPU's cache.
 _CHUNK_LOGITS = 2_400_000
-_MIN_CHUNK_ROWS = 256
+_MIN_CHUNK_ROWS = 120
 _GPU_CHUNK_LOGITS = 1 << 27
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The distinct (prefix, head) pairs of a step."""
+
+    prefix: Tensor  # [U], ascending
+    heads: Tensor  # [members, U], the head that each member copies, or UNCHANGED
+
+    @classmethod
+    def distinct(cls, prefix: Tensor, chosen: Tensor, heads: int) -> tuple["Rows", Tensor]:
+        """prefix: [N]; chosen: [members, N]. Also returns each hypothesis's row."""
+        pattern = ((chosen - UNCHANGED) * (heads + 1) ** torch.arange(len(chosen), device=chosen.device)[:, None]).sum(
+            0
+        )
+        if len(chosen) > 1:
+            pattern = pattern.unique(return_inverse=True)[1]
+        keys, row = torch.unique((prefix << 32) + pattern, return_inverse=True)
+        return cls(keys >> 32, chosen.new_empty(len(chosen), len(keys)).scatter_(1, row.expand_as(chosen), chosen)), row
 
 
 class Ensemble:
     """The decoders of one batch. Members vote for themselves and share the draw."""
 
-    def __init__(self, members: list[DecoderState], policy: Policy, rules: BeamRules, limits: list[int]) -> None:
-        self.members, self.policy, self.rules = members, policy, rules
-        self.heads = min(member.decoder.heads for member in members)
-        self._limits = limits
+    def __init__(self, members: list[DecoderState], rules: Rules, limits: list[int], forced: Tensor | None) -> None:
+        """limits: each sentence's most output tokens; forced: [B, T], their first tokens, padded with -1."""
+        self.members, self.rules, self.sentences = members, rules, len(limits)
+        self.device = members[0].network.device
+        self.heads = min(member.network.decoder.heads for member in members)
+        self._limits, self._forced = limits, forced
         self.history: list[list[Pause]] | None = None  # set to [] to keep what `plain_scores` needs
 
-    def score(self, prefixes: Prefixes, prefix: Tensor, drawn: Tensor, count: int) -> tuple[Shortlist, Tensor]:
-        """prefix, drawn: [N]. Returns each hypothesis's shortlist, and [members, N] chosen heads."""
-        pauses = [member.attend(prefixes) for member in self.members]
+    def start(self) -> Prefixes:
+        """Feeds all the start tokens but the last, which is the first step's to feed."""
+        begin, *tags = self.rules.marks.start
+        prefixes = Prefixes.start(self.sentences, begin, self.device)
+        for tag in tags:
+            self.attend(prefixes)
+            prefixes, _ = prefixes.extend(prefixes.sentence, torch.full_like(prefixes.sentence, tag))
+        return prefixes
+
+    def attend(self, prefixes: Prefixes, heard: list[Tensor] | None = None) -> list[Pause]:
+        first, *others = self.members
+        pauses = [first.attend(prefixes, heard), *(member.attend(prefixes) for member in others)]
         if self.history is not None:
             self.history.append(pauses)
-        chosen = torch.stack([choose_heads(pause.weights, drawn, self.policy.k, prefix) for pause in pauses])
-        keys, row = torch.unique(prefix * (self.heads + 1) + chosen.amax(0) - UNCHANGED, return_inverse=True)
-        row_prefix = keys // (self.heads + 1)  # [U]
-        row_heads = chosen.new_empty(len(chosen), len(keys)).scatter_(1, row.expand_as(chosen), chosen)
-        at_limit = None
-        if prefixes.step >= min(self._limits):
-            at_limit = (torch.tensor(self._limits, device=row.device) <= prefixes.step)[prefixes.sentence]
+        return pauses
 
-        def restricted(rows: Tensor, features: list[Tensor]) -> Tensor:
-            log_probs = self._log_probs(features)
-            self.rules.restrict_(log_probs, prefixes.step, None if at_limit is None else at_limit[rows])
-            return log_probs
+    def scores(
+        self, prefixes: Prefixes, pauses: list[Pause], rows: Rows, temperature: float, share: float
+    ) -> Iterator[Tensor]:
+        """The rows' log-probabilities under the rules and a guard of this share, `chunk_rows` at a time."""
 
-        features = self._features(pauses, row_prefix, row_heads)
-        parts = []
-        for chunk in self._chunks(row_prefix):
+        def restricted(prefix: Tensor, features: list[Tensor]) -> Tensor:
+            return self._restrict_(self._log_probs(features, temperature), prefixes, prefix)
+
+        features = self._features(pauses, rows.prefix, rows.heads)
+        for chunk in self._chunks(len(rows.prefix)):
             forbidden = None
-            if self.policy.guard:
-                rows, index = row_prefix[chunk].unique_consecutive(return_inverse=True)
-                changed = row_heads[:, chunk].amax(0) != UNCHANGED
-                forbidden = (
-                    guard(restricted(rows, self._features(pauses, rows)), self.policy.guard)[index] & changed[:, None]
-                )
-            log_probs = restricted(row_prefix[chunk], [each[chunk] for each in features])
-            if forbidden is not None:
-                log_probs.masked_fill_(forbidden, -math.inf)
-            parts.append(Shortlist.of(log_probs, count, self.rules.eos))
-        return Shortlist.join(parts)[row], chosen
+            if share:
+                prefix, index = rows.prefix[chunk].unique_consecutive(return_inverse=True)
+                changed = rows.heads[:, chunk].amax(0) != UNCHANGED
+                forbidden = guard(restricted(prefix, self._features(pauses, prefix)), share)[index] & changed[:, None]
+            log_probs = restricted(rows.prefix[chunk], [each[chunk] for each in features])
+            yield log_probs if forbidden is None else log_probs.masked_fill_(forbidden, -math.inf)
+
+    def plain(self, pauses: list[Pause], prefix: Tensor) -> Tensor:
+        """[n, V], the unmanipulated log-probabilities after these prefixes. The next call may overwrite them."""
+        return self._log_probs(self._features(pauses, prefix), 1.0)
 
     def plain_scores(self, nodes: Tensor, tokens: Tensor) -> Tensor:
-        """The unmanipulated log-probability of each token after its prefix. nodes, tokens: [n]."""
+        """The unmanipulated log-probability of each token after its node. nodes, tokens: [n]."""
         assert self.history is not None
         pauses = [
             Pause(*(torch.cat([getattr(pause, name) for pause in steps]) for name in ("x", "weights", "sentence")))
@@ -70,31 +95,39 @@ class Ensemble:
         ]
         distinct, row = nodes.unique(return_inverse=True)
         scores = torch.empty(len(nodes), device=nodes.device)
-        for chunk in self._chunks(distinct):
+        for chunk in self._chunks(len(distinct)):
             inside = ((row >= chunk.start) & (row < chunk.stop)).nonzero()[:, 0]
-            log_probs = self._log_probs(self._features(pauses, distinct[chunk]))
-            scores[inside] = log_probs[row[inside] - chunk.start, tokens[inside]]
+            scores[inside] = self.plain(pauses, distinct[chunk])[row[inside] - chunk.start, tokens[inside]]
         return scores
 
-    def _features(self, pauses: list[Pause], rows: Tensor, heads: Tensor | None = None) -> list[Tensor]:
+    @property
+    def chunk_rows(self) -> int:
+        logits = _CHUNK_LOGITS if self.device.type == "cpu" else _GPU_CHUNK_LOGITS
+        return max(_MIN_CHUNK_ROWS, logits // self.members[0].network.output.outputs)
+
+    def _chunks(self, count: int) -> Iterator[slice]:
+        return (slice(start, start + self.chunk_rows) for start in range(0, count, self.chunk_rows))
+
+    def _restrict_(self, log_probs: Tensor, prefixes: Prefixes, prefix: Tensor) -> Tensor:
+        step, at_limit, forced = prefixes.length - len(self.rules.marks.start), None, None
+        if size := self.rules.options.no_repeat_ngram_size:
+            block_repeats_(log_probs, prefixes.tokens[prefix, len(self.rules.marks.start) :], size)
+        if step >= min(self._limits):
+            at_limit = (torch.tensor(self._limits, device=self.device) <= step)[prefixes.sentence[prefix]]
+        if self._forced is not None and step < self._forced.size(1):
+            forced = self._forced[prefixes.sentence[prefix], step]
+        self.rules.restrict_(log_probs, step, at_limit, forced)
+        return log_probs
+
+    def _features(self, pauses: list[Pause], prefix: Tensor, heads: Tensor | None = None) -> list[Tensor]:
         features = []
         for index, (member, pause) in enumerate(zip(self.members, pauses, strict=True)):
-            weights = pause.weights.index_select(0, rows)
+            weights = pause.weights.index_select(0, prefix)
             if heads is not None:
                 weights = copy_heads(weights, heads[index])
-            features.append(member.features(pause.x.index_select(0, rows), weights, pause.sentence[rows]))
+            features.append(member.features(pause.x.index_select(0, prefix), weights, pause.sentence[prefix]))
         return features
 
-    def _log_probs(self, features: list[Tensor]) -> Tensor:
-        each = []
-        for member, rows in zip(self.members, features, strict=True):
-            logits = member.logits(rows)
-            if self.rules.temperature != 1:
-                logits /= self.rules.temperature
-            each.append(torch.log_softmax(logits, -1, out=logits))
+    def _log_probs(self, features: list[Tensor], temperature: float) -> Tensor:
+        each = [member.log_probs(rows, temperature) for member, rows in zip(self.members, features, strict=True)]
         return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
-
-    def _chunks(self, rows: Tensor) -> Iterator[slice]:
-        logits = _CHUNK_LOGITS if rows.is_cpu else _GPU_CHUNK_LOGITS
-        size = max(_MIN_CHUNK_ROWS, logits // self.members[0].decoder.vocabulary)
-        return (slice(start, start + size) for start in range(0, len(rows), size))

@@ -16,7 +16,7 @@ class Prefixes:
     """
 
     sentence: Tensor  # [P]
-    tokens: Tensor  # [P, T], starting with the begin mark
+    tokens: Tensor  # [P, T], starting with the model's start tokens
     path: Tensor  # [P, T], the node at each position
     first_node: int  # these prefixes are nodes first_node .. first_node + P - 1
 
@@ -26,8 +26,8 @@ class Prefixes:
         return cls(index, torch.full_like(index, begin)[:, None], index[:, None], 0)
 
     @property
-    def step(self) -> int:
-        return self.tokens.size(1) - 1
+    def length(self) -> int:
+        return self.tokens.size(1)
 
     @property
     def end_node(self) -> int:

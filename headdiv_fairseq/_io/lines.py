@@ -10,7 +10,7 @@ import re
 import select
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
@@ -78,7 +78,7 @@ def stream_lines(path: str | Path, encoding: str | None = None) -> Iterator[Line
     return (line for line in _lines_and_pauses(path, encoding) if line is not None)
 
 
-def stream_windows(path: str | Path, size: int, encoding: str | None = None) -> Iterator[list[Line]]:
+def stream_windows(path: str | Path, size: int, encoding: str | None = None) -> Generator[list[Line], None, None]:
     """Lists of at most `size` lines. A pause in the input or a faulty line ends a list early."""
     window: list[Line] = []
     characters = 0
@@ -101,6 +101,15 @@ def stream_text(path: str | Path, encoding: str | None = None) -> Iterator[str]:
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
     return list(stream_text(path, encoding))
+
+
+def read_raw_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a model's own file, without blank ones. Symbols must match, so none is cleaned."""
+    for number, raw in enumerate(_split(filter(None, _decoded_chunks(path, None)), path), 1):
+        text = (raw or "").removeprefix("\ufeff") if number == 1 else raw or ""
+        require(_BAD_BYTES not in text, f"{path}: line {number} is not valid UTF-8; save the file in that encoding")
+        if text := text.rstrip(" \t\r"):
+            yield number, text
 
 
 def read_versions(path: str | Path, role: Role, encoding: str | None = None) -> list[list[str]]:

@@ -52,16 +52,24 @@ def owning(folder: Path, shared: bool = False) -> Iterator[None]:
 
 
 def start_or_resume(
-    path: Path, version: int, settings: dict[str, Any], among_other_files: bool = False
+    path: Path,
+    version: int,
+    settings: dict[str, Any],
+    defaults: dict[str, Any] | None = None,
+    among_other_files: bool = False,
 ) -> dict[str, Any]:
-    """Record the settings of a new folder, or check them against an earlier run's. Returns the record."""
+    """Record the settings of a new folder, or check them against an earlier run's. Returns the record.
+
+    A setting that the folder lacks is newer than the folder, and was therefore at its value in `defaults`.
+    """
     settings = json.loads(json.dumps(settings))
     if not path.exists():
         foreign = [name for name in os.listdir(path.parent) if not name.startswith(".")]
         require(among_other_files or not foreign, f"--out {path.parent} holds other files; name a new or empty folder")
         write_json(path, {"format_version": version, "settings": settings})
     record = read_versioned_json(path, version)
-    earlier = record.get("settings", {})
+    require(isinstance(record.get("settings"), dict), f"{path} is damaged: it lacks its settings")
+    earlier = json.loads(json.dumps(defaults or {})) | record["settings"]
     for name, value in settings.items():
         require(
             earlier.get(name) == value,

@@ -12,10 +12,13 @@ from omegaconf import OmegaConf
 from torch import Tensor
 
 from .._errors import require
-from .._io.output import whole_path
-from .._loading.checkpoints.model import Model, read_checkpoint
-from .._loading.folders import DEFAULT_CHECKPOINT, ModelSettings, save_settings
-from .._plugin.compat import without_our_fields
+from .._io.output import whole_path, write_lines
+from .._loading.checkpoints.stored import Stored, read_checkpoint, without_our_fields
+from .._loading.checkpoints.weights import Checkpoints
+from .._loading.folders import DEFAULT_CHECKPOINT, save_settings
+from .._loading.model import Model
+from .._options.running import ModelSettings
+from .._words.vocabulary import read_dictionary
 
 # Where the model was trained is no use to those who get it.
 _LOCAL_SETTINGS = {
@@ -28,48 +31,55 @@ _LOCAL_SETTINGS = {
 
 
 def export_model(model: Model, out: Path, half: bool) -> None:
-    folder = model.settled_folder()
-    settings = folder.settings
-    state = read_checkpoint(folder.checkpoints[0])
-    config: Any = OmegaConf.to_container(state["cfg"], resolve=True, enum_to_str=True)
-    changes = {**_LOCAL_SETTINGS, "source_lang": settings.source_lang, "target_lang": settings.target_lang}
-    for section in config.values():
-        values = vars(section) if isinstance(section, Namespace) else section
-        if isinstance(values, dict):
-            values.update({name: value for name, value in changes.items() if name in values})
+    assert isinstance(model.weights, Checkpoints)
+    folder, tags = model.settled_folder(), model.weights.tags
+    settings, stored = folder.settings, [Stored(path, read_checkpoint(path)) for path in folder.checkpoints]
+    direction = {"source_lang": settings.source_lang, "target_lang": settings.target_lang}
+    # A multilingual model's direction stays open, and its list of languages moves into the checkpoint.
+    changes = {"langs": tags.languages, "lang_dict": None} if tags else direction
+    history = (stored[0].state.get("optimizer_history") or [{}])[-1]
     small = {
-        "args": None,
-        "cfg": config,
-        "model": _average(folder.checkpoints, model, state["model"], half),
-        "optimizer_history": [{**state["optimizer_history"][-1], "lr_scheduler_state": {}}],
+        **_settings(stored[0], _LOCAL_SETTINGS | changes),
+        "model": _average(stored, half),
+        "optimizer_history": [
+            {**{name: each for name, each in history.items() if name != "optimizer"}, "lr_scheduler_state": {}}
+        ],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
-    stored = BytesIO()  # torch reports a full disk as a RuntimeError without the cause
-    torch.save(without_our_fields(small), stored)
+    content = BytesIO()  # torch reports a full disk as a RuntimeError without the cause
+    torch.save(without_our_fields(small), content)
     with whole_path(out) as scratch:
         scratch.mkdir()
-        (scratch / DEFAULT_CHECKPOINT).write_bytes(stored.getbuffer())
-        for language, side in zip(model.languages, (model.source, model.target), strict=True):
-            with open(scratch / f"dict.{language}.txt", "w", encoding="utf-8", newline="\n") as stream:
-                side.dictionary.save(stream)
+        (scratch / DEFAULT_CHECKPOINT).write_bytes(content.getbuffer())
+        dictionaries = [str(scratch / f"dict.{language}.txt") for language in model.languages]
+        for path, original in zip(dictionaries, (settings.source_dict, settings.target_dict), strict=True):
+            write_lines(path, read_dictionary(str(original)).lines())
         named = [str(path) for path in (settings.subwords, settings.target_subwords)]
         joint = "none" not in named and filecmp.cmp(named[0], named[1], shallow=False)
         subwords = [
-            _copy_subwords(str(path), scratch, "" if joint else f".{language}", side.codec.word_starts)
-            for path, language, side in zip(
-                (settings.subwords, settings.target_subwords),
-                model.languages,
-                (model.source, model.target),
-                strict=True,
-            )
+            _copy_subwords(path, scratch, "" if joint else f".{language}", side.codec.word_starts)
+            for path, language, side in zip(named, model.languages, (model.source, model.target), strict=True)
         ]
-        source_lang, target_lang = settings.source_lang, settings.target_lang
-        save_settings(
-            scratch,
-            ModelSettings(
-                None, source_lang, target_lang, None, None, subwords[0], subwords[1], settings.moses, settings.lowercase
-            ),
-        )
+        found = {"source_dict": dictionaries[0], "target_dict": dictionaries[1]} if tags else direction
+        text = {
+            "subwords": subwords[0],
+            "target_subwords": subwords[1],
+            "moses": settings.moses,
+            "lowercase": settings.lowercase,
+        }
+        save_settings(scratch, ModelSettings.among(found | text))
+
+
+def _settings(stored: Stored, changes: dict[str, Any]) -> dict[str, Any]:
+    """In the layout that the checkpoint has."""
+    config = None if stored.is_flat else stored.state["cfg"]
+    if OmegaConf.is_config(config):
+        config = OmegaConf.to_container(config, resolve=True, enum_to_str=True)
+    for section in [stored.state["args"]] if config is None else config.values():
+        values = vars(section) if isinstance(section, Namespace) else section
+        if isinstance(values, dict):
+            values.update({name: value for name, value in changes.items() if name in values})
+    return {"args": stored.state.get("args"), "cfg": config}
 
 
 def _copy_subwords(path: str, folder: Path, suffix: str, is_sentencepiece: bool) -> str:
@@ -80,15 +90,10 @@ def _copy_subwords(path: str, folder: Path, suffix: str, is_sentencepiece: bool)
     return str(shutil.copyfile(path, folder / name))
 
 
-def _average(checkpoints: list[Path], model: Model, first_stored: dict[str, Tensor], half: bool) -> dict[str, Tensor]:
-    # Inference removes weight norm, so such a model's weights must come from its files.
-    is_normed = any(name.endswith("weight_g") for name in first_stored)
-    states = (
-        [first_stored, *(read_checkpoint(path)["model"] for path in checkpoints[1:])]
-        if is_normed
-        else [each.state_dict() for each in model.members]
-    )
-    shapes = [{name: tensor.shape for name, tensor in state.items()} for state in states]
+def _average(stored: list[Stored], half: bool) -> dict[str, Tensor]:
+    checkpoints, states = [each.path for each in stored], [each.tensors for each in stored]
+    # Builds differ in whether they store this placeholder.
+    shapes = [{name: each.shape for name, each in state.items() if "_float_tensor" not in name} for state in states]
     for path, shape in zip(checkpoints, shapes, strict=True):
         require(shape == shapes[0], f"{path} and {checkpoints[0]} differ in architecture, so they cannot be averaged")
     average: dict[str, Tensor] = {}

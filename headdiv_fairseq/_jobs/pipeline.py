@@ -2,19 +2,22 @@
 
 import logging
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from .._decoding.settings import Hypothesis
-from .._errors import require
-from .._io.lines import Line, clean
-from .._loading.checkpoints.model import Model
-from .._options.methods import Decoding
-from .._plugin.runs import Resources
+from .._decoding.algorithm import copy_heads
+from .._decoding.decoder import Pool
+from .._decoding.requests import Hypothesis
+from .._io.characters import clean
+from .._io.lines import Line
+from .._loading.model import Model
+from .._options.decoding import Decoding
+from .._options.running import Resources, TextOptions
 from .._words.noise import control_noise
-from .._words.subwords import UNKNOWN, Codec
-from .searches import Search
+from .._words.subwords import Codec
+from .paths import decoder_for
+from .recording import by_piece, copied_heads, record
 from .sources import Source, SourceEncoder
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -34,17 +37,8 @@ class Record:
     translations: list[Translation]
 
 
-@dataclass(frozen=True)
-class TextOptions:
-    """How text becomes tokens, and tokens text."""
-
-    pre_encoded: bool = False
-    keep_tokenized: bool = False
-    long_lines: str = "refuse"
-    replace_unk: Mapping[str, str] | None = None
-
-    def finish(self, codec: Codec, tokenized: str) -> str:
-        return tokenized if self.pre_encoded or self.keep_tokenized else codec.detokenize(tokenized)
+def finish(codec: Codec, text: TextOptions, tokenized: str) -> str:
+    return tokenized if text.pre_encoded or text.keep_tokenized else codec.detokenize(tokenized)
 
 
 class Pipeline:
@@ -53,8 +47,8 @@ class Pipeline:
     def __init__(self, model: Model, options: Decoding, resources: Resources, text: TextOptions) -> None:
         self.model, self.options, self.text = model, options, text
         self.encoder = SourceEncoder(model, text.pre_encoded, text.long_lines)
-        self.search = Search(model, options, resources)
-        self.window = options.window(resources.max_tokens)
+        self.decoder = decoder_for(model, options, resources)
+        self.window = options.window(self.decoder.path.max_tokens)
         self._warned = False
         self._noise = next((method.value for method in options.methods() if method.name == "noise"), None)
 
@@ -68,15 +62,15 @@ class Pipeline:
         return [record.translations for record in self.translate(lines)]
 
     def translate_sources(self, sources: list[Source]) -> list[Record]:
-        return self.records(sources, self.find(sources), self.options.diversity)
+        return self.records(sources, self.find(sources))
 
-    def find(self, sources: list[Source]) -> list[list[list[Hypothesis]]]:
-        tokens = [self.model.source.ids(source.pieces) for source in sources if source.pieces]
-        return self.search.find(tokens, needs_attention=self.text.replace_unk is not None)
+    def find(self, sources: list[Source]) -> list[Pool]:
+        """One pool for each source that has pieces."""
+        return self.decoder.find([self.model.source.ids(source.pieces) for source in sources if source.pieces])
 
-    def records(self, sources: list[Source], found: list[list[list[Hypothesis]]], diversity: float) -> list[Record]:
-        """Apart from `find`, so that one pool can be picked from with several weights."""
-        outputs = iter(self.search.pick(found, diversity))
+    def records(self, sources: list[Source], pools: list[Pool], options: Decoding | None = None) -> list[Record]:
+        """Apart from `find`, so that the same pools can be picked from with other options."""
+        outputs = iter(self.decoder.pick(pools, options))
         return [Record(source, self._render(source, next(outputs)) if source.pieces else []) for source in sources]
 
     def _render(self, source: Source, hypotheses: list[Hypothesis]) -> list[Translation]:
@@ -90,27 +84,27 @@ class Pipeline:
                 random.Random(f"{self.options.seed} {source.pieces}"),
             )
             texts = [" ".join(control_noise(words, self._noise, rng)) for _ in hypotheses]
-        finished = {text: self.text.finish(self.model.target.codec, text) for text in set(texts)}
+        finished = {text: finish(self.model.target.codec, self.text, text) for text in set(texts)}
         return [Translation(finished[text], each.score) for text, each in zip(texts, hypotheses, strict=True)]
 
     def _warn_if_cut_off(self, source: Source, hypotheses: list[Hypothesis]) -> None:
         """Only for a source that could need the room: a short one reaches the limit by repeating itself."""
-        limit = self.search.generators[0].rules.length_limit(len(source.pieces) + 1)
+        limit = self.decoder.rules.length_limit(len(self.model.source.ids(source.pieces)))
         if not self._warned and 2 * len(source.pieces) > limit and any(len(each.tokens) > limit for each in hypotheses):
             self._warned = True
             logger.warning(f"a translation of line {source.line.number} was cut off at {limit} tokens: see --max-len-b")
 
     def _tokenized(self, source: Source, hypothesis: Hypothesis) -> str:
-        target = self.model.target
-        pieces = target.pieces(hypothesis.tokens)
-        if self.text.replace_unk is not None and UNKNOWN in pieces:
-            require(hypothesis.attention is not None, "--replace-unk needs a model with attention")
-            assert hypothesis.attention is not None
-            words, word_of = self.model.source.codec.words(source.pieces)
-            steps = [step for step, token in enumerate(hypothesis.tokens) if token == target.dictionary.unk()]
-            attended = iter(words[word_of[int(hypothesis.attention[:-1, step].argmax())]] for step in steps)
-            for index, piece in enumerate(pieces):
-                if piece == UNKNOWN:
-                    word = next(attended)
-                    pieces[index] = self.text.replace_unk.get(word, word)
-        return target.codec.merge(pieces)
+        model, unk = self.model, self.model.marks.unk
+        if self.text.replace_unk is None or unk not in hypothesis.tokens:
+            return model.text_of(hypothesis.tokens)
+        ids = model.source.ids(source.pieces)
+        ((_, recording),) = record(model, [ids], [hypothesis.tokens])
+        chosen = copied_heads(hypothesis, ids, recording, self.options.seed)
+        weights = copy_heads(recording.weights[-1].transpose(0, 1).contiguous(), chosen).mean(1)  # [T, S]
+        words, word_of = model.source.codec.words(source.pieces)
+        attended = [words[word_of[piece]] for piece in by_piece(model.source, weights)[:, :-1].argmax(1).tolist()]
+        pieces: list[str] = []
+        for token, word in zip(hypothesis.tokens, attended, strict=True):
+            pieces += [self.text.replace_unk.get(word, word)] if token == unk else model.target.pieces([token])
+        return model.target.codec.merge(pieces)

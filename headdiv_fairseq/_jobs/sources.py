@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from .._errors import require
 from .._io.lines import Line
-from .._loading.checkpoints.model import Model
-from .._options.heads import LONG_LINE_RULES
+from .._loading.model import Model
 from .._words.subwords import CONTINUES, WORD_START
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -25,9 +24,12 @@ class Source:
 
 class SourceEncoder:
     def __init__(self, model: Model, pre_encoded: bool = False, long_lines: str = "refuse") -> None:
-        require(long_lines in LONG_LINE_RULES, f"--long-lines must be one of {', '.join(LONG_LINE_RULES)}")
         self.model, self.pre_encoded, self.long_lines = model, pre_encoded, long_lines
         self._warned = False
+        for warning in () if pre_encoded else model.warnings:
+            logger.warning(warning)
+        if model.moses_is_inferred and not pre_encoded:
+            logger.info("the model's dictionary shows Moses tokenising, so that is applied (--no-moses turns it off)")
 
     def encode(self, lines: list[Line]) -> list[Source]:
         sources = [self._encode(line) for line in lines]
@@ -51,7 +53,7 @@ class SourceEncoder:
         )
 
     def _watch_unknown(self, sources: list[Source]) -> None:
-        known = self.model.source.dictionary.indices
+        known = self.model.source.vocabulary.indices
         pieces = [piece for source in sources for piece in source.pieces]
         unknown = [piece for piece in pieces if piece not in known]
         if len(unknown) >= _ENOUGH_UNKNOWN and len(unknown) > _UNKNOWN_SHARE * len(pieces):
@@ -65,9 +67,11 @@ class SourceEncoder:
             return "with --pre-encoded, the text must already be in the model's own subwords"
         if CONTINUES + " " in text or WORD_START in text:
             return "the text is already in subwords, so pass --pre-encoded"
+        if self.model.folder.is_hub:
+            return f"its vocabulary lacks {' '.join(list(dict.fromkeys(unknown))[:5])[:60]}"
         if side.lacks_subword_model:
             return "the model uses subwords but no subword model was found, so name it with --subwords"
-        symbols = side.dictionary.symbols
+        symbols = side.vocabulary.symbols
         is_lower_cased = sum(symbol != symbol.lower() for symbol in symbols) <= len(symbols) // 200
         if is_lower_cased and any(piece != piece.lower() for piece in unknown):
             return "the model knows only lower-cased text, so pass --lowercase (and --moses if it was tokenised)"

@@ -1,98 +1,114 @@
 """The Python API."""
 
+import inspect
 import os
-from collections.abc import Iterable, Mapping
-from typing import Literal, overload
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, overload
 
-from .._loading.checkpoints.model import load_model
-from .._loading.folders import ModelFolder, ModelSettings
-from .._options.heads import DEFAULT_MAX_TOKENS
-from .._options.methods import Decoding
-from .._plugin.runs import Resources
-from .pipeline import Pipeline, TextOptions, Translation
+from .._decoding.threads import fork_safe
+from .._errors import HeaddivTypeError
+from .._loading.folders import ModelFolder
+from .._loading.load import load_weights
+from .._loading.model import Model
+from .._options.declare import Options, refuse_unknown
+from .._options.decoding import Decoding, SearchOptions
+from .._options.running import ModelSettings, Resources, TextOptions
+from .pipeline import Pipeline, Translation
 from .steer import SteeredTranslation, steer
 
-StrPath = str | os.PathLike[str]
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_DIRECTION = ("source_lang", "target_lang", "prompt")
+
+
+def _takes(*kinds: type[Options], also: tuple[str, ...] = ()) -> Callable[[Method], Method]:
+    """Makes these options the method's keywords, for its callers and for `help`, in place of its `**options`."""
+
+    def decorate(method: Method) -> Method:
+        signature = inspect.signature(method)
+        *own, _ = signature.parameters.values()
+        defaults = {name: default for kind in kinds for name, default in kind.defaults().items()} | dict.fromkeys(also)
+        more = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=each) for name, each in defaults.items()
+        ]
+        safe: Any = fork_safe(method)
+        safe.__signature__ = signature.replace(parameters=[*own, *more])
+        return safe  # type: ignore[no-any-return]
+
+    return decorate
 
 
 class Translator:
-    """Translates plain text with a fairseq model. The arguments are those of `headdiv translate`.
+    """Translates plain text. The keywords are the flags of `headdiv translate`.
 
-    `model` is a folder, a checkpoint or `a.pt:b.pt`; the default is the German-English demo model.
+    `model` is a hub name, a folder, a checkpoint or `a.pt:b.pt`; the default is the German-English demo model.
     Bad input raises `HeaddivError`. Use one Translator from one thread at a time.
     """
 
-    def __init__(
-        self,
-        model: StrPath | None = None,
-        *,
-        source_lang: str | None = None,
-        target_lang: str | None = None,
-        source_dict: StrPath | None = None,
-        target_dict: StrPath | None = None,
-        subwords: StrPath | None = None,
-        target_subwords: StrPath | None = None,
-        moses: bool | None = None,
-        lowercase: bool | None = None,
-        device: str = "auto",
-        precision: Literal["fp32", "fp16", "bf16", "int8"] = "fp32",
-        max_tokens: int = DEFAULT_MAX_TOKENS,
-        batch_size: int | None = None,
-        general: bool = False,
-    ) -> None:
-        paths = (path and os.fspath(path) for path in (source_dict, target_dict, subwords, target_subwords))
-        settings = ModelSettings(None, source_lang, target_lang, *paths, moses=moses, lowercase=lowercase)  # type: ignore[misc,arg-type]
-        self._resources = Resources(general, precision == "int8", max_tokens, batch_size)
-        self._model = load_model(ModelFolder.find(model, settings), device, precision)
+    @_takes(ModelSettings, Resources)
+    def __init__(self, model: str | os.PathLike[str] | None = None, **options: Any) -> None:
+        refuse_unknown(options, ModelSettings, Resources)
+        if not isinstance(model, str | os.PathLike | None):
+            raise HeaddivTypeError(f"model must be a name or a path, not {model!r:.40}")
+        folder, resources = ModelFolder.find(model, ModelSettings.among(options)), Resources.among(options)
+        self._weights = load_weights(folder, resources)
+        self._models: dict[ModelSettings, Model] = {}
         self._last: Pipeline | None = None
+        if folder.settings.target_lang or not self._weights.serves_several_directions:
+            self._facing({})
 
     @property
     def heads(self) -> int | None:
         """The last decoder layer's attention heads; None for a model without multi-head attention."""
-        return self._model.heads
+        return self._weights.heads
 
     @overload
-    def translate(  # type: ignore[overload-overlap]
-        self, sentences: str, *, k: int | None = ..., m: int = ..., seed: int = ..., beam: int = ...,
-        method: str = ..., pick: str = ..., diversity: float = ..., guard: float = ..., head: int | None = ...,
-        pool: int | None = ..., lenpen: float = ..., unkpen: float = ..., min_len: int = ..., max_len_a: float = ...,
-        max_len_b: int = ..., no_repeat_ngram_size: int = ..., pre_encoded: bool = ..., keep_tokenized: bool = ...,
-        long_lines: str = ..., replace_unk: Mapping[str, str] | None = ...,
-    ) -> list[Translation]: ...  # fmt: skip
+    def translate(self, sentences: str, **options: Any) -> list[Translation]: ...  # type: ignore[overload-overlap]
 
     @overload
-    def translate(
-        self, sentences: Iterable[str], *, k: int | None = ..., m: int = ..., seed: int = ..., beam: int = ...,
-        method: str = ..., pick: str = ..., diversity: float = ..., guard: float = ..., head: int | None = ...,
-        pool: int | None = ..., lenpen: float = ..., unkpen: float = ..., min_len: int = ..., max_len_a: float = ...,
-        max_len_b: int = ..., no_repeat_ngram_size: int = ..., pre_encoded: bool = ..., keep_tokenized: bool = ...,
-        long_lines: str = ..., replace_unk: Mapping[str, str] | None = ...,
-    ) -> list[list[Translation]]: ...  # fmt: skip
+    def translate(self, sentences: Iterable[str], **options: Any) -> list[list[Translation]]: ...
 
-    def translate(
-        self,
-        sentences: str | Iterable[str],
-        *,
-        pre_encoded: bool = False,
-        keep_tokenized: bool = False,
-        long_lines: str = "refuse",
-        replace_unk: Mapping[str, str] | None = None,
-        **decoding: object,
-    ) -> list[Translation] | list[list[Translation]]:
+    @_takes(Decoding, TextOptions, also=_DIRECTION)
+    def translate(self, sentences: str | Iterable[str], **options: Any) -> list[Translation] | list[list[Translation]]:
         """M translations of one sentence, or a list of them for each of several. A blank one gets none."""
-        options = Decoding(**decoding)  # type: ignore[arg-type]
-        text = TextOptions(pre_encoded, keep_tokenized, long_lines, replace_unk)
-        if self._last is None or (self._last.options, self._last.text) != (options, text):
-            self._last = Pipeline(self._model, options, self._resources, text)
+        model = self._facing(options)
+        refuse_unknown(options, Decoding, TextOptions)
+        decoding, text, last = Decoding.among(options), TextOptions.among(options), self._last
+        if last is None or last.model is not model or (last.options, last.text) != (decoding, text):
+            decoding.warn_of_idle_options()
+            self._last = last = Pipeline(model, decoding, self._weights.resources, text)
+        if isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
+            raise HeaddivTypeError(f"sentences must be a string or a list of strings, not {sentences!r:.40}")
         if isinstance(sentences, str):
-            return self._last.translate_texts([sentences])[0]
-        return self._last.translate_texts(sentences)
+            return last.translate_texts([sentences])[0]
+        return last.translate_texts(_text(each, f"sentence {number}") for number, each in enumerate(sentences, 1))
 
+    @_takes(SearchOptions, also=_DIRECTION)
     def steer(
-        self, sentence: str, *, prefix: str = "", word: str | None = None, beam: int = 5, pre_encoded: bool = False
+        self, sentence: str, *, prefix: str = "", word: str | None = None, pre_encoded: bool = False, **options: Any
     ) -> list[SteeredTranslation]:
         """For each head, the source word that it points at after `prefix`, and the translation that follows.
 
         With `word`, a word of the sentence, only the translation that takes that word next.
         """
-        return steer(self._model, sentence, prefix, word, Decoding(beam=beam), TextOptions(pre_encoded)).translations
+        model = self._facing(options)
+        refuse_unknown(options, SearchOptions)
+        texts = _text(sentence, "sentence"), _text(prefix, "prefix"), None if word is None else _text(word, "word")
+        return steer(model, *texts, SearchOptions.among(options), TextOptions(pre_encoded)).translations
+
+    @property
+    def _model(self) -> Model:
+        return self._facing({})
+
+    def _facing(self, options: dict[str, Any]) -> Model:
+        """Takes the keywords that name a direction out of `options`."""
+        direction = ModelSettings(**{name: options.pop(name) for name in _DIRECTION if name in options})
+        if direction not in self._models:
+            self._models[direction] = self._weights.facing(direction)
+        return self._models[direction]
+
+
+def _text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise HeaddivTypeError(f"{name} must be a string, not {value!r:.40}")
+    return value

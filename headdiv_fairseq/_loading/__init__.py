@@ -1,1 +1,1 @@
-"""A name or a folder to one `Model`."""
+"""A name or a folder to one `Model`. load.py is the way in."""

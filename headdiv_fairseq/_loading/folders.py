@@ -2,47 +2,39 @@
 
 import os
 import re
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .._errors import HeaddivError, require
 from .._io.output import read_versioned_json, write_json
+from .._options.running import ModelSettings
 
 DEMO_MODEL = Path(__file__).parent.parent / "demo_model"
 SETTINGS_FILE = "headdiv.json"
 SETTINGS_VERSION = 1
 DEFAULT_CHECKPOINT = "model.pt"
+HUB_CONFIG = "config.json"
 
-_SUBWORD_NAME = re.compile(r".*\.(model|spm)(\.[\w-]+)?|(.*[._-])?(bpe)?codes?([._-].*)?")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_HUB_FILES = (".safetensors", ".bin", ".json", ".h5", ".msgpack")
+_SUBWORD_NAME = re.compile(
+    r".*\.(model|spm)(\.[\w-]+)?|(.*[._-])?(bpe)?codes?([._-].*)?|model\.[a-z]{2,3}([_-]\w+)?|bpe[._-]?\d+k?([._-]\w+)?",
+    re.IGNORECASE,
+)
+_NOT_SUBWORDS = (".pt", ".pth", ".bin", ".npz", ".zip", ".tar", ".gz", ".yml", ".md", ".py", ".vocab", ".log", ".sh")
 _PAIR_IN_NAME = re.compile(r"(?<![A-Za-z])(?=([A-Za-z]+)[-_2]([A-Za-z]+))")
-
-
-@dataclass(frozen=True)
-class ModelSettings:
-    """What a checkpoint does not say about itself. None leaves a setting to be found."""
-
-    checkpoints: str | None = None
-    source_lang: str | None = None
-    target_lang: str | None = None
-    source_dict: str | None = None
-    target_dict: str | None = None
-    subwords: str | None = None
-    target_subwords: str | None = None
-    moses: bool | None = None
-    lowercase: bool | None = None
-
-    def over(self, base: "ModelSettings") -> "ModelSettings":
-        return replace(base, **{name: value for name, value in asdict(self).items() if value is not None})
-
-
 _PATH_SETTINGS = ("source_dict", "target_dict", "subwords", "target_subwords")
+# Never `user_dir`: a folder from elsewhere must not be able to name code to run.
+_SAVED_SETTINGS = ("checkpoints", "source_lang", "target_lang", *_PATH_SETTINGS, "moses", "lowercase")
 
 
 @dataclass(frozen=True)
 class ModelFolder:
+    """A fairseq model's files, or a hub model's folder or name."""
+
     path: Path
-    checkpoints: list[Path]
+    checkpoints: list[Path]  # none for a hub model
     settings: ModelSettings  # the user's, over the saved ones
 
     @classmethod
@@ -50,23 +42,50 @@ class ModelFolder:
         name = os.path.expanduser(DEMO_MODEL if model is None else model)
         if os.path.isdir(name):
             folder = Path(name)
+            if (folder / HUB_CONFIG).is_file() and not any(folder.glob("*.pt")):
+                return cls(folder, [], given)
             settings = given.over(load_settings(folder))
             return cls(folder, _checkpoints_in(folder, settings), settings)
+        if isinstance(model, str) and _is_hub_name(name):
+            return cls(Path(name), [], given)
+        require(
+            not (name.endswith(_HUB_FILES) and os.path.isfile(name))
+            or (name.endswith(".bin") and not Path(name).with_name(HUB_CONFIG).exists()),
+            f"{name} is one file of a model in the hub's format: name its folder, with {HUB_CONFIG} and the tokenizer",
+        )
         first, *others = [Path(name)] if os.path.exists(name) else map(Path, name.split(os.pathsep))
         checkpoints = [first, *(each if each.exists() else first.parent / each for each in others)]
         for checkpoint in checkpoints:
             require(checkpoint.is_file(), f"--model: no such file or folder: {checkpoint}")
         return cls(first.parent, checkpoints, given.over(load_settings(first.parent)))
 
+    @property
+    def is_hub(self) -> bool:
+        return not self.checkpoints
+
+    def files(self) -> list[Path]:
+        """Those that the model may be read from, which no output may replace."""
+        named = [Path(path) for name in _PATH_SETTINGS if (path := getattr(self.settings, name)) not in (None, "none")]
+        beside = [path for path in self.path.iterdir() if path.is_file()] if self.path.is_dir() else []
+        if self.is_hub:
+            return [
+                path for path in beside if path.suffix in (*_HUB_FILES, ".model", ".spm") or path.name == "merges.txt"
+            ]
+        own = [
+            path
+            for path in beside
+            if path.match("dict*.txt") or path.name == SETTINGS_FILE or _is_subword_name(path.name)
+        ]
+        return [*self.checkpoints, *named, *own]
+
     def absolute(self) -> "ModelFolder":
         """For a process with another working folder."""
-        paths = {name: getattr(self.settings, name) for name in _PATH_SETTINGS}
+        paths = {name: getattr(self.settings, name) for name in (*_PATH_SETTINGS, "user_dir")}
         changes: dict[str, Any] = {
             name: os.path.abspath(path) for name, path in paths.items() if path not in (None, "none")
         }
-        return ModelFolder(
-            self.path.absolute(), [each.absolute() for each in self.checkpoints], replace(self.settings, **changes)
-        )
+        path = self.path.absolute() if self.path.is_dir() else self.path
+        return ModelFolder(path, [each.absolute() for each in self.checkpoints], replace(self.settings, **changes))
 
     def dictionaries(self, training_data: str | None) -> dict[str, Path]:
         """By language: those beside the checkpoint, or else those of its training data."""
@@ -86,14 +105,16 @@ class ModelFolder:
                 return pairs.pop()
         return None
 
-    def subword_model(self, language: str, other_language: str, named: str | None) -> Path | None:
+    def subword_model(self, language: str, other_language: str, named: str | None, role: str) -> Path | None:
+        """role: src or tgt."""
         if named is not None:
             require(named == "none" or os.path.isfile(named), f"no such subword model: {named}")
             return None if named == "none" else Path(named)
         candidates = [path for path in sorted(self.path.iterdir()) if path.is_file() and _is_subword_name(path.name)]
-        tags = {path: re.split(r"[._-]", path.name) for path in candidates}
-        own = [path for path in candidates if language in tags[path] and other_language not in tags[path]]
-        joint = [path for path in candidates if (language in tags[path]) == (other_language in tags[path])]
+        roles = {"src": ("src", "source"), "tgt": ("tgt", "trg", "target")}
+        ours, theirs = (language, *roles.pop(role)), (other_language, *roles.popitem()[1])
+        own = [path for path in candidates if _mentions(path.name, ours) and not _mentions(path.name, theirs)]
+        joint = [path for path in candidates if _mentions(path.name, ours) == _mentions(path.name, theirs)]
         found = own or joint
         names = ", ".join(path.name for path in found)
         require(len(found) <= 1, f"{self.path} has several subword models ({names}): name one with --subwords")
@@ -105,7 +126,7 @@ def load_settings(folder: Path) -> ModelSettings:
     if not path.is_file():
         return ModelSettings()
     saved = read_versioned_json(path, SETTINGS_VERSION)
-    values = {each.name: saved[each.name] for each in fields(ModelSettings) if saved.get(each.name) is not None}
+    values = {name: saved[name] for name in _SAVED_SETTINGS if saved.get(name) is not None}
     for name, value in values.items():
         kind = bool if name in ("moses", "lowercase") else str
         require(isinstance(value, kind), f"{path}: {name} must be {'true or false' if kind is bool else 'text'}")
@@ -116,7 +137,7 @@ def load_settings(folder: Path) -> ModelSettings:
 
 def save_settings(folder: Path, settings: ModelSettings) -> None:
     """Paths inside the folder are saved relative to it, so that it can be moved."""
-    values = {name: value for name, value in asdict(settings).items() if value is not None}
+    values = {name: value for name in _SAVED_SETTINGS if (value := getattr(settings, name)) is not None}
     for name in _PATH_SETTINGS:
         if values.get(name, "none") != "none":
             path, base = Path(os.path.abspath(values[name])), os.path.abspath(folder)
@@ -125,7 +146,17 @@ def save_settings(folder: Path, settings: ModelSettings) -> None:
 
 
 def _is_subword_name(name: str) -> bool:
-    return bool(_SUBWORD_NAME.fullmatch(name)) and not name.endswith((".pt", ".md", ".py", ".vocab", ".log", ".sh"))
+    return bool(_SUBWORD_NAME.fullmatch(name)) and not name.endswith(_NOT_SUBWORDS)
+
+
+def _mentions(name: str, tags: tuple[str, ...]) -> bool:
+    """As `en24k.code` and `spm.en_XX.model` mention en."""
+    return any(re.search(rf"(?<![a-z]){re.escape(tag)}(?![a-z])", name, re.IGNORECASE) for tag in tags)
+
+
+def _is_hub_name(name: str) -> bool:
+    """What could be a mistyped path is reported as one, without asking the hub."""
+    return bool(_HUB_NAME.fullmatch(name)) and not os.path.lexists(name) and not name.endswith((".pt", *_HUB_FILES))
 
 
 def _checkpoints_in(folder: Path, settings: ModelSettings) -> list[Path]:

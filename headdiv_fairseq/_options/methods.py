@@ -1,11 +1,9 @@
-"""The diverse decoders that headdiv can run, and how a user names one: `top-p=0.8`, `heads=8+beam`."""
+"""The decoding methods, and how a user names one: `top-p=0.8`."""
 
 import math
-import shlex
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 from .._errors import HeaddivError, require
-from .heads import MAX_POOL, POOL_PICKS, HeadOptions, headdiv_flag
 
 
 @dataclass(frozen=True)
@@ -17,17 +15,32 @@ class Knob:
     whole: bool = False
 
 
-KNOBS: dict[str, Knob | None] = {
-    "heads": Knob("K", None, 0, math.inf, whole=True),
-    "beam": None,
-    "sampling": None,
-    "temperature": Knob("the temperature", 0.7, 0.01, 100),
-    "top-k": Knob("k", 10, 1, math.inf, whole=True),
-    "top-p": Knob("p", 0.8, 0.001, 1),
-    "epsilon": Knob("epsilon", 0.02, 0.0001, 1),
-    "sibling": Knob("the penalty", 0.5, 0.0001, 1000),
-    "diverse-beam": Knob("the strength", 0.5, 0, 1000),
-    "noise": Knob("the probability", 0.5, 0, 1),
+@dataclass(frozen=True)
+class Kind:
+    strategy: str  # its class, in _decoding/strategies
+    knob: Knob | None = None
+    sweep: tuple[float, ...] = ()  # the values that `compare` tries
+    is_random: bool = True
+    uses_beam: bool = False
+    version: int = 1  # raised when a seed's outputs change, for the folders that are resumed across releases
+
+
+METHODS = {
+    "heads": Kind("beams.HeadSampling", Knob("K", None, 0, math.inf, whole=True), uses_beam=True),
+    "beam": Kind("beams.Beam", is_random=False, uses_beam=True),
+    "sampling": Kind("samplers.Sampling", version=2),
+    "temperature": Kind(
+        "samplers.Temperature", Knob("the temperature", 0.7, 0.01, 100), (0.4, 0.55, 0.7, 0.85), version=2
+    ),
+    "top-k": Kind("samplers.TopK", Knob("k", 10, 1, math.inf, whole=True), (2, 3, 10), version=2),
+    "top-p": Kind("samplers.TopP", Knob("p", 0.8, 0.001, 1), (0.4, 0.5, 0.6, 0.7, 0.8, 0.9), version=2),
+    "epsilon": Kind("samplers.Epsilon", Knob("epsilon", 0.02, 0.0001, 1), (0.02, 0.05, 0.1, 0.2)),
+    "sibling": Kind("beams.Sibling", Knob("the penalty", 0.5, 0.0001, 1000), (0.25, 0.5, 1, 3), False, True),
+    "diverse-beam": Kind(
+        "groups.Narrow", Knob("the strength", 0.5, 0, 1000), (0.05, 0.1, 0.2, 0.5, 1), False, version=2
+    ),
+    "wide-diverse-beam": Kind("groups.Wide", Knob("the strength", 0.05, 0, 1000), (0.01, 0.03, 0.1), False, True),
+    "noise": Kind("beams.Beam", Knob("the probability", 0.5, 0, 1), (0.1, 0.3, 0.6, 1), uses_beam=True),
 }
 
 
@@ -36,11 +49,15 @@ class Method:
     name: str
     value: float | None
 
+    @property
+    def kind(self) -> Kind:
+        return METHODS[self.name]
+
     @classmethod
     def parse(cls, text: str) -> "Method":
         name, has_value, value = text.strip().partition("=")
-        require(name in KNOBS, f"--method must be one of {', '.join(KNOBS)}, not {name!r}")
-        knob = KNOBS[name]
+        require(name in METHODS, f"--method must be one of {', '.join(METHODS)}, not {name!r}")
+        knob = METHODS[name].knob
         if knob is None or not has_value:
             require(not has_value, f"--method {name} takes no value")
             return cls(name, knob.default if knob else None)
@@ -54,67 +71,3 @@ class Method:
             f"--method {name}: {knob.meaning} must be {allowed}, not {value}",
         )
         return cls(name, number)
-
-
-@dataclass(frozen=True)
-class Decoding(HeadOptions):
-    """Everything that decides which translations come out."""
-
-    method: str = "heads"
-    beam: int = 5
-    pool: int | None = None
-    lenpen: float = 1.0
-    unkpen: float = 0.0
-    min_len: int = 1
-    max_len_a: float = 0.0
-    max_len_b: int = 200
-    no_repeat_ngram_size: int = 0
-
-    def __post_init__(self) -> None:
-        self.check(self.beam, headdiv_flag)
-        names = [method.name for method in self.methods()]
-        pooled = self.pick in POOL_PICKS
-        require(len(names) == 1 or pooled, "a mix of methods needs --pick diverse or --pick mbr")
-        require(self.pool is None or pooled, "--pool needs --pick diverse or --pick mbr")
-        require(1 <= self.pool_size <= MAX_POOL or not pooled, f"--pool must be from 1 to {MAX_POOL}, not {self.pool}")
-        require("noise" not in names or self.pick == "top", "--method noise has no pool to --pick from")
-        if "heads" not in names:
-            given = {"-k": self.k, "--head": self.head is not None, "--guard": self.guard}
-            for flag, is_given in given.items():
-                require(not is_given, f"{flag} applies to head sampling, not to {'+'.join(names)}")
-            require(self.pick != "nth" or names == ["beam"], f"--pick nth does not apply to {self.method}")
-        for option in ("min_len", "max_len_a", "max_len_b", "no_repeat_ngram_size"):
-            require(0 <= getattr(self, option) < 1e9, f"{headdiv_flag(option)} must be 0 or more, and below 1e9")
-        require(abs(self.lenpen) <= 10 and not math.isnan(self.unkpen), "--lenpen must be from -10 to 10")
-
-    @property
-    def outputs(self) -> int:
-        return 1 if self.pick == "mbr" else self.m
-
-    @property
-    def pool_size(self) -> int:
-        """Candidates that each method gives for a sentence."""
-        if self.pick not in POOL_PICKS:
-            return self.m
-        return self.m * self.beam if self.pool is None else self.pool
-
-    def window(self, max_tokens: int) -> int:
-        """Lines that are sorted by length together: a dozen batches or so, whatever M is."""
-        candidates = max(self.pool_size * len(self.methods()), 5)
-        return max(1, max_tokens * 5 // (6 * candidates))
-
-    def methods(self) -> list[Method]:
-        """Head sampling with K = 0 is beam search, and is named so. A K of None is half the heads."""
-        methods = [Method.parse(part) for part in self.method.split("+")]
-        for index, method in enumerate(methods):
-            if method.name == "heads":
-                require(self.k is None or method.value in (None, self.k), "-k and --method heads= give different K")
-                k = self.k if method.value is None else method.value
-                methods[index] = Method("beam", None) if k == 0 else replace(method, value=k)
-        return methods
-
-    def flags(self) -> str:
-        """The `headdiv translate` flags that give these options."""
-        changed = [each.name for each in fields(self) if getattr(self, each.name) != each.default]
-        changed.sort(key=lambda name: name != "method")
-        return shlex.join(part for name in changed for part in (headdiv_flag(name), str(getattr(self, name))))

@@ -9,6 +9,7 @@ from fairseq.modules import MultiheadAttention
 from torch import Tensor, nn
 
 from .._decoding.algorithm import choose_heads, copy_heads
+from .._loading.fairseq_models.freeze import last_attention
 
 STATE_KEY = "headdiv.draw"
 
@@ -25,6 +26,8 @@ class StepDraw:
 
 class HeadSamplingAttention(MultiheadAttention):
     """Stock parameters, and stock behaviour unless the incremental state holds a draw."""
+
+    computes_as_stock = True
 
     def forward(
         self,
@@ -54,19 +57,6 @@ class HeadSamplingAttention(MultiheadAttention):
         mixed = torch.einsum("gwhs,ghsd->gwhd", shares, values).reshape(1, rows, -1)
         by_head = weights.transpose(0, 1)[:, :, None]  # [H, N, 1, S]
         return self.out_proj(mixed), by_head if kwargs.get("need_head_weights") else by_head.mean(0)
-
-
-def last_attention(model: nn.Module) -> MultiheadAttention | None:
-    """The last decoder layer's encoder-decoder attention, if it is one that can be sampled."""
-    layers = getattr(getattr(model, "decoder", None), "layers", None)
-    attention = getattr(layers[-1], "encoder_attn", None) if isinstance(layers, nn.ModuleList) and layers else None
-    return attention if type(attention) in (MultiheadAttention, HeadSamplingAttention) else None
-
-
-def head_count(models: list[nn.Module]) -> int | None:
-    """The heads that every model has, or None if one has no multi-head attention."""
-    counts = [getattr(last_attention(model), "num_heads", 0) for model in models]
-    return min(counts) or None
 
 
 def install_attention(model: nn.Module) -> None:

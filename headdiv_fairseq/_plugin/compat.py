@@ -1,26 +1,25 @@
 """Every workaround for a fairseq build, and every change to fairseq's own modules."""
 
 import functools
-import inspect
 import logging
+import os
 import sys
 import weakref
-from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import SimpleNamespace, TracebackType
 from typing import Any
 
 import numpy as np
-from fairseq import checkpoint_utils, search, tasks
+import torch
+from fairseq import checkpoint_utils, ngram_repeat_block, tasks
 from fairseq.data import token_block_dataset
 from omegaconf import DictConfig, open_dict
-from torch import nn
+from torch import Tensor
 
+from .._decoding.rules import block_repeats_
 from .._errors import HeaddivError
-from .._loading.safe_load import guarded_load
-
-FIELD_PREFIX = "head_sample_"
+from .._loading.checkpoints.safe_load import refuse_code_in_settings, safe_load
+from .._loading.checkpoints.stored import FIELD_PREFIX, mend_old_settings, without_our_fields
 
 
 @functools.cache
@@ -29,7 +28,12 @@ def install() -> None:
 
     @functools.wraps(stock_load)
     def load(path: str, arg_overrides: dict[str, Any] | None = None, *args: Any, **kwargs: Any) -> Any:
-        state = guarded_load(path, lambda: stock_load(path, arg_overrides, *args, **kwargs))
+        try:
+            state = stock_load(path, arg_overrides, *args, **kwargs)
+        except (KeyError, TypeError) as error:
+            message = f"{path} is not a fairseq checkpoint, or needs a plugin that --user-dir does not name ({error})"
+            raise HeaddivError(message) from error
+        refuse_code_in_settings(path, state.get("cfg"))  # again, now that one setting can quote another
         _apply_our_overrides(state, arg_overrides or {})
         return state
 
@@ -38,6 +42,8 @@ def install() -> None:
         return stock_save(without_our_fields(state), *args, **kwargs)
 
     checkpoint_utils.load_checkpoint_to_cpu, checkpoint_utils.torch_persistent_save = load, save
+    checkpoint_utils.torch = _TorchWithSafeLoad()
+    ngram_repeat_block.NGramRepeatBlock._no_repeat_ngram = _block_repeats
     token_block_dataset.np = _NumpyWithCompat()
     if _in_fairseq_command():
         sys.excepthook = functools.partial(_one_line_for_bad_input, sys.excepthook)
@@ -66,52 +72,37 @@ def replace_task(name: str, task: type, config: type | None) -> None:
     tasks.register_task(name, dataclass=config)(task)
 
 
-def without_our_fields(state: Any) -> Any:
-    """Stock fairseq refuses a checkpoint whose task has fields that it does not know."""
-    if not isinstance(state, dict) or not isinstance(state.get("cfg"), dict):
+def keep_every_sentence(dataset: Any) -> None:
+    """Put back the last batch, which some builds drop unless its size is a multiple of 8.
+
+    The change stays, since a multilingual task makes its batches only when they are first read.
+    """
+    dataset.batch_by_size = functools.partial(_all_batches, dataset)
+
+
+def _all_batches(dataset: Any, indices: Any, *args: Any, **kwargs: Any) -> list[Any]:
+    batches = list(type(dataset).batch_by_size(dataset, indices, *args, **kwargs))
+    indices = np.asarray(indices)
+    dropped = indices[~np.isin(indices, np.concatenate(batches))] if batches else indices
+    return [*batches, dropped] if len(dropped) else batches
+
+
+def _block_repeats(blocker: Any, tokens: Tensor, lprobs: Tensor, bsz: int, beam_size: int, step: int) -> Tensor:
+    """Builds since 2022 compare each n-gram with the padding after the tokens, and so block nothing."""
+    block_repeats_(lprobs, tokens[:, 1 : step + 1], blocker.no_repeat_ngram_size)
+    return lprobs
+
+
+class _TorchWithSafeLoad:
+    """Some builds ask torch to unpickle anything."""
+
+    def load(self, file: Any, *_: Any, **__: Any) -> Any:
+        state = safe_load(file)
+        mend_old_settings(state)
         return state
 
-    def strip(section: Any) -> Any:
-        if isinstance(section, Namespace):
-            return Namespace(**strip(vars(section)))
-        if isinstance(section, dict):
-            return {key: value for key, value in section.items() if not str(key).startswith(FIELD_PREFIX)}
-        return section
-
-    return {**state, "cfg": {name: strip(section) for name, section in state["cfg"].items()}}
-
-
-def disable_encoder_fast_path(model: nn.Module) -> None:
-    """fairseq 0.12.2's fused encoder layer fails on current torch."""
-    for module in model.modules():
-        if getattr(module, "can_use_fastpath", False):
-            module.can_use_fastpath = False  # type: ignore[assignment]
-
-
-def has_weak_diverse_beam() -> bool:
-    """Before fairseq's fix of 2023, the groups of diverse beam search do not stay apart."""
-    return "diversity_discount" not in inspect.signature(search.DiverseBeamSearch.__init__).parameters
-
-
-@contextmanager
-def keeping_every_sentence(dataset: Any, enabled: bool) -> Iterator[None]:
-    """Put back the last batch, which some builds drop unless its size is a multiple of 8."""
-    if not enabled:
-        yield
-        return
-    stock = dataset.batch_by_size
-
-    def batch_by_size(indices: Any, *args: Any, **kwargs: Any) -> list[Any]:
-        batches = list(stock(indices, *args, **kwargs))
-        indices = np.asarray(indices)
-        dropped = indices[~np.isin(indices, np.concatenate(batches))] if batches else indices
-        return [*batches, dropped] if len(dropped) else batches
-
-    dataset.batch_by_size = batch_by_size
-    try:
-        yield
-    finally:
-        del dataset.batch_by_size
+    def __getattr__(self, name: str) -> Any:
+        return getattr(torch, name)
 
 
 class _NumpyWithCompat:
@@ -132,8 +123,10 @@ def _apply_our_overrides(state: dict[str, Any], overrides: dict[str, Any]) -> No
 
 
 def _in_fairseq_command() -> bool:
+    """A host that merely imports one of those commands keeps its own hook."""
     main_spec = getattr(sys.modules.get("__main__"), "__spec__", None)
-    return "fairseq_cli" in sys.modules or getattr(main_spec, "parent", None) == "fairseq_cli"
+    is_script = os.path.basename("".join(sys.argv[:1])).startswith("fairseq-")
+    return is_script or getattr(main_spec, "parent", None) == "fairseq_cli"
 
 
 def _one_line_for_bad_input(

@@ -2,7 +2,7 @@
 
 import logging
 from argparse import ArgumentParser
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, make_dataclass
 from typing import Any, Optional
 
 from fairseq.dataclass import FairseqDataclass
@@ -12,39 +12,46 @@ from fairseq.tasks import TASK_DATACLASS_REGISTRY, TASK_REGISTRY
 from omegaconf import II
 
 from .._errors import require
-from .._options.heads import DEFAULT_MAX_TOKENS, HeadOptions
-from .attention import head_count
-from .compat import FIELD_PREFIX, disable_encoder_fast_path, keeping_every_sentence, replace_task
-from .generator import CommandFlags, HeadSamplingGenerator, fairseq_flag
-from .runs import Resources
+from .._loading.checkpoints.stored import FIELD_PREFIX
+from .._loading.fairseq_models.build import disable_encoder_fast_path
+from .._options.decoding import Decoding
+from .._options.running import Resources
+from .compat import keep_every_sentence, replace_task
+from .generator import CommandFlags, HeadSamplingGenerator
 
 logger = logging.getLogger("headdiv_fairseq")
 
-
-def _flag(default: object, help_text: str) -> Any:
-    return field(default=default, metadata={"help": help_text})
+_OURS = {each.name: each for kind in (Decoding, Resources) for each in kind.declared() if each.declared.in_fairseq}
 
 
-# fairseq reads these annotations by their spelling, and knows Optional but not `int | None`.
-@dataclass
-class HeadSamplingConfig(FairseqDataclass):
-    head_sample_k: int = _flag(0, "copy a drawn head to all where no source word has more than K votes; 0 is off")
-    head_sample_m: int = _flag(HeadOptions.m, "number of runs, and of translations for each sentence")
-    head_sample_head: Optional[int] = _flag(None, "always copy this head, counted from 0")  # noqa: UP045
-    head_sample_pick: str = _flag(
-        HeadOptions.pick,
-        "top: each run's best; nth: run n's n-th best; diverse: M good and different ones "
-        "from all runs; mbr: the single best by minimum Bayes risk",
-    )
-    head_sample_diversity: float = _flag(HeadOptions.diversity, "weight of diversity for --head-sample-pick diverse")
-    head_sample_guard: float = _flag(
-        HeadOptions.guard, "a copied head may only emit tokens with this share of the plain model's top probability"
-    )
-    head_sample_general: bool = _flag(False, "use the general path, through fairseq's own decoder and search")
-    head_sample_int8: bool = _flag(False, "multiply in 8-bit integers on a CPU: faster, and not exact")
-    head_sample_seed: int = II("common.seed")
-    head_sample_max_tokens: Optional[int] = II("dataset.max_tokens")  # noqa: UP045
-    head_sample_post_process: Optional[str] = II("common_eval.post_process")  # noqa: UP045
+class _FairseqDecoding(Decoding):
+    @classmethod
+    def flag(cls, name: str) -> str:
+        return "--" + (FIELD_PREFIX * (name in _OURS) + name).replace("_", "-")
+
+
+def _field(name: str, kind: Any, default: object, help_text: str | None = None) -> tuple[str, Any, Any]:
+    return FIELD_PREFIX + name, kind, field(default=default, metadata={"help": help_text} if help_text else {})
+
+
+# fairseq reads these types by their spelling, and knows Optional but not `int | None`.
+HeadSamplingConfig: Any = make_dataclass(
+    "HeadSamplingConfig",
+    [
+        _field("k", int, 0, "copy a drawn head to all where no source word has more than K votes; 0 is off"),
+        *(
+            _field(name, Optional[each.kind] if each.is_optional else each.kind, each.default, each.declared.help)  # noqa: UP045
+            for name, each in _OURS.items()
+            if name != "k"
+        ),
+        _field("int8", bool, False, "multiply in 8-bit integers on a CPU: faster, and not exact"),
+        _field("seed", int, II("common.seed")),
+        _field("max_tokens", Optional[int], II("dataset.max_tokens")),  # noqa: UP045
+        _field("post_process", Optional[str], II("common_eval.post_process")),  # noqa: UP045
+    ],
+    bases=(FairseqDataclass,),
+)
+HeadSamplingConfig.__module__ = __name__
 
 
 class HeadSamplingTask:
@@ -65,28 +72,40 @@ class HeadSamplingTask:
 
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         # Only the trainer passes an epoch, and its batches stay as the build makes them.
-        with keeping_every_sentence(dataset, enabled="epoch" not in kwargs):
-            return super().get_batch_iterator(dataset, *args, **kwargs)  # type: ignore[misc]
+        if "epoch" not in kwargs:
+            keep_every_sentence(dataset)
+        return super().get_batch_iterator(dataset, *args, **kwargs)  # type: ignore[misc]
 
     def build_generator(self, models: Any, args: Any, *more: Any, **kwargs: Any) -> Any:
         stock = super().build_generator(models, args, *more, **kwargs)  # type: ignore[misc]
         if self._building_model:
             return stock
-        settings = _read_settings(self.cfg, args)
-        options = HeadOptions(**{each.name: settings[each.name] for each in fields(HeadOptions)})
-        if not options.k:
-            if options != HeadOptions(k=0, seed=options.seed) or settings["int8"]:
+        # A task without a dataclass keeps its flags in `args`.
+        settings = _read_settings(getattr(self, "args", None) if self.cfg is None else self.cfg, args)
+        if not settings["k"]:
+            if settings["int8"] or any(settings[name] != each.default for name, each in _OURS.items() if name != "k"):
                 logger.warning("the --head-sample-* flags do nothing without --head-sample-k")
             return stock
-        _check(stock, list(models), args, options)
+        repeats = getattr(stock, "repeat_ngram_blocker", None)
+        search = {
+            "beam": getattr(stock, "beam_size", 5),
+            "no_repeat_ngram_size": repeats.no_repeat_ngram_size if repeats else 0,
+        }
+        options = _FairseqDecoding.among(settings | search)
+        _check(stock, args, options)
+        options.warn_of_idle_options()
         args.nbest = options.m  # the commands print only this many
-        resources = Resources(settings["general"], settings["int8"], settings["max_tokens"] or DEFAULT_MAX_TOKENS)
+        precision = "int8" if settings["int8"] else "fp32"
+        resources = Resources(
+            precision=precision, max_tokens=settings["max_tokens"] or None, general=settings["general"]
+        )
         flags = CommandFlags(
             print_alignment=getattr(args, "print_alignment", None),
             replace_unk=getattr(args, "replace_unk", None) is not None,
             removes_subwords=bool(settings["post_process"]),
             prefix_size=getattr(args, "prefix_size", 0),
             constraints=bool(getattr(args, "constraints", None)),
+            language_tag=_language_tag(self),
         )
         return HeadSamplingGenerator(stock, options, resources, flags)
 
@@ -113,7 +132,7 @@ def add_head_sampling(task: str) -> None:
 
 def _read_settings(task_config: Any, call_args: Any) -> dict[str, Any]:
     """A hub call's arguments, which land in the generation settings, override the task's."""
-    inherited = {"seed": getattr(task_config, "seed", HeadOptions.seed), "max_tokens": None, "post_process": None}
+    inherited = {"seed": getattr(task_config, "seed", Decoding.seed), "max_tokens": None, "post_process": None}
     settings = {}
     for each in fields(HeadSamplingConfig):
         if each.name.startswith(FIELD_PREFIX):
@@ -126,16 +145,21 @@ def _read_settings(task_config: Any, call_args: Any) -> dict[str, Any]:
     return settings
 
 
-def _check(stock: Any, models: list[Any], args: Any, options: HeadOptions) -> None:
+def _language_tag(task: Any) -> int | None:
+    if not hasattr(task, "data_manager"):
+        return None
+    tag: int | None = task.data_manager.get_decoder_langtok(task.args.target_lang, task.args.langtoks["main"][1])
+    return tag
+
+
+def _check(stock: Any, args: Any, options: Decoding) -> None:
     for name in ("score_reference", "print_step", "retain_iter_history"):
         flag = "--" + name.replace("_", "-")
         require(not getattr(args, name, False), f"{flag} cannot be combined with --head-sample-k")
-    options.check_heads(head_count(models), fairseq_flag)
     require(
         type(stock) in (SequenceGenerator, SequenceGeneratorWithAlignment),
         f"--head-sample-k needs fairseq's SequenceGenerator, and this task uses {type(stock).__name__}",
     )
-    options.check(getattr(args, "beam", 5), fairseq_flag)
     require(
         getattr(args, "lm_path", None) is None or stock.lm_model is not None,
         "--lm-path cannot be used with --head-sample-k here: only fairseq-generate supports it",
@@ -146,6 +170,5 @@ def _check(stock: Any, models: list[Any], args: Any, options: HeadOptions) -> No
         f"--nbest {nbest} cannot be combined with --head-sample-k: --head-sample-m sets the number of outputs",
     )
     require(
-        not options.guard or not (stock.repeat_ngram_blocker or stock.match_source_len),
-        "--head-sample-guard cannot be combined with --no-repeat-ngram-size or --match-source-len",
+        not (options.guard and stock.match_source_len), "--head-sample-guard cannot be combined with --match-source-len"
     )

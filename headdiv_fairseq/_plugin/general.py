@@ -1,97 +1,172 @@
-"""The general path's parts: fairseq's own loop, with each (sentence, run) as one of its sentences."""
+"""The general path: fairseq's own decoder and loop. It runs any fairseq model, and is the tuned path's oracle."""
 
-import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from fairseq.models import BaseFairseqModel
-from fairseq.search import Search
-from fairseq.sequence_generator import EnsembleModel
+from fairseq import search
+from fairseq.data import Dictionary
+from fairseq.data.data_utils import collate_tokens
+from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor, nn
 
-from .._decoding.algorithm import UNCHANGED, guard
-from .._decoding.candidates import Shortlist, epsilon_count, sample_epsilon
-from .._decoding.draws import Runs
-from .._decoding.settings import BeamRules, Policy
-from .attention import STATE_KEY, StepDraw, head_count
+from .._decoding.batches import Batch, plan_alone
+from .._decoding.draws import Runs, stable_hash
+from .._decoding.engine import default_max_tokens, file_runs
+from .._decoding.requests import Found, Hypothesis, Recording, Request, Run
+from .._decoding.rules import Rules
+from .._decoding.strategies.base import Strategy
+from .._decoding.threads import host_threads, run_side_by_side
+from .._loading.fairseq_models.build import random_state_lock
+from .._loading.fairseq_models.freeze import head_count
+from .._options.running import Resources
+from . import forced
+from .attention import install_attention
+from .loop import RunEnsemble, StrategySearch
 
-_RESCORED_TOKENS = 2000  # in one pass, which holds a score for each word of the vocabulary
-
-
-class RunEnsemble(EnsembleModel):
-    """Encodes each sentence once, follows each hypothesis's run and hands its draw to the attention."""
-
-    def __init__(self, models: list[nn.Module], policy: Policy) -> None:
-        super().__init__(models)
-        self.policy = policy
-        self.heads = head_count(models) or 1
-
-    def start(self, net_input: dict[str, Any], runs: Runs, rules: BeamRules, limit: int) -> None:
-        self.net_input, self.runs, self.rules, self.limit = net_input, runs, rules, limit
-        self.steps = 0
-        self.confusing_steps = torch.zeros_like(runs.run[0])
-
-    def forward_encoder(self, net_input: dict[str, Any]) -> Any:
-        return super().reorder_encoder_out(super().forward_encoder(self.net_input), self.runs.sentence)
-
-    def reorder_encoder_out(self, encoder_outs: Any, new_order: Tensor) -> Any:
-        # fairseq calls this whenever its rows change, the first expansion to beams included.
-        self.runs = self.runs[new_order]
-        return super().reorder_encoder_out(encoder_outs, new_order)
-
-    def forward_decoder(
-        self, tokens: Tensor, encoder_outs: Any, incremental_states: list[dict[str, Any]], temperature: float = 1.0
-    ) -> tuple[Tensor, Tensor | None]:
-        if not self.policy.k:
-            return super().forward_decoder(tokens, encoder_outs, incremental_states, temperature)
-        step = tokens.size(1) - 1
-        if self.policy.guard:
-            # fairseq replaces cached tensors and never writes into them, so shallow copies are enough.
-            copies = [{name: dict(cache) for name, cache in state.items()} for state in incremental_states]
-            plain, _ = super().forward_decoder(tokens, encoder_outs, copies, temperature)
-        drawn = self.policy.draw(self.runs, step, self.heads)
-        for state in incremental_states:
-            state[STATE_KEY] = StepDraw(self.policy.k, drawn, self.policy.focus(step))
-        log_probs, attention = super().forward_decoder(tokens, encoder_outs, incremental_states, temperature)
-        changed = torch.stack([state.pop(STATE_KEY).chosen for state in incremental_states]) != UNCHANGED
-        self.steps += changed.numel()
-        self.confusing_steps += changed.sum()
-        if self.policy.guard and step < self.limit:
-            self.rules.restrict_(plain, step, None)
-            log_probs.masked_fill_(guard(plain, self.policy.guard) & changed.any(0)[:, None], -math.inf)
-        return log_probs, attention
+_BYTES_A_NODE = 200_000  # a guess for any model, since fairseq copies its caches at every step
+_RARER_SETTINGS = ("match_source_len", "should_set_src_lengths", "lm_model", "lm_weight", "token_indices_to_suppress")
 
 
-class EpsilonSearch(Search):
-    """Epsilon sampling with a beam of one, which fairseq lacks. It draws as the tuned path does."""
+@dataclass(frozen=True)
+class Extras:
+    """What fairseq's commands may add to a request. Each tensor has one row a sentence."""
 
-    def __init__(self, tgt_dict: Any, epsilon: float, model: RunEnsemble) -> None:
-        super().__init__(tgt_dict)
-        self.epsilon, self.model = epsilon, model
-
-    def step(self, step: int, lprobs: Tensor, scores: Tensor, *_: Any) -> tuple[Tensor, Tensor, Tensor]:
-        shortlist = Shortlist.of(lprobs[:, 0], epsilon_count(self.epsilon), self.eos)
-        token, score = sample_epsilon(shortlist, self.epsilon, self.model.runs.uniform(step), self.eos)
-        return score + (scores[:, :, step - 1] if step else 0), token, torch.zeros_like(token)
+    stock: SequenceGenerator | None = None  # whose search, language model and suppressed tokens to use
+    needs_attention: bool = False
+    constraints: Tensor | None = None
+    ids: Tensor | None = None
+    other_inputs: dict[str, Any] = field(default_factory=dict)
 
 
-def plain_scores(
-    models: list[BaseFairseqModel], source: Tensor, targets: list[tuple[int, ...]], begin: int, pad: int
-) -> list[float]:
-    """Each target's log-probability a token under the unmanipulated models. source: [S], unpadded."""
-    memories = [model.encoder(source[None], src_lengths=torch.tensor([len(source)])) for model in models]
-    rows = max(1, _RESCORED_TOKENS // max(map(len, targets)))
-    means = []
-    for start in range(0, len(targets), rows):
-        some = [source.new_tensor(each) for each in targets[start : start + rows]]
-        target = nn.utils.rnn.pad_sequence(some, batch_first=True, padding_value=pad)  # [n, T]
-        previous = target.roll(1, 1).masked_fill(target == pad, pad)
-        previous[:, 0] = begin
-        each_model = []
-        for model, memory in zip(models, memories, strict=True):
-            repeated = model.encoder.reorder_encoder_out(memory, target.new_zeros(len(target)))
-            log_probs = model.get_normalized_probs(model.decoder(previous, encoder_out=repeated), True, None)
-            each_model.append(log_probs.gather(2, target[:, :, None])[:, :, 0])
-        scores = (torch.stack(each_model).logsumexp(0) - math.log(len(models))).masked_fill(target == pad, 0)
-        means += (scores.sum(1) / (target != pad).sum(1)).tolist()
-    return means
+class GeneralPath:
+    def __init__(self, models: list[nn.Module], dictionary: Dictionary, resources: Resources) -> None:
+        for model in models:
+            install_attention(model)
+        self.models, self.dictionary, self.resources = models, dictionary, resources
+        self.device = next(models[0].parameters()).device
+        self.max_tokens = resources.max_tokens or default_max_tokens(self.device, _BYTES_A_NODE)
+
+    def find(self, request: Request, extras: Extras | None = None) -> Found:
+        extras, lengths = extras or Extras(), [len(source) for source in request.sources]
+        if lengths:
+            request.rules.check_room(min(lengths))
+        # fairseq takes the length limit from a batch's longest sentence, which would tie outputs to batches.
+        one_length = bool(request.rules.options.max_len_a or (extras.stock and extras.stock.match_source_len))
+        # Recurrent models move the padding, and with it the positions that their attention refers to.
+        one_length |= extras.needs_attention and head_count(self.models) is None
+        found = Found([[[] for _ in request.strategies] for _ in lengths])
+
+        def search_all(threads: int) -> None:
+            for index, strategy in enumerate(request.strategies):
+                for batch in plan_alone(lengths, strategy, self.max_tokens, self.resources.batch_size, one_length):
+                    file_runs(found, request, index, batch, self._search(request, strategy, batch, extras, found))
+            if request.rescore:
+                self._rescore(request, found)
+
+        threads = self.resources.threads or host_threads()
+        run_side_by_side(search_all, [threads], threads, self.resources.one_thread_a_batch)
+        return found
+
+    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
+        pairs = zip(sources, targets, strict=True)
+        return [forced.token_scores(self.models, source, each, rules.marks.start) for source, each in pairs]
+
+    def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
+        return forced.record(self.models[0], sources, targets, rules.marks.start)
+
+    @torch.no_grad()
+    def _search(self, request: Request, strategy: Strategy, batch: Batch, extras: Extras, found: Found) -> list[Run]:
+        sources, pad = [request.sources[index] for index in batch.sentences], self.dictionary.pad()
+        inputs = {
+            name: value[batch.sentences] if torch.is_tensor(value) and value.dim() else value
+            for name, value in extras.other_inputs.items()
+        }
+        tokens = collate_tokens([torch.tensor(source) for source in sources], pad, left_pad=True).to(self.device)
+        inputs.update(src_tokens=tokens, src_lengths=(tokens != pad).sum(1))
+        runs = Runs.start(sources, batch.runs, request.seed, self.device)
+        rows = [batch.sentences[index] for index in runs.sentence.tolist()]
+        model = RunEnsemble(self.models, strategy, request.rules, inputs, runs)
+        generator = self._generator(model, extras.stock)
+        # Diverse beam search uses ids as row numbers; only a user's own constraint needs the real ones.
+        needs_ids = extras.ids is not None and type(generator.search) is search.PrefixConstrainedBeamSearch
+        sample = {
+            "net_input": {name: inputs[name][runs.sentence] for name in ("src_tokens", "src_lengths")},
+            "id": extras.ids[rows] if extras.ids is not None and needs_ids else None,
+        }
+        prefixes = None
+        if request.prefixes is not None:
+            own = [torch.tensor(request.prefixes[row], dtype=torch.long) for row in rows]
+            prefixes = nn.utils.rnn.pad_sequence(own, batch_first=True, padding_value=pad).to(self.device)
+        constraints = None if extras.constraints is None else extras.constraints[rows]
+        with self._seeded(extras.stock and stable_hash(request.seed, tokens.tolist(), batch.runs)):
+            finished = generator._generate(sample, prefixes, constraints, request.rules.marks.start[-1])
+        found.steps += model.steps
+        found.confusing_steps += int(model.confusing_steps)
+        return [
+            [_from_fairseq(each, len(request.sources[row]) * extras.needs_attention) for each in run[: strategy.keep]]
+            for run, row in zip(finished, rows, strict=True)
+        ]
+
+    def _generator(self, model: RunEnsemble, stock: SequenceGenerator | None) -> SequenceGenerator:
+        strategy, options, marks = model.strategy, model.rules.options, model.rules.marks
+        is_plain_beam = type(strategy).narrow is Strategy.narrow and type(strategy).choose is Strategy.choose
+        generator = SequenceGenerator(
+            model,
+            self.dictionary,
+            beam_size=strategy.width,
+            max_len_a=options.max_len_a,
+            max_len_b=options.max_len_b,
+            max_len=marks.max_len,
+            min_len=options.min_len,
+            len_penalty=options.lenpen,
+            unk_penalty=options.unkpen,
+            temperature=strategy.temperature,
+            no_repeat_ngram_size=options.no_repeat_ngram_size,
+            search_strategy=stock.search
+            if stock
+            else None
+            if is_plain_beam
+            else StrategySearch(self.dictionary, model),
+            eos=marks.eos,
+        )
+        if not is_plain_beam:
+            generator.beam_size = strategy.width  # which fairseq caps at the size of the vocabulary
+        for name in _RARER_SETTINGS if stock else ():
+            setattr(generator, name, getattr(stock, name, None))
+        # Under a guard a beam can die out before it fills, which fairseq's loop otherwise asserts against.
+        generator.search.stop_on_max_len = True
+        return generator
+
+    @contextmanager
+    def _seeded(self, seed: int | None) -> Iterator[None]:
+        """fairseq's own sampling and dropout draw from the device's global generator. Our strategies do not."""
+        if seed is None:
+            yield
+            return
+        with random_state_lock, torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
+            torch.default_generator.manual_seed(seed)
+            if self.device.type == "cuda":
+                torch.cuda.default_generators[self.device.index].manual_seed(seed)
+            yield
+
+    def _rescore(self, request: Request, found: Found) -> None:
+        for source, by_strategy in zip(request.sources, found.runs, strict=True):
+            hypotheses = [each for runs in by_strategy for run in runs for each in run]
+            targets = list(dict.fromkeys(tuple(each.tokens) for each in hypotheses))
+            (scores,) = self.score([source], [list(map(list, targets))], request.rules)
+            by_target = dict(zip(targets, scores, strict=True))
+            for each in hypotheses:
+                each.plain_scores = by_target[tuple(each.tokens)]
+
+
+def _from_fairseq(hypothesis: dict[str, Tensor], source_length: int) -> Hypothesis:
+    has_attention = source_length and hypothesis["attention"].numel()
+    return Hypothesis(
+        hypothesis["tokens"].tolist(),
+        float(hypothesis["score"]),
+        hypothesis["positional_scores"].tolist(),
+        attention=hypothesis["attention"][-source_length:].clone() if has_attention else None,
+    )

@@ -1,7 +1,6 @@
 """The generator that fairseq's commands and hub interface get: M outputs, in fairseq's format."""
 
-import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -9,16 +8,17 @@ from fairseq import utils
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from .._decoding.settings import Hypothesis, Policy
+from .._decoding.decoder import Decoder
+from .._decoding.requests import Hypothesis
+from .._decoding.rules import Conventions, Rules
 from .._errors import require
-from .._options.heads import POOL_PICKS, HeadOptions
+from .._loading.fairseq_models.freeze import head_count
+from .._loading.standard import MOST_POSITIONS
+from .._options.decoding import Decoding, SearchOptions
+from .._options.running import Resources
+from .._words.subwords import merge_pieces
 from .compat import at_end_of_run
-from .picks import Summary, hypotheses_needed, pick_outputs
-from .runs import Request, Resources, RunGenerator
-
-
-def fairseq_flag(option: str) -> str:
-    return f"--head-sample-{option}"
+from .dispatch import Dispatch
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class CommandFlags:
     removes_subwords: bool
     prefix_size: int
     constraints: bool
+    language_tag: int | None  # which a multilingual task forces as the first token
 
 
 class _Link(tuple[int, int]):
@@ -39,16 +40,40 @@ class _Link(tuple[int, int]):
         return self[0]
 
 
-class HeadSamplingGenerator(RunGenerator):
-    def __init__(self, stock: SequenceGenerator, options: HeadOptions, resources: Resources, flags: CommandFlags):
-        policy = Policy(options.k or 0, options.m, options.seed, options.head, options.guard)
-        super().__init__(stock, policy, resources)
-        self.options, self.flags = options, flags
-        self.summary = Summary(policy.k, self.model.heads)
+class _StockSearch(SearchOptions):
+    """fairseq's own flags keep fairseq's own ranges."""
+
+    def __post_init__(self) -> None:
+        pass
+
+
+class HeadSamplingGenerator(SequenceGenerator):
+    """Takes its settings from the stock generator that fairseq's task has built."""
+
+    def __init__(self, stock: SequenceGenerator, options: Decoding, resources: Resources, flags: CommandFlags):
+        super().__init__(stock.model, stock.tgt_dict, stock.beam_size)
+        for name, value in vars(stock).items():
+            if not name.startswith("_"):
+                setattr(self, name, value)
+        self.flags, self.dispatch = flags, Dispatch(stock, resources, bool(flags.print_alignment or flags.replace_unk))
+        search = _StockSearch(
+            lenpen=stock.len_penalty if stock.normalize_scores else 0.0,
+            unkpen=stock.unk_penalty,
+            no_repeat_ngram_size=options.no_repeat_ngram_size,
+            **{name: getattr(stock, name) for name in ("min_len", "max_len_a", "max_len_b")},
+        )
+        self.rules = Rules(
+            Conventions((self.eos,), self.eos, self.unk, (self.pad,), min(self.max_len, MOST_POSITIONS)), search
+        )
+        symbols = self.tgt_dict.symbols
+
+        def text_of(tokens: list[int]) -> str:
+            return merge_pieces([symbols[token] for token in tokens[:-1]])
+
+        self.decoder = Decoder(self.dispatch, options, self.rules, text_of, head_count(self.dispatch.models))
         needs_full_context = any(getattr(model, "full_context_alignment", False) for model in self.model.models)
         self._align = getattr(stock.model, "forward_align", None) if needs_full_context else None
-        note = "; fairseq's closing BLEU is of the first run alone"
-        at_end_of_run(self, functools.partial(self.summary.log, fairseq_flag, note))
+        at_end_of_run(self, self.decoder.closing_line("; fairseq's closing BLEU is of the first run alone"))
 
     def forward(self, sample: dict[str, Any], prefix_tokens: Tensor | None = None, bos_token: int | None = None) -> Any:
         return self.generate(None, sample, prefix_tokens=prefix_tokens, bos_token=bos_token)
@@ -62,54 +87,58 @@ class HeadSamplingGenerator(RunGenerator):
         constraints: Tensor | None = None,
         bos_token: int | None = None,
     ) -> list[list[dict[str, Any]]]:
-        self._refuse_what_the_command_drops(sample, prefix_tokens, constraints)
         inputs = dict(sample["net_input"])
         tokens = inputs.pop("src_tokens", None)
         require(tokens is not None and tokens.dim() == 2, "--head-sample-k needs text as input")
         inputs.pop("src_lengths", None)
-        request = Request(
-            sources=[[token for token in row if token != self.pad] for row in tokens.tolist()],
-            keep=hypotheses_needed(self.options.pick, self.options.m, self.beam_size),
-            rescore=self.options.pick in POOL_PICKS,
-            needs_attention=bool(self.flags.print_alignment or self.flags.replace_unk),
-            prefix_tokens=prefix_tokens,
-            constraints=constraints,
-            bos_token=bos_token,
-            ids=sample.get("id"),
-            other_inputs=inputs,
+        tags: list[int] = []
+        if prefix_tokens is not None and set(prefix_tokens[:, 0].tolist()) == {self.flags.language_tag}:
+            tags, prefix_tokens = (
+                [int(prefix_tokens[0, 0])],
+                prefix_tokens[:, 1:] if prefix_tokens.size(1) > 1 else None,
+            )
+        self._refuse_what_the_command_drops(sample, prefix_tokens, constraints)
+        start = (self.eos if bos_token is None else bos_token, *tags)
+        marks = replace(self.rules.marks, start=start, max_len=self.rules.marks.max_len - len(tags))
+        self.decoder.rules = replace(self.rules, marks=marks)
+        self.dispatch.extras = replace(
+            self.dispatch.extras, constraints=constraints, ids=sample.get("id"), other_inputs=inputs
         )
-        results = []
-        for source, runs in zip(request.sources, self.find(request), strict=True):
-            outputs = pick_outputs(runs, self.options, self.tgt_dict)
-            self.summary.add(outputs)
-            results.append([self._to_fairseq(source, hypothesis) for hypothesis in outputs])
-        self.summary.steps, self.summary.confusing_steps = self.steps, self.confusing_steps
-        return results
+        sources = self._unpadded(tokens)
+        pools = self.decoder.find(sources, None if prefix_tokens is None else self._unpadded(prefix_tokens))
+        return [
+            [self._to_fairseq(source, tags, hypothesis) for hypothesis in outputs]
+            for source, outputs in zip(sources, self.decoder.pick(pools), strict=True)
+        ]
+
+    def _unpadded(self, rows: Tensor) -> list[list[int]]:
+        return [[token for token in row if token != self.pad] for row in rows.tolist()]
 
     def _refuse_what_the_command_drops(
         self, sample: dict[str, Any], prefix_tokens: Tensor | None, constraints: Tensor | None
     ) -> None:
         is_interactive = "id" not in sample
         for flag, dropped, command in (
-            ("--prefix-size", self.flags.prefix_size and prefix_tokens is None, "generate"),
+            ("--prefix-size", self.flags.prefix_size and is_interactive and prefix_tokens is None, "generate"),
             ("--constraints", self.flags.constraints and constraints is None, "interactive"),
             ("--print-alignment soft", self.flags.print_alignment == "soft" and is_interactive, "generate"),
         ):
             require(not dropped, f"{flag} cannot be used with --head-sample-k here: only fairseq-{command} supports it")
         is_constrained = prefix_tokens is not None or constraints is not None
         require(
-            not (self.policy.guard and is_constrained),
+            not (self.decoder.options.guard and is_constrained),
             "--head-sample-guard cannot be combined with --prefix-size or --constraints",
         )
 
-    def _to_fairseq(self, source: list[int], hypothesis: Hypothesis) -> dict[str, Any]:
+    def _to_fairseq(self, source: list[int], tags: list[int], hypothesis: Hypothesis) -> dict[str, Any]:
         """On the CPU, where the commands print from."""
-        tokens = torch.tensor(hypothesis.tokens)
-        attention = torch.empty(0) if hypothesis.attention is None else hypothesis.attention.cpu()
+        tokens, attention = torch.tensor(tags + hypothesis.tokens), torch.empty(0)
+        if hypothesis.attention is not None:
+            attention = torch.cat([hypothesis.attention[:, : len(tags)], hypothesis.attention], 1).cpu()
         return {
             "tokens": tokens,
             "score": torch.tensor(hypothesis.score),
-            "positional_scores": torch.tensor(hypothesis.token_scores),
+            "positional_scores": torch.tensor([0.0] * len(tags) + hypothesis.token_scores),
             "attention": attention,
             "alignment": self._alignment(torch.tensor(source), tokens, attention.T) if len(attention) else attention,
         }
@@ -118,7 +147,7 @@ class HeadSamplingGenerator(RunGenerator):
         """source: [S]; target: [T]; attention: [T, S]."""
         if self._align is not None:
             inputs = (source[None], torch.tensor([len(source)]), target.roll(1)[None])
-            attention = self._align(*(each.to(self.device) for each in inputs))[0].cpu()
+            attention = self._align(*(each.to(next(self.parameters()).device) for each in inputs))[0].cpu()
         if self.flags.print_alignment == "soft":
             return utils.extract_soft_alignment(attention, source, target, self.pad, self.eos)
         links = utils.extract_hard_alignment(attention, source, target, self.pad, self.eos)

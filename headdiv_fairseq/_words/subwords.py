@@ -1,28 +1,37 @@
 """Text to a model's pieces and back: casing, Moses tokenising and subwords."""
 
-import io
 import re
 from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
-
-from .._errors import HeaddivError, first_line, refuse_lfs_pointer, require
+from dataclasses import dataclass
 
 WORD_START = "\u2581"  # sentencepiece's mark
 CONTINUES = "@@"  # subword-nmt's and fastBPE's mark
 END_MARK = "</s>"
 UNKNOWN = "<unk>"
-_CACHED_WORDS = 100_000
 _BYTE_RUN = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
+_MOSES_TOKEN = re.compile(r"(?<!\S)(&apos;\w*|\w+&apos;|&quot;|@-@)(?!\S)")
 
-Segmenter = Callable[[str], list[str]]
+
+@dataclass(frozen=True)
+class Segmenter:
+    """A subword model."""
+
+    split: Callable[[str], list[str]]
+    word_starts: bool  # it marks the piece that starts a word, and not those that continue one
 
 
 def uses_word_starts(symbols: Collection[str]) -> bool:
-    return sum(symbol.startswith(WORD_START) for symbol in symbols) > len(symbols) // 20
+    """For a model without its subword model. A Chinese dictionary has few such symbols, but has the bare mark."""
+    return WORD_START in symbols or sum(symbol.startswith(WORD_START) for symbol in symbols) > len(symbols) // 20
 
 
 def uses_continuations(symbols: Collection[str]) -> bool:
     return sum(symbol.endswith(CONTINUES) for symbol in symbols) > len(symbols) // 20
+
+
+def shows_moses(symbols: Collection[str]) -> bool:
+    """Only Moses's tokeniser writes these."""
+    return any(symbol.lstrip(WORD_START) in ("&apos;", "&apos;s", "&quot;", "@-@") for symbol in symbols)
 
 
 def merge_pieces(pieces: Sequence[str], word_starts: bool | None = None) -> str:
@@ -46,21 +55,6 @@ def word_numbers(pieces: Sequence[str], word_starts: bool) -> list[int]:
     return numbers
 
 
-def load_segmenter(path: Path) -> Segmenter:
-    """A sentencepiece model, or subword-nmt or fastBPE codes: the content says which."""
-    content = path.read_bytes()
-    refuse_lfs_pointer(path)
-    if content.startswith(b"\n") and b"<unk>" in content[:400] and b"\x15" in content[:400]:
-        import sentencepiece
-
-        try:
-            processor = sentencepiece.SentencePieceProcessor(model_proto=content)
-        except RuntimeError as error:
-            raise HeaddivError(f"{path} is a damaged sentencepiece model ({first_line(error)})") from error
-        return lambda text: list(processor.encode(text, out_type=str))
-    return _bpe_segmenter(path, content)
-
-
 class Codec:
     """One side of a model: raw text to pieces, and pieces to raw text."""
 
@@ -68,7 +62,7 @@ class Codec:
         self, symbols: Collection[str], segment: Segmenter | None, language: str, moses: bool, lowercase: bool
     ) -> None:
         self.segment, self.lowercase = segment, lowercase
-        self.word_starts = uses_word_starts(symbols)
+        self.word_starts = segment.word_starts if segment else uses_word_starts(symbols)
         self._moses = _Moses(language, symbols) if moses else None
 
     def tokenize(self, text: str) -> str:
@@ -77,10 +71,14 @@ class Codec:
 
     def split(self, tokenized: str) -> list[str]:
         words = tokenized.split()
-        return self.segment(" ".join(words)) if self.segment else words
+        return self.segment.split(" ".join(words)) if self.segment else words
 
     def encode(self, text: str) -> list[str]:
         return self.split(self.tokenize(text))
+
+    def encode_words(self, words: Sequence[str]) -> list[list[str]]:
+        """Each word's pieces, as they are within a sentence."""
+        return [self.encode(word) for word in words]
 
     def merge(self, pieces: Sequence[str]) -> str:
         return merge_pieces(pieces, self.word_starts)
@@ -88,9 +86,12 @@ class Codec:
     def detokenize(self, tokenized: str) -> str:
         return self._moses.detokenize(tokenized) if self._moses else tokenized
 
+    def word_numbers(self, pieces: Sequence[str]) -> list[int]:
+        return word_numbers(pieces, self.word_starts)
+
     def words(self, pieces: Sequence[str]) -> tuple[list[str], list[int]]:
         """The words that the pieces make, and each piece's word."""
-        numbers = word_numbers(pieces, self.word_starts)
+        numbers = self.word_numbers(pieces)
         groups: list[list[str]] = [[] for _ in range(numbers[-1] + 1 if numbers else 0)]
         for piece, number in zip(pieces, numbers, strict=True):
             groups[number].append(piece)
@@ -110,6 +111,8 @@ class _Moses:
         self._split_dashes = any(symbol.lstrip(WORD_START) == "@-@" for symbol in symbols)
 
     def tokenize(self, text: str) -> str:
+        if _MOSES_TOKEN.search(text):  # it is tokenised already, and a second pass would escape the escapes
+            return text
         text = self._normalizer.normalize(text)
         return " ".join(self._tokenizer.tokenize(text, aggressive_dash_splits=self._split_dashes, escape=self._escape))
 
@@ -119,23 +122,3 @@ class _Moses:
 
 def _continues(piece: str) -> bool:
     return piece.endswith(CONTINUES) and piece != CONTINUES
-
-
-def _bpe_segmenter(path: Path, content: bytes) -> Segmenter:
-    from subword_nmt.apply_bpe import BPE
-
-    text = content.decode("utf-8-sig", errors="replace")
-    rows = [line.rstrip("\r").split(" ") for line in text.split("\n") if line.strip()]
-    header = [rows.pop(0)] if rows and rows[0][0] == "#version:" else []
-    widths = {len(row) for row in rows}
-    require(widths in ({2}, {3}), f"{path} is not a sentencepiece model, or subword-nmt or fastBPE codes")
-    if widths == {3}:  # fastBPE adds a count to subword-nmt's version 0.2, and has no header
-        header = [["#version:", "0.2"]]
-    bpe = BPE(io.StringIO("\n".join(" ".join(row[:2]) for row in header + rows)))
-
-    def segment(line: str) -> list[str]:
-        if len(bpe.cache) > _CACHED_WORDS:
-            bpe.cache.clear()
-        return list(bpe.segment_tokens(line.split()))
-
-    return segment

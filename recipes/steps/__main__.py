@@ -8,7 +8,7 @@ from typing import Any
 
 from headdiv_fairseq._cli import arguments
 from headdiv_fairseq._cli.main import run_politely
-from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._options.decoding import Decoding
 
 from .corpora import CORPORA
 from .files import Files

@@ -1,6 +1,5 @@
 """Steps that run a model: the mixture of experts, and an example for Table 2."""
 
-from argparse import Namespace
 from pathlib import Path
 
 import torch
@@ -8,16 +7,17 @@ import torch
 from headdiv_fairseq._io.lines import read_lines
 from headdiv_fairseq._io.output import whole_file, write_lines
 from headdiv_fairseq._io.tables import Table
-from headdiv_fairseq._jobs.pipeline import TextOptions
 from headdiv_fairseq._jobs.steer import steer
-from headdiv_fairseq._loading.checkpoints.model import load_model, read_checkpoint
-from headdiv_fairseq._loading.folders import ModelFolder, ModelSettings
-from headdiv_fairseq._options.methods import Decoding
+from headdiv_fairseq._loading.checkpoints.stored import read_checkpoint
+from headdiv_fairseq._loading.folders import ModelFolder
+from headdiv_fairseq._loading.load import load_model
+from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._options.running import ModelSettings, Resources, TextOptions
 from headdiv_fairseq._reports.plots import plot_heads
 from headdiv_fairseq._words.subwords import merge_pieces
+from headdiv_fairseq._words.vocabulary import EOS, PAD, UNK
 
 EXPERTS = 5
-_EOS = 2
 _EXAMPLE_WORDS, _EXAMPLE_SENTENCES, _EXAMPLE_PREFIXES = 14, 3, 4
 
 
@@ -29,7 +29,7 @@ def add_experts(checkpoint: Path, out: Path) -> None:
         table = weights[name].float()
         noise = torch.randn(EXPERTS, table.size(1), generator=torch.Generator().manual_seed(1))
         # Half its length, so that tied output weights never prefer an expert to the end mark.
-        weights[name] = torch.cat([table, 0.5 * (table[_EOS] + table.std() * noise)])
+        weights[name] = torch.cat([table, 0.5 * (table[EOS] + table.std() * noise)])
     state["optimizer_history"][-1]["lr_scheduler_state"] = {"best": None}
     with whole_file(out, binary=True) as stream:
         torch.save(state, stream)
@@ -40,20 +40,27 @@ def decode_experts(folder: Path, source: str, target: str, sets: list[str], opti
     import recipe_plugin  # noqa: F401
     from fairseq import checkpoint_utils
 
-    from headdiv_fairseq._decoding.settings import Policy
-    from headdiv_fairseq._plugin.runs import Request, Resources, RunGenerator
+    from headdiv_fairseq._decoding.engine import Engine
+    from headdiv_fairseq._decoding.requests import Request
+    from headdiv_fairseq._decoding.rules import Conventions, Rules
+    from headdiv_fairseq._decoding.strategies.base import Strategy
+    from headdiv_fairseq._loading.fairseq_models.freeze import freeze_model, max_positions
 
     overrides = {"data": str(folder / "bin"), "source_lang": source, "target_lang": target}
     checkpoint = folder / "checkpoints/experts/checkpoint_best.pt"
     models, _, task = checkpoint_utils.load_model_ensemble_and_task([str(checkpoint)], overrides)
-    models[0].to("cuda" if torch.cuda.is_available() else "cpu")
-    generator = RunGenerator(task.build_generator(models, Namespace(**vars(options))), Policy(), Resources())
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    engine, beam = Engine([freeze_model(models[0], device, "fp32")], Resources()), [Strategy(width=options.beam)]
+    experts = [
+        Rules(Conventions((task.expert_index(expert),), EOS, UNK, (PAD,), max_positions(models[0])[1]), options)
+        for expert in range(EXPERTS)
+    ]
     symbols = task.target_dictionary.symbols
     for name in sets:
         lines = read_lines(folder / f"sub/{name}.{source}")
         sources = [task.source_dictionary.encode_line(line, add_if_not_exist=False).tolist() for line in lines]
-        found = [generator.find(Request(sources, bos_token=task.expert_index(expert))) for expert in range(EXPERTS)]
-        best = (runs[0][0].tokens[:-1] for sentence in zip(*found, strict=True) for runs in sentence)
+        found = [engine.find(Request(sources, beam, rules)).runs for rules in experts]
+        best = (runs[0][0][0].tokens[:-1] for sentence in zip(*found, strict=True) for runs in sentence)
         write_lines(
             folder / f"outputs/experts/{name}.txt",
             (merge_pieces([symbols[each] for each in tokens]) for tokens in best),
@@ -70,7 +77,7 @@ def steer_example(model_path: Path, source: Path, out: Path, options: Decoding) 
         words = trials[-1][2].translations[0].translation.split()
         for prefix in (" ".join(words[:count]) for count in range(1, min(len(words), _EXAMPLE_PREFIXES))):
             tokens = model.target.ids(model.target.codec.encode(prefix))
-            if model.target.dictionary.unk() not in tokens and len(tokens) < options.max_len_b:
+            if model.marks.unk not in tokens and len(tokens) < options.max_len_b:
                 trials.append((sentence, prefix, steer(model, sentence, prefix, None, options, TextOptions())))
     sentence, prefix, steering = max(
         trials, key=lambda trial: len({each.translation for each in trial[2].translations})

@@ -12,7 +12,7 @@ from headdiv_fairseq._errors import HeaddivError, first_line, require
 from headdiv_fairseq._io.lines import read_lines, stream_text
 from headdiv_fairseq._io.output import read_versioned_json, whole_file, write_json, write_lines
 from headdiv_fairseq._metrics.measures import is_chinese
-from headdiv_fairseq._words.subwords import load_segmenter
+from headdiv_fairseq._words.segmenters import load_segmenter
 
 from .corpora import Layout
 
@@ -108,7 +108,7 @@ def subwords(folder: Path, source: str, target: str, kind: str, size: int, joint
     if joint:
         shutil.copyfile(out / f"model.{source}", out / f"model.{target}")
     for language in (source, target):
-        segment = load_segmenter(out / f"model.{language}")
+        segment = load_segmenter(out / f"model.{language}").split
         for path in tok.glob(f"[!.]*.{language}"):
             write_lines(out / path.name, (" ".join(segment(line)) for line in stream_text(path)))
 

@@ -7,11 +7,13 @@ import torch
 from torch import Tensor
 
 from ..._decoding.algorithm import UNCHANGED, choose_heads
-from ..._loading.checkpoints.model import Model
-from ..._plugin.recording import Recording, record
-from ..._words.subwords import WORD_START, word_numbers
+from ..._decoding.decoder import Decoder
+from ..._decoding.requests import Recording
+from ..._loading.model import Model, Side
+from ..._words.subwords import UNKNOWN, WORD_START
+from ..paths import decoder_for
 from ..pipeline import Pipeline
-from ..searches import Search
+from ..recording import by_piece, pointed_pieces, record
 
 FIXED_RANKS = (1, 3, 5, 6, 10, 100, 1000)
 TOP_RANKS = 100
@@ -19,7 +21,6 @@ _WORKING_SHARE = 1 / 3  # of steps sampled, near which the paper's middle K lies
 _WORD_TOKENS = 10
 _TOO_FEW = 0.1
 _MOSTLY = 0.5
-_PROBED_SENTENCES = 10
 _LEAST_SPREAD = 0.03  # we measured under 0.01 on a collapsed encoder, and over 0.8 on a working one
 
 Word = tuple[str, ...]  # its pieces
@@ -37,17 +38,18 @@ def analyze_heads(beam_search: Pipeline, sources: list[list[str]]) -> dict[str, 
     words = [_words_by_position(model, pieces) for pieces in sources]
     referred = _translate_words(beam_search, sorted({word for each in words for word in each}))
     ids = [model.source.ids(pieces) for pieces in sources]
-    targets = _best(beam_search.search, ids)
-    tally = _Tally()
+    targets = _best(beam_search.decoder, ids)
+    tally, has_collapsed = _Tally(model.source), True
     for index, recording in record(model, ids, targets):
-        pieces = [model.target.dictionary[token] for token in targets[index][:-1]]
-        numbers = word_numbers(pieces, model.target.codec.word_starts)
+        pieces = [model.target.vocabulary.symbols[token] for token in targets[index][:-1]]
+        numbers = model.target.codec.word_numbers(pieces)
         begins_word = [step == 0 or numbers[step] != numbers[step - 1] for step in range(len(numbers))]
         tally.add(
             recording, torch.tensor([referred[word] for word in words[index]]), torch.tensor([*begins_word, False])
         )
+        has_collapsed = has_collapsed and _has_collapsed(recording.encoded)
     result = tally.result(has_heads=model.heads is not None)
-    if model.heads and _encoder_has_collapsed(model, sorted(ids, key=len)[-_PROBED_SENTENCES:]):
+    if model.heads and has_collapsed:
         result["warnings"].append(
             "the encoder gives every word of a sentence nearly the same vector, so copying a head changes nothing: "
             "training with --encoder-normalize-before may help"
@@ -55,35 +57,30 @@ def analyze_heads(beam_search: Pipeline, sources: list[list[str]]) -> dict[str, 
     return result
 
 
-@torch.no_grad()
-def _encoder_has_collapsed(model: Model, sources: list[list[int]]) -> bool:
-    member: Any = model.members[0]
-    for source in sources:
-        tokens, lengths = (torch.tensor([each], device=model.device) for each in (source, len(source)))
-        memory = member.encoder(tokens, src_lengths=lengths)["encoder_out"]  # in a list, except from LightConv
-        memory = (memory if torch.is_tensor(memory) else memory[0]).float()  # [S, 1, D]
-        if (memory - memory.mean(0)).norm() > _LEAST_SPREAD * memory.norm():
-            return False
-    return True
+def _has_collapsed(encoded: Tensor | None) -> bool:
+    """encoded: [S, D]"""
+    return encoded is not None and bool((encoded - encoded.mean(0)).norm() <= _LEAST_SPREAD * encoded.norm())
 
 
 class _Tally:
-    def __init__(self) -> None:
+    def __init__(self, source: Side) -> None:
+        self._source = source
         self._parts: dict[str, list[Tensor]] = {}
 
     def add(self, recording: Recording, referred: Tensor, begins_word: Tensor) -> None:
-        """referred: [S - 1, spellings], the target word for each source position; begins_word: [T]."""
+        """referred: [pieces, spellings], the target word for each source piece; begins_word: [T]."""
         last = recording.weights[-1].transpose(0, 1)  # [T, H, S]
         any_head = torch.zeros(len(last), dtype=torch.long)
-        position, log_probs = last[begins_word].argmax(-1), recording.log_probs[begins_word]
+        pointed = pointed_pieces(self._source, last)  # [T, H]
+        position, log_probs = pointed[begins_word], recording.log_probs[begins_word]
         rank, nll = rank_and_nll(log_probs, referred[position.clamp_max(len(referred) - 1)])
         ranks = [each - 1 for each in FIXED_RANKS if each <= log_probs.size(1)]
         values = {
             "confusing": torch.stack(
                 [choose_heads(last, any_head, k) != UNCHANGED for k in range(last.size(1) + 1)], 1
             ),
-            "end_weight": recording.weights[..., -1].permute(2, 0, 1),  # [T, layers, H]
-            "end_votes": last.argmax(-1) == len(referred),
+            "end_weight": by_piece(self._source, recording.weights)[..., -1].permute(2, 0, 1),  # [T, layers, H]
+            "end_votes": pointed == len(referred),
             "on_word": position < len(referred),
             "rank": rank,
             "nll": nll,
@@ -148,12 +145,12 @@ def _mean(values: Tensor) -> float | None:
     return float(values.mean()) if values.numel() else None
 
 
-def _best(search: Search, sources: list[list[int]]) -> list[list[int]]:
-    return [runs[0][0].tokens for runs in search.find(sources)]
+def _best(decoder: Decoder, sources: list[list[int]]) -> list[list[int]]:
+    return [pool.runs[0][0].tokens for pool in decoder.find(sources)]
 
 
 def _words_by_position(model: Model, pieces: list[str]) -> list[Word]:
-    numbers = word_numbers(pieces, model.source.codec.word_starts)
+    numbers = model.source.codec.word_numbers(pieces)
     grouped: dict[int, Word] = {}
     for piece, number in zip(pieces, numbers, strict=True):
         grouped[number] = (*grouped.get(number, ()), piece)
@@ -170,8 +167,8 @@ def _translate_words(beam_search: Pipeline, words: list[Word]) -> dict[Word, lis
     sources = [model.source.ids(list(word)) for word in words]
     # A lone word can set a model repeating itself up to the length limit.
     brief = replace(beam_search.options, min_len=1, max_len_a=0, max_len_b=_WORD_TOKENS)
-    targets = _best(Search(model, brief, beam_search.search.generators[0].resources), sources)
-    unknown = [[model.source.dictionary.unk(), model.source.dictionary.eos()]] * len(words)
+    targets = _best(decoder_for(model, brief), sources)
+    unknown = [model.source.ids([UNKNOWN])] * len(words)
     with_word, without = (
         {
             index: each.log_probs[range(len(targets[index])), targets[index]]
@@ -181,7 +178,7 @@ def _translate_words(beam_search: Pipeline, words: list[Word]) -> dict[Word, lis
     )
     referred = {}
     for index, (word, target) in enumerate(zip(words, targets, strict=True)):
-        pieces = [model.target.dictionary[token] for token in target[:-1]]
+        pieces = [model.target.vocabulary.symbols[token] for token in target[:-1]]
         texts, numbers = model.target.codec.words(pieces)
         if not texts:
             referred[word] = [target[0]] * 2
@@ -190,5 +187,5 @@ def _translate_words(beam_search: Pipeline, words: list[Word]) -> dict[Word, lis
         step = max((numbers.index(number) for number in range(len(texts))), key=lambda step: float(gain[step]))
         lower = model.target.codec.split(texts[numbers[step]].lower())
         usable = lower and lower[0] != WORD_START and model.target.codec.segment
-        referred[word] = [target[step], model.target.ids(lower)[0] if usable else target[step]]
+        referred[word] = [target[step], model.target.bare_ids(lower)[0] if usable else target[step]]
     return referred

@@ -1,17 +1,19 @@
 """Attention between the words of given sentence pairs, against what the user knows about them."""
 
 from collections import defaultdict
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from ..._decoding.requests import Recording
 from ..._errors import require
-from ..._loading.checkpoints.model import Model, Side
+from ..._loading.model import Model, Side
 from ..._metrics.alignment import Alignment, ErrorRate, links_from, merge_subwords
 from ..._metrics.annotations import Annotations, WordPair
-from ..._plugin.recording import Recording, record
-from ..._words.subwords import UNKNOWN, word_numbers
+from ..._words.subwords import UNKNOWN
+from ..recording import record
 
 # Step t predicts target token t; step t + 1 has been fed it.
 _READINGS = {"before": slice(None, -1), "after": slice(1, None)}
@@ -31,15 +33,23 @@ def analyze_words(
     ids = ([side[index][0] for index in usable] for side in (source_side, target_side))
     for place, recording in record(model, *ids):
         index = usable[place]
-        tally.add(index, recording, target_side[index][1], source_side[index][1])
+        tally.add(index, _without_prompt(recording, model.source), target_side[index][1], source_side[index][1])
     return tally.result()
+
+
+def _without_prompt(recording: Recording, source: Side) -> Recording:
+    """Only the sentence's own pieces, and one position after them."""
+    own, heard = slice(len(source.before), recording.weights.size(-1) + 1 - len(source.after)), recording.source_weights
+    return replace(
+        recording, weights=recording.weights[..., own], source_weights=None if heard is None else heard[:, own, own]
+    )
 
 
 def _encode_words(side: Side, line: str, pre_encoded: bool) -> tuple[list[int], list[int]]:
     """Token ids, and each token's word. A word is what spaces separate, whatever the tokeniser makes of it."""
     if pre_encoded:
-        return side.ids(line.split()), word_numbers(line.split(), side.codec.word_starts)
-    words = [side.codec.encode(word) or [UNKNOWN] for word in line.split()]
+        return side.ids(line.split()), side.codec.word_numbers(line.split())
+    words = [pieces or [UNKNOWN] for pieces in side.codec.encode_words(line.split())]
     return side.ids([piece for word in words for piece in word]), [
         number for number, word in enumerate(words) for _ in word
     ]

@@ -1,23 +1,25 @@
 """The corpus in the forward model's subwords and dictionaries, through fairseq-preprocess."""
 
-import copy
 import logging
 import math
 import re
 import subprocess
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from fairseq.data import Dictionary
-
 from ..._errors import require
-from ..._io.output import whole_path
+from ..._io.output import whole_path, write_lines
 from ..._io.workdir import start_or_resume
-from ..._loading.checkpoints.model import Model, Side, load_model
-from ..._loading.folders import ModelFolder, ModelSettings
+from ..._loading.folders import ModelFolder
+from ..._loading.languages import plain_code
+from ..._loading.load import load_model
+from ..._loading.model import Model, Side
+from ..._options.running import ModelSettings
+from ..._words.subwords import UNKNOWN
+from ..._words.vocabulary import UNK, Vocabulary
 from .corpus import Parallel
 from .job import FORMAT_VERSION, Job
 
@@ -25,11 +27,13 @@ logger = logging.getLogger("headdiv_fairseq")
 
 
 def load_forward_model(path: str, job: Job) -> Model:
-    model = load_model(ModelFolder.find(path, ModelSettings()))
+    folder = ModelFolder.find(path, ModelSettings())
+    require(not folder.is_hub, f"--binarize needs a fairseq model, and {path} is no file or folder of one")
+    model = load_model(folder)
     if model.direction_is_guessed:
         model = load_model(ModelFolder.find(path, ModelSettings(None, *job.languages)))
     require(
-        model.languages == job.languages,
+        [*map(plain_code, model.languages)] == [*map(plain_code, job.languages)],
         "--binarize needs a model from {} to {}, but this one goes from {} to {}".format(
             *job.languages, *model.languages
         ),
@@ -63,24 +67,24 @@ class Binarizer:
                 self._write_part(part, splits, dictionaries)
         return parts
 
-    def _dictionaries(self) -> list[Dictionary]:
+    def _dictionaries(self) -> list[Vocabulary]:
         """With the tag and the filler as whole words, in a dictionary's unused places if it has any."""
-        source, target = (copy.deepcopy(side.dictionary) for side in (self.forward.source, self.forward.target))
-        is_joined = source.symbols == target.symbols
+        source, target = self.forward.source.vocabulary, self.forward.target.vocabulary
+        symbols, counts = list(source.symbols), list(source.counts)
         for marker in (each for each in self.job.rules.markers if each not in source.indices):
-            unused = next((symbol for symbol in source.symbols if re.fullmatch(r"madeupword\d+", symbol)), None)
+            unused = next((symbol for symbol in symbols if re.fullmatch(r"madeupword\d+", symbol)), None)
             if unused is None:
                 logger.warning(
                     f"{marker} was added to the dictionary, which no longer fits the forward model's weights"
                 )
-                source.add_symbol(marker)
+                symbols, counts = [*symbols, marker], [*counts, 1]
             else:
-                source.indices[marker] = source.indices.pop(unused)
-                source.symbols[source.indices[marker]] = marker
-        return [source, source if is_joined else target]
+                symbols[symbols.index(unused)] = marker
+        marked = replace(source, symbols=symbols, counts=counts)
+        return [marked, marked if source.symbols == target.symbols else target]
 
     def _write_part(
-        self, part: Path, splits: dict[str, Iterable[tuple[str, str]]], dictionaries: list[Dictionary]
+        self, part: Path, splits: dict[str, Iterable[tuple[str, str]]], dictionaries: list[Vocabulary]
     ) -> None:
         languages = self.job.languages
         with whole_path(part) as scratch:
@@ -88,7 +92,7 @@ class Binarizer:
             command = [sys.executable, "-m", "fairseq_cli.preprocess", "-s", languages[0], "-t", languages[1]]
             command += ["--destdir", ".", "--workers", str(self.workers)]
             for flag, language, dictionary in zip(("--srcdict", "--tgtdict"), languages, dictionaries, strict=True):
-                dictionary.save(str(scratch / f"text.dict.{language}"))
+                write_lines(scratch / f"text.dict.{language}", dictionary.lines())
                 command += [flag, f"text.dict.{language}"]
             for split, pairs in splits.items():
                 self._write_pieces(pairs, *(scratch / f"text.{split}.{language}" for language in languages))
@@ -100,6 +104,8 @@ class Binarizer:
             )
             for path in [*scratch.glob("text.*"), *scratch.glob("preprocess.log")]:
                 path.unlink()
+            for language, dictionary in zip(languages, dictionaries, strict=True):
+                write_lines(scratch / f"dict.{language}.txt", dictionary.lines())  # fairseq drops the overwrite flags
 
     def _write_pieces(self, pairs: Iterable[tuple[str, str]], source_path: Path, target_path: Path) -> None:
         with open(source_path, "w", encoding="utf-8") as sources, open(target_path, "w", encoding="utf-8") as targets:
@@ -111,5 +117,5 @@ class Binarizer:
         encode = side.codec.split if self.job.pre_encoded else side.codec.encode
         stretches = re.split(rf"(?<!\S)({'|'.join(map(re.escape, markers))})(?!\S)", text) if markers else [text]
         pieces = [piece for each in stretches for piece in ([each] if each in markers else encode(each))]
-        control = side.dictionary.symbols[: side.dictionary.nspecial]
-        return [side.dictionary.unk_word if piece in control else piece for piece in pieces]
+        control = side.vocabulary.symbols[:UNK]
+        return [UNKNOWN if piece in control else piece for piece in pieces]

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..._io.output import write_lines
 from ..._loading.folders import ModelFolder
-from ..._options.methods import Decoding
-from ..._plugin.runs import Resources
+from ..._options.decoding import Decoding
+from ..._options.running import Resources
 from ..._words.pairs import PairRules
 
 FORMAT_VERSION = 1
@@ -21,7 +21,6 @@ class Job:
 
     out: Path
     model: ModelFolder
-    precision: str
     options: Decoding
     resources: Resources
     rules: PairRules
@@ -44,7 +43,7 @@ class Job:
     @property
     def languages(self) -> tuple[str, str]:
         """Of the corpus, which runs against the reverse model."""
-        return str(self.model.settings.target_lang), str(self.model.settings.source_lang)
+        return self.model.settings.target_lang or "tgt", self.model.settings.source_lang or "src"
 
     @property
     def corpus(self) -> list[Path]:

@@ -9,16 +9,18 @@ from typing import Any
 
 import torch
 
+from ..._decoding.threads import MAX_LANES, host_threads
 from ..._errors import require
 from ..._io import workdir
 from ..._io.output import write_json
-from ..._loading.checkpoints.model import Model, resolve_device
-from ..._plugin.runs import MAX_LANES
+from ..._loading.devices import resolve_device
+from ..._loading.model import Model
+from ..._options.decoding import Decoding
 from .corpus import Parallel, assemble
 from .job import FORMAT_VERSION, Job
 from .local import run_in_processes
 from .progress import Progress
-from .shards import Worker, build_pipeline, split_input
+from .shards import Worker, split_input
 from .slurm import Cluster, run_on_slurm
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -32,7 +34,6 @@ class Backtranslation:
     encoding: str | None
     real: Parallel | None
     upsample: int
-    device: str
 
     def start(self) -> dict[str, Any]:
         """Returns the manifest. Refuses a folder that was started with anything else."""
@@ -43,13 +44,13 @@ class Backtranslation:
             "parallel_sha256": self.real and workdir.hash_files([self.real.source, self.real.target]),
             **asdict(job.options),
             **asdict(job.rules),
-            **{name: getattr(job.resources, name) for name in ("general", "max_tokens", "max_sentences")},
-            **{name: getattr(job, name) for name in ("precision", "pre_encoded", "shard_size")},
+            **{name: getattr(job.resources, name) for name in ("general", "precision")},
+            **{name: getattr(job, name) for name in ("pre_encoded", "shard_size")},
             "encoding": self.encoding,
             "upsample": self.upsample,
         }
         with workdir.locked(job.out / ".start", "", wait=True):
-            return workdir.start_or_resume(job.manifest, FORMAT_VERSION, settings)
+            return workdir.start_or_resume(job.manifest, FORMAT_VERSION, settings, Decoding.defaults())
 
     def is_complete(self, manifest: dict[str, Any]) -> bool:
         return "counts" in manifest and all(path.exists() for path in self.job.corpus)
@@ -83,15 +84,15 @@ class Backtranslation:
         return manifest
 
     def _run_here(self, shards: list[int], workers: int | None, progress: Progress) -> None:
-        job, cores = self.job, torch.get_num_threads()
-        device = resolve_device(self.device, job.precision)
+        job, cores = self.job, self.job.resources.threads or host_threads()
+        device = resolve_device(job.resources)
         if device.type == "cuda":
             devices = (
                 [str(device)] if device.index is not None else [f"cuda:{n}" for n in range(torch.cuda.device_count())]
             )
         else:
             # The tuned path fills the cores with threads; fairseq's own searches need processes.
-            is_tuned = all(each.is_tuned for each in build_pipeline(job, self.model, 1).search.generators)
+            is_tuned = not (job.resources.general or self.model.weights.uncovered)
             devices = ["cpu"] * (-(-cores // MAX_LANES) if is_tuned else cores)
         count = min(workers or len(devices), len(shards))
         threads = max(1, cores // count)
@@ -102,4 +103,4 @@ class Backtranslation:
         for shard in shards:
             worker.translate(shard, progress.lines_done)
             progress.shard_done(shard)
-        worker.pipeline.search.log_summary()
+        worker.pipeline.decoder.closing_line()()

@@ -10,15 +10,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..._errors import HeaddivError
 from ..._io.lines import Line, stream_lines
 from ..._io.output import read_versioned_json, write_json
 from ..._io.workdir import locked
-from ..._loading.checkpoints.model import Model, load_model
+from ..._loading.load import load_model
+from ..._loading.model import Model
+from ..._options.running import TextOptions
 from ..._words.subwords import merge_pieces
-from ..pipeline import Pipeline, Record, TextOptions
+from ..pipeline import Pipeline, Record
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
 
 
@@ -64,9 +64,8 @@ def _target(job: Job, text: str) -> str:
 
 
 def build_pipeline(job: Job, model: Model, threads: int) -> Pipeline:
-    return Pipeline(
-        model, job.options, replace(job.resources, threads=threads), TextOptions(job.pre_encoded, long_lines="skip")
-    )
+    resources = replace(job.resources, threads=threads, one_thread_a_batch=True)
+    return Pipeline(model, job.options, resources, TextOptions(job.pre_encoded, long_lines="skip"))
 
 
 class Worker:
@@ -74,19 +73,15 @@ class Worker:
 
     def __init__(self, job: Job, device: str, threads: int, model: Model | None = None) -> None:
         self.job = job
-        self.pipeline = build_pipeline(job, model or load_model(job.model, device, job.precision), threads)
+        self.pipeline = build_pipeline(
+            job, model or load_model(job.model, replace(job.resources, device=device)), threads
+        )
 
     def translate(self, shard: int, on_lines: Callable[[int], object] = int) -> None:
         job = self.job
-        threads = torch.get_num_threads()
-        # Each batch runs on one thread, since a product's rounding can depend on how many share it.
-        torch.set_num_threads(1)
-        try:
-            with locked(job.shard_input(shard).with_suffix(".lock"), "", wait=True):
-                if not job.shard_output(shard).exists():
-                    write_rows(job.shard_output(shard), self._rows(shard, on_lines))
-        finally:
-            torch.set_num_threads(threads)
+        with locked(job.shard_input(shard).with_suffix(".lock"), "", wait=True):
+            if not job.shard_output(shard).exists():
+                write_rows(job.shard_output(shard), self._rows(shard, on_lines))
 
     def _rows(self, shard: int, on_lines: Callable[[int], object]) -> Iterator[list[Any]]:
         rows = read_rows(self.job.shard_input(shard))

@@ -3,22 +3,13 @@
 from dataclasses import dataclass, replace
 
 from ..._errors import require
-from ..._options.methods import Decoding, Method
+from ..._options.decoding import Decoding
+from ..._options.methods import METHODS, Method
 
-_GRIDS = {
-    "sampling": ("",),
-    "temperature": (0.4, 0.55, 0.7, 0.85),
-    "top-k": (2, 3, 10),
-    "top-p": (0.5, 0.6, 0.7, 0.8, 0.9),
-    "epsilon": (0.02, 0.05, 0.1, 0.2),
-    "sibling": (0.25, 0.5, 1, 3),
-    "diverse-beam": (0.05, 0.1, 0.2, 0.5, 1),
-    "noise": (0.1, 0.3, 0.6, 1),
-}
+_GRIDS = {name: kind.sweep or ("",) for name, kind in METHODS.items() if name not in ("heads", "beam")}
 _K_IN_EIGHTHS = (3, 4, 5, 8)
 _DIVERSITIES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
 _GUARD = 0.1
-_DETERMINISTIC = {"beam", "sibling", "diverse-beam"}
 _SELECT = "select:"
 
 
@@ -30,7 +21,7 @@ class Setting:
 
     @property
     def is_random(self) -> bool:
-        return any(method.name not in _DETERMINISTIC for method in self.options.methods())
+        return self.options.is_random
 
 
 def plan(specs: list[str] | None, base: Decoding, heads: int | None) -> list[Setting]:

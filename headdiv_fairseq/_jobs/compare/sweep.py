@@ -9,12 +9,12 @@ from typing import Any
 from ..._io.lines import Line, read_lines
 from ..._io.nbest import NBest
 from ..._io.output import read_versioned_json, write_json, write_lines
-from ..._loading.checkpoints.model import Model
+from ..._loading.model import Model
 from ..._metrics.bleu import SentenceBleu, Statistics
 from ..._metrics.measures import measure
 from ..._metrics.tradeoff import run_name
-from ..._plugin.runs import Resources
-from ..pipeline import Pipeline, TextOptions
+from ..._options.running import Resources, TextOptions
+from ..pipeline import Pipeline
 from .plan import Setting
 
 FORMAT_VERSION = 1
@@ -76,7 +76,7 @@ class Sweep:
             searching = time.perf_counter() - began
             for index, setting in enumerate(settings):
                 began = time.perf_counter()
-                records = pipeline.records(sources, found, setting.options.diversity)
+                records = pipeline.records(sources, found, setting.options)
                 seconds[index] += searching + time.perf_counter() - began
                 blank = [""] * setting.options.m
                 outputs[index] += [[each.text for each in record.translations] or blank for record in records]

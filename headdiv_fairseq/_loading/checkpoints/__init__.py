@@ -1,3 +1,1 @@
-"""fairseq's checkpoints."""
-
-from ... import _plugin  # noqa: F401
+"""fairseq's checkpoints. A stock Transformer is read without importing fairseq, which takes seconds."""

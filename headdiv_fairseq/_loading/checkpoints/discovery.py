@@ -4,53 +4,51 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fairseq.data import Dictionary
+from ..._errors import require
+from ..._options.running import ModelSettings
+from ..._words.vocabulary import read_dictionary
+from ..folders import ModelFolder
+from .multilingual import Multilingual
+from .stored import Stored
 
-from ..._errors import HeaddivError, first_line, refuse_lfs_pointer, require
-from ..folders import ModelFolder, ModelSettings
 
-_TASKS = ("translation", "translation_from_pretrained_xlm")
-
-
-def complete_settings(folder: ModelFolder, state: dict[str, Any]) -> tuple[ModelFolder, bool]:
-    """Fill in every setting that the user left open; also says whether the direction is a guess."""
-    settings, task = folder.settings, state["cfg"].task
-    name = getattr(task, "_name", None) or getattr(task, "task", "translation")
-    require(
-        name in _TASKS,
-        f"{folder.checkpoints[0]} was trained for the task {name}; headdiv runs translation models "
-        "(fairseq's own commands can sample heads in other tasks: see add_head_sampling)",
-    )
-    data = getattr(task, "data", None)
+def complete_settings(folder: ModelFolder, stored: Stored, tags: Multilingual | None) -> tuple[ModelFolder, bool]:
+    """Fill in the settings that the user left open; also says whether the direction is a guess."""
+    settings, task = folder.settings, stored.section("task")
+    data = task.get("data")
+    data = str(data[0] if isinstance(data, list) else data) if data else None
     found = folder.dictionaries(data)
-    recorded = (getattr(task, "source_lang", None), getattr(task, "target_lang", None))
-    source, target, guessed = _direction(folder, found, recorded, data, state["model"])
+    if tags is None:
+        recorded = (task.get("source_lang"), task.get("target_lang"))
+        source, target, guessed = _direction(folder, found, recorded, data, stored.tensors)
+    else:
+        # Its languages share their dictionaries, so any pair finds them while the direction is still open.
+        some = ModelSettings(None, tags.pairs[0][0], tags.pairs[0][-1]) if tags.pairs else settings
+        (source, target), guessed = tags.direction(settings.over(some)), False
 
-    def dictionary(named: str | None, language: str, flag: str) -> str:
+    def dictionary(named: str | None, language: str, role: str) -> str:
         path = Path(named) if named else found.get(language, folder.path / "dict.txt")
+        if tags is not None and not named:
+            path = tags.dictionary(role, found.get(language) or next(iter(found.values()), path))
         missing = path if named else folder.path / f"dict.{language}.txt"
-        require(path.is_file(), f"no dictionary at {missing}: put it there or name it with {flag}")
+        require(path.is_file(), f"no dictionary at {missing}: put it there or name it with --{role}-dict")
         return str(path)
 
-    source_subwords = folder.subword_model(source, target, settings.subwords)
+    source_subwords = folder.subword_model(source, target, settings.subwords, "src")
     # A named subword model serves both sides, unless the target has one of its own.
-    target_subwords = folder.subword_model(target, source, settings.target_subwords or settings.subwords)
-    complete = ModelSettings(
-        checkpoints=settings.checkpoints,
+    target_subwords = folder.subword_model(target, source, settings.target_subwords or settings.subwords, "tgt")
+    complete = replace(
+        settings,
         source_lang=source,
         target_lang=target,
-        source_dict=dictionary(settings.source_dict, source, "--source-dict"),
-        target_dict=dictionary(settings.target_dict, target, "--target-dict"),
+        source_dict=dictionary(settings.source_dict, source, "source"),
+        target_dict=dictionary(settings.target_dict, target, "target"),
         subwords=str(source_subwords or "none"),
         target_subwords=str(target_subwords or "none"),
-        moses=bool(settings.moses if settings.moses is not None else _trained_with_moses(state["cfg"])),
+        moses=True if settings.moses is None and stored.kind("tokenizer", "tokenizer") == "moses" else settings.moses,
         lowercase=bool(settings.lowercase),
     )
     return replace(folder, settings=complete), guessed
-
-
-def _trained_with_moses(config: Any) -> bool:
-    return getattr(getattr(config, "tokenizer", None), "_name", None) == "moses"
 
 
 def _direction(
@@ -79,7 +77,7 @@ def _direction(
     )
     if source or target:
         return source or others[0], target or others[0], False
-    first, second = (load_dictionary(str(found[language])) for language in others)
+    first, second = (read_dictionary(found[language]) for language in others)
     if len(first) != len(second) and len(second) == len(weights.get("encoder.embed_tokens.weight", ())):
         return others[1], others[0], False
     require(
@@ -88,11 +86,3 @@ def _direction(
     )
     # With one dictionary for both, the order affects only language names and Moses's rules.
     return others[0], others[1], len(first) == len(second)
-
-
-def load_dictionary(path: str) -> Dictionary:
-    try:
-        return Dictionary.load(path)
-    except Exception as error:  # fairseq raises the base class for a wrong encoding
-        refuse_lfs_pointer(path)
-        raise HeaddivError(f"{path} is not a fairseq dictionary: {first_line(error)}") from error

@@ -2,22 +2,22 @@
 
 import ast
 import collections
+import io
 import os
 import pickle
 import re
-import struct
+import threading
 import typing
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import omegaconf
 import torch
-from fairseq.logging import meters
 
-from .._errors import HeaddivError, first_line, refuse_lfs_pointer
+from ..._errors import HeaddivError, first_line, refuse_lfs_pointer
 
 OPT_IN = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"  # torch's own switch
 _ADVICE = f"if you trust the file, set {OPT_IN}=1"
@@ -27,30 +27,47 @@ _NEVER_EVALUATED = re.compile(
     r"data|path|input|code|.*(_dir|_logdir|_path|_file|_codes|_model|_project|_suffix|_merges|_vocab)"
 )
 _RUNS_CODE = (ast.Call, ast.Lambda, ast.comprehension, ast.NamedExpr)
+_allowing = threading.Lock()
 
 
-def guarded_load(path: str, load: Callable[[], Any]) -> Any:
-    """Run `load`, which calls torch.load on `path`, under the allow-list, and check what it returns."""
-    refuse_lfs_pointer(path)
+class _Meter:
+    """Stands for the timers and averages in old checkpoints, which nothing reads again."""
+
+
+def safe_load(file: str | os.PathLike[str] | IO[bytes]) -> Any:
+    """torch.load under an allow-list, whatever its default is."""
+    path = getattr(file, "name", "the checkpoint") if isinstance(file, io.IOBase) else file
+    refuse_lfs_pointer(str(path))
     try:
-        with torch.serialization.safe_globals(_allowed()):
-            state = load()
+        with _allowing:
+            # The list is the whole process's, and what the host had put there must stay.
+            new = [each for each in _allowed() if each not in torch.serialization.get_safe_globals()]
+            with torch.serialization.safe_globals(new):
+                state = torch.load(file, map_location="cpu", weights_only=not _is_trusted())
     except pickle.UnpicklingError as error:
         wanted = re.search(r"GLOBAL (\S+)", str(error))
         if wanted:
             message = f"{path} was not loaded: its pickle asks for {wanted[1]}, which could run code; {_ADVICE}"
             raise HeaddivError(message) from None
         raise HeaddivError(f"{path} is truncated, or is not a checkpoint of plain data; {_ADVICE}") from None
-    except (EOFError, RuntimeError, KeyError, IndexError, TypeError, struct.error, UnicodeError, OSError) as error:
-        if isinstance(error, FileNotFoundError | PermissionError):
-            raise
+    except (FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # damaged bytes can lead the unpickler to any error
         reason = first_line(error).split(". ")[0]
         raise HeaddivError(f"{path} is truncated, damaged or not a fairseq checkpoint ({reason})") from error
-    if os.environ.get(OPT_IN, "").lower() not in ("1", "y", "yes", "true"):
-        for name, value in _strings("", {key: state.get(key) for key in ("args", "cfg")}):
-            if not _NEVER_EVALUATED.fullmatch(name) and _would_run_code(value):
-                raise HeaddivError(f"{path} was not loaded: fairseq could run its setting {name} as code; {_ADVICE}")
+    if isinstance(state, dict):
+        refuse_code_in_settings(path, {key: state.get(key) for key in ("args", "cfg")})
     return state
+
+
+def refuse_code_in_settings(path: object, settings: Any) -> None:
+    for name, value in () if _is_trusted() else _strings("", settings):
+        if not _NEVER_EVALUATED.fullmatch(name) and _would_run_code(value):
+            raise HeaddivError(f"{path} was not loaded: fairseq could run its setting {name} as code; {_ADVICE}")
+
+
+def _is_trusted() -> bool:
+    return os.environ.get(OPT_IN, "").lower() in ("1", "y", "yes", "true")
 
 
 def _allowed() -> list[Any]:
@@ -59,8 +76,8 @@ def _allowed() -> list[Any]:
     allowed += [np.ndarray, np.dtype, *{type(np.dtype(code)) for code in "?bhilqBHILQefd"}]
     for function in (np.zeros(0).__reduce__()[0], np.float64(0).__reduce__()[0]):
         allowed += [(function, f"numpy.{core}.multiarray.{function.__name__}") for core in ("core", "_core")]  # type: ignore[union-attr]
-    for meter in (meters.AverageMeter, meters.TimeMeter, meters.StopwatchMeter):
-        allowed += [meter, (meter, f"fairseq.meters.{meter.__name__}")]
+    for meter in ("AverageMeter", "TimeMeter", "StopwatchMeter"):
+        allowed += [(_Meter, f"fairseq.{module}.{meter}") for module in ("meters", "logging.meters")]
     nodes = ("AnyNode", "BooleanNode", "FloatNode", "IntegerNode", "StringNode")
     allowed += [getattr(omegaconf.nodes, node) for node in nodes]
     allowed += [omegaconf.DictConfig, omegaconf.ListConfig, omegaconf.base.ContainerMetadata, omegaconf.base.Metadata]
@@ -82,6 +99,6 @@ def _strings(name: str, value: Any) -> Iterator[tuple[str, str | bytes]]:
 def _would_run_code(text: str | bytes) -> bool:
     try:
         tree = ast.parse(text.strip(), mode="eval")
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return any(isinstance(node, _RUNS_CODE) for node in ast.walk(tree))

@@ -1,0 +1,72 @@
+"""The hypotheses of one strategy, from step to step."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .candidates import Choice
+from .draws import Runs
+from .prefixes import Prefixes
+from .strategies.base import Strategy
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The n hypotheses that one step finished."""
+
+    origin: Tensor  # [n], each one's run among those of the batch
+    tokens: Tensor  # [n, T]
+    totals: Tensor  # [n, T + 1]
+    path: Tensor  # [n, T], the node that each token followed
+    changed: Tensor  # [n, T]
+
+
+class Beams:
+    """The runs that are still searching. Hypothesis g * W + w is place w of run g."""
+
+    def __init__(self, strategy: Strategy, runs: Runs) -> None:
+        self.strategy, self.runs, self.started = strategy, runs, len(runs)
+        self.notes: dict[str, Any] = {}
+        self.ended: list[Ended] = []
+        width, device = strategy.width, runs.run.device
+        totals = torch.full((len(runs), width), -math.inf, device=device)
+        totals[:, 0] = 0  # every place holds the empty prefix, so only one may continue
+        self.totals = totals.view(-1, 1)  # [N, T], the score after each token, from 0 before the first
+        self.prefix = runs.sentence.repeat_interleave(width)  # [N], index into this step's prefixes
+        self.changed = self.totals.new_zeros(len(self.prefix), 0, dtype=torch.bool)  # [N, T - 1], a head was copied
+        self._origin = torch.arange(len(runs), device=device)  # [G]
+        self._room = torch.full_like(runs.run, width)  # [G], hypotheses that the run has yet to finish
+
+    def advance(self, choice: Choice, is_changed: Tensor, prefixes: Prefixes, eos: int) -> tuple[Tensor, Tensor]:
+        """is_changed: [N]. Returns the prefix and the token that each hypothesis goes on with."""
+        self.changed = torch.cat([self.changed, is_changed[:, None]], 1)
+        self._finish(choice, prefixes, eos)
+        live = ((self._room > 0) & (choice.score[:, 0] > -math.inf)).nonzero()[:, 0]
+        score, parent, token = choice.score[live], choice.parent[live], choice.token[live]
+        # An unused place shadows its run's best hypothesis, so that it costs no row of its own.
+        unused = ~(score > -math.inf)
+        parent, token = torch.where(unused, parent[:, :1], parent), torch.where(unused, token[:, :1], token)
+        hypothesis = (live[:, None] * self.strategy.width + parent).view(-1)
+        if len(live) < len(self.runs):
+            self.runs, self._origin, self._room = self.runs[live], self._origin[live], self._room[live]
+        self.totals = torch.cat([self.totals.index_select(0, hypothesis), score.view(-1, 1)], 1)
+        self.changed = self.changed.index_select(0, hypothesis)
+        return self.prefix[hypothesis], token.view(-1)
+
+    def _finish(self, choice: Choice, prefixes: Prefixes, eos: int) -> None:
+        ends = choice.ended_score > -math.inf
+        ends &= ends.cumsum(1) <= self._room[:, None]
+        run, place = ends.nonzero(as_tuple=True)
+        if not len(run):
+            return
+        hypothesis = run * ends.size(1) + choice.ended_parent[run, place]
+        prefix, length = self.prefix[hypothesis], self.totals.size(1)
+        tokens = prefixes.tokens[prefix, -length:].roll(-1, 1)
+        tokens[:, -1] = eos
+        totals = torch.cat([self.totals[hypothesis], choice.ended_score[run, place, None]], 1)
+        path = prefixes.path[prefix, -length:]
+        self.ended.append(Ended(self._origin[run], tokens, totals, path, self.changed[hypothesis]))
+        self._room = self._room - ends.sum(1)

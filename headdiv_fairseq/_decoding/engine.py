@@ -1,0 +1,187 @@
+"""The way into the tuned path: frozen networks, and the batches, threads and memory that they run in."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from .._errors import require
+from .._options.running import CPU_MAX_TOKENS, Resources
+from . import replay
+from .batches import BUDGET_BEAM, Batch, Work, plan_batches, plan_work
+from .beams import Beams
+from .draws import Runs
+from .ensemble import Ensemble
+from .network import Network
+from .requests import Found, Recording, Request, Run
+from .rules import Rules
+from .search import search
+from .step import DecoderState, Memory
+from .threads import MAX_LANES, host_threads, run_side_by_side
+from .workspace import Workspace
+
+logger = logging.getLogger("headdiv_fairseq")
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_GPU_SHARE = 0.25  # of the free memory, for the keys and values of outputs as long as their sources
+_MOST_GPU_TOKENS = 200_000
+
+
+class Engine:
+    def __init__(self, networks: list[Network], resources: Resources) -> None:
+        self.networks, self.resources, self.device = networks, resources, networks[0].device
+        self.max_tokens = resources.max_tokens or default_max_tokens(
+            self.device, sum(each.bytes_a_node for each in networks)
+        )
+        self._idle_workspaces: deque[list[Workspace]] = deque()  # each with one for each network
+        self._last_sentence: tuple[list[list[int]], list[Memory]] = ([], [])
+
+    def find(self, request: Request) -> Found:
+        lengths = [len(source) for source in request.sources]
+        if lengths:
+            request.rules.check_room(min(lengths))
+        found = Found([[[] for _ in request.strategies] for _ in lengths])
+        for work, (results, steps, confusing) in self._in_batches(
+            lambda: plan_work(lengths, request.strategies, self.max_tokens, self.resources.batch_size, self._shares()),
+            lambda work: self._search(request, work),
+        ):
+            found.steps, found.confusing_steps = found.steps + steps, found.confusing_steps + confusing
+            for (index, numbers), runs in zip(work.runs.items(), results, strict=True):
+                file_runs(found, request, index, Batch(work.sentences, numbers), runs)
+        return found
+
+    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
+        wanted = [index for index, each in enumerate(targets) if each]
+        lengths, width = [len(sources[index]) for index in wanted], max(map(len, targets), default=0)
+
+        def feed(batch: Batch) -> list[list[float]]:
+            own = [targets[wanted[index]] for index in batch.sentences]
+            with self._ensemble([sources[wanted[index]] for index in batch.sentences], rules, width) as model:
+                sentence = [place for place, each in enumerate(own) for _ in each]
+                return replay.token_scores(model, sentence, [target for each in own for target in each])
+
+        scores: list[list[list[float]]] = [[] for _ in sources]
+        for batch, flat in self._in_batches(
+            lambda: plan_batches(lengths, 1, width, self.max_tokens // 2 + 1, self.resources.batch_size, False), feed
+        ):
+            rows = iter(flat)
+            for index in (wanted[place] for place in batch.sentences):
+                scores[index] = [next(rows) for _ in targets[index]]
+        return scores
+
+    def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
+        heard: list[Tensor] = []
+        with self._ensemble(sources, rules, 1) as model:
+            replayed = replay.attention_and_scores(model, targets)
+            encoded = self.networks[0].encoder(*self._padded(sources), heard).cpu()
+        own = torch.stack(heard, 1).mean(2).cpu()  # [B, layers, S, S]
+        return [
+            Recording(weights[..., :size], own[index, :, :size, :size], log_probs, encoded[index, :size])
+            for index, (size, (weights, log_probs)) in enumerate(zip(map(len, sources), replayed, strict=True))
+        ]
+
+    def _search(self, request: Request, work: Work) -> tuple[list[list[Run]], int, int]:
+        sources = [request.sources[index] for index in work.sentences]
+        width = sum(len(runs) * request.strategies[index].width for index, runs in work.runs.items())
+        forced = None
+        if request.prefixes is not None:
+            fitting = (
+                request.prefixes[index][: request.rules.length_limit(len(request.sources[index]))]
+                for index in work.sentences
+            )
+            rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
+            forced = pad_sequence(rows, batch_first=True, padding_value=-1).to(self.device)
+        with self._ensemble(sources, request.rules, width, forced) as model:
+            everyone = [
+                Beams(request.strategies[index], Runs.start(sources, runs, request.seed, self.device))
+                for index, runs in work.runs.items()
+            ]
+            return search(model, everyone, request.rescore)
+
+    def _shares(self) -> int:
+        if self.device.type != "cpu":
+            return 1
+        if self.resources.one_thread_a_batch:  # batches decide the rounding, so threads must not decide batches
+            return MAX_LANES
+        lanes = min(self.resources.threads or host_threads(), MAX_LANES)
+        return 1 if lanes == 1 else 2 * lanes
+
+    def _in_batches(
+        self, plan: Callable[[], Sequence[Item]], work: Callable[[Item], Result]
+    ) -> list[tuple[Item, Result]]:
+        threads = self.resources.threads or host_threads()
+        while True:
+            batches = plan()
+            try:
+                if self.device.type == "cpu":
+                    return list(
+                        zip(
+                            batches,
+                            run_side_by_side(work, batches, threads, self.resources.one_thread_a_batch),
+                            strict=True,
+                        )
+                    )
+                return [(batch, work(batch)) for batch in batches]
+            except torch.OutOfMemoryError:
+                if self.max_tokens == 1:
+                    raise
+            self.max_tokens //= 2
+            self._idle_workspaces.clear()
+            torch.cuda.empty_cache()
+            logger.info(f"the GPU ran out of memory; going on with --max-tokens {self.max_tokens}")
+
+    @contextmanager
+    def _ensemble(
+        self, sources: list[list[int]], rules: Rules, width: int, forced: Tensor | None = None
+    ) -> Iterator[Ensemble]:
+        """width: the hypotheses of one sentence."""
+        try:
+            workspaces = self._idle_workspaces.pop()
+        except IndexError:
+            workspaces = [Workspace() for _ in self.networks]
+        limits = [rules.length_limit(len(source)) for source in sources]
+        nodes = width * len(sources) * min(len(sources[0]), max(limits) + 1)
+        with torch.inference_mode():
+            parts = zip(self.networks, self._memories(sources), workspaces, strict=True)
+            yield Ensemble(
+                [DecoderState(network, memory, nodes, space) for network, memory, space in parts], rules, limits, forced
+            )
+        self._idle_workspaces.append(workspaces)
+
+    def _memories(self, sources: list[list[int]]) -> list[Memory]:
+        """An editor asks about one sentence again and again, so the last lone one is kept."""
+        last, memories = self._last_sentence
+        if sources != last:
+            memories = [Memory.of(network, *self._padded(sources)) for network in self.networks]
+            if len(sources) == 1:
+                self._last_sentence = sources, memories
+        return memories
+
+    def _padded(self, sources: list[list[int]]) -> tuple[Tensor, Tensor]:
+        longest = max(map(len, sources))
+        tokens = torch.tensor([each + each[-1:] * (longest - len(each)) for each in sources], device=self.device)
+        return tokens, torch.tensor(list(map(len, sources)), device=self.device)
+
+
+def default_max_tokens(device: torch.device, bytes_a_node: int) -> int:
+    if device.type == "cpu":
+        return CPU_MAX_TOKENS
+    free, _ = torch.cuda.mem_get_info(device)
+    return max(1, min(int(free * _GPU_SHARE) // (BUDGET_BEAM * bytes_a_node), _MOST_GPU_TOKENS))
+
+
+def file_runs(found: Found, request: Request, strategy: int, batch: Batch, runs: list[Run]) -> None:
+    """Put one batch's runs, which are sentence-major, in their places."""
+    for place, run in enumerate(runs):
+        require(run, "a search finished no translation: its constraints cannot be met, or the scores are not finite")
+        sentence, number = divmod(place, len(batch.runs))
+        for hypothesis in run:
+            hypothesis.origin = request.strategies[strategy], batch.runs[number]
+        found.runs[batch.sentences[sentence]][strategy].append(run)

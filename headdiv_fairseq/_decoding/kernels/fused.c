@@ -1,0 +1,206 @@
+/* plain.py's functions, each in one pass over its row. fused.py gives the shapes. */
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "vectors.h"
+
+/* exp(x) for x <= 0, to within 2e-7: x = n ln 2 + r, and a Taylor series in r. */
+static inline Floats exp_vector(Floats x) {
+    x = larger(all(-87.0f), x);
+    Integers whole = VECTOR(cvtps_epi32)(x * all(1.44269504f));
+    Floats n = VECTOR(cvtepi32_ps)(whole);
+    Floats r = x - n * all(0.693359375f) + n * all(2.12194440e-4f);
+    Floats series = all(1.0f / 720) * r + all(1.0f / 120);
+    series = ((((series * r + all(1.0f / 24)) * r + all(1.0f / 6)) * r + all(0.5f)) * r + all(1)) * r + all(1);
+    return series * (Floats)VECTOR(slli_epi32)(VECTOR(add_epi32)(whole, VECTOR(set1_epi32)(127)), 23);
+}
+
+static inline float maximum(const float *row, int64_t size) {
+    float best = -INFINITY;
+    int64_t i = 0;
+    Floats even = all(best), odd = even;
+    for (; i + 2 * LANES <= size; i += 2 * LANES) {
+        even = larger(even, load(row + i));
+        odd = larger(odd, load(row + i + LANES));
+    }
+    best = largest(larger(even, odd));
+    for (; i < size; i++) best = row[i] > best ? row[i] : best;
+    return best;
+}
+
+static inline float dot(const float *a, const float *b, int64_t size) {
+    Floats sums = all(0);
+    int64_t i = 0;
+    for (; i + LANES <= size; i += LANES) sums += load(a + i) * load(b + i);
+    float sum = total(sums);
+    for (; i < size; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+/* One head's attention. Position t is row path[t] of the table, or row t without a path.
+   `weights` has room for LANES more than the length. */
+INLINE void attend(const float *query, const float *table, const int64_t *path, int64_t length, int64_t stride,
+                   int64_t size, const float *bias, float *weights) {
+    for (int64_t first = 0; first < length; first += 8) {
+        const float *keys[8];
+        Floats sums[8];
+        UNROLL for (int place = 0; place < 8; place++) {
+            int64_t t = first + place < length ? first + place : first;
+            keys[place] = table + (path ? path[t] : t) * stride, sums[place] = all(0);
+        }
+        int64_t i = 0;
+        for (; i + LANES <= size; i += LANES)
+            UNROLL for (int place = 0; place < 8; place++) sums[place] += load(query + i) * load(keys[place] + i);
+        _mm256_storeu_ps(weights + first, totals(sums));
+        for (; i < size; i++)
+            for (int place = 0; place < 8; place++) weights[first + place] += query[i] * keys[place][i];
+    }
+    for (int64_t t = 0; bias && t < length; t++) weights[t] += bias[t];
+    store(weights + length, all(-INFINITY));
+    Floats best = all(-INFINITY), sums = all(0);
+    for (int64_t t = 0; t < length; t += LANES) best = larger(best, load(weights + t));
+    best = all(largest(best));
+    for (int64_t t = 0; t < length; t += LANES) {
+        Floats shares = exp_vector(load(weights + t) - best);
+        store(weights + t, shares), sums += shares;
+    }
+    Floats scale = all(1 / total(sums));
+    for (int64_t t = 0; t < length; t += LANES) store(weights + t, load(weights + t) * scale);
+}
+
+/* `parts` is a constant at every call, so that the sums live in registers. */
+INLINE void mix_part(const int parts, const float *weights, const float *table, const int64_t *path, int64_t length,
+                     int64_t stride, float *out) {
+    Floats sums[4] = {0};
+    for (int64_t t = 0; t < length; t++)
+        UNROLL for (int part = 0; part < parts; part++)
+            sums[part] += all(weights[t]) * load(table + (path ? path[t] : t) * stride + part * LANES);
+    UNROLL for (int part = 0; part < parts; part++) store(out + part * LANES, sums[part]);
+}
+
+/* One head's weighted sum of values. */
+static inline void mix(const float *weights, const float *table, const int64_t *path, int64_t length, int64_t stride,
+                       int64_t size, float *out) {
+    int64_t i = 0;
+    for (; i + 4 * LANES <= size; i += 4 * LANES) mix_part(4, weights, table + i, path, length, stride, out + i);
+    for (; i + 2 * LANES <= size; i += 2 * LANES) mix_part(2, weights, table + i, path, length, stride, out + i);
+    for (; i < size; i++) {
+        out[i] = 0;
+        for (int64_t t = 0; t < length; t++) out[i] += weights[t] * table[(path ? path[t] : t) * stride + i];
+    }
+}
+
+void normalize(const float *x, const float *weight, const float *bias, float *out, int64_t rows, int64_t width,
+               float epsilon) {
+#pragma omp parallel for if (rows > 64)
+    for (int64_t row = 0; row < rows; row++) {
+        const float *in = x + row * width;
+        float *result = out + row * width, mean = 0;
+        if (bias) {
+#pragma omp simd reduction(+ : mean)
+            for (int64_t i = 0; i < width; i++) mean += in[i];
+            mean /= width;
+        }
+        for (int64_t i = 0; i < width; i++) result[i] = in[i] - mean;
+        float scale = 1 / sqrtf(dot(result, result, width) / width + epsilon);
+        for (int64_t i = 0; i < width; i++) result[i] = result[i] * scale * weight[i] + (bias ? bias[i] : 0);
+    }
+}
+
+void attend_to_prefix(const float *qkv, float *cache, const int64_t *paths, const float *bias, float *out, int64_t rows,
+                      int64_t length, int64_t heads, int64_t width, int64_t first_node) {
+    int64_t size = width / heads;
+#pragma omp parallel if (rows > 3)
+    {
+        float *weights = malloc((length + LANES) * sizeof(float));
+#pragma omp for
+        for (int64_t row = 0; row < rows; row++) {
+            const float *query = qkv + row * 3 * width;
+            const int64_t *path = paths + row * length;
+            memcpy(cache + (first_node + row) * 2 * width, query + width, 2 * width * sizeof(float));
+            for (int64_t head = 0, at = 0; head < heads; head++, at += size) {
+                attend(query + at, cache + at, path, length, 2 * width, size, bias ? bias + head * length : NULL, weights);
+                mix(weights, cache + width + at, path, length, 2 * width, size, out + row * width + at);
+            }
+        }
+        free(weights);
+    }
+}
+
+void source_weights(const float *queries, const float *source, const int64_t *lengths, const int64_t *sentence,
+                    float *out, int64_t rows, int64_t heads, int64_t positions, int64_t width) {
+    int64_t size = width / heads;
+#pragma omp parallel if (rows > 3)
+    {
+        float *weights = malloc((positions + LANES) * sizeof(float));
+#pragma omp for
+        for (int64_t row = 0; row < rows; row++) {
+            const float *query = queries + row * width, *keys = source + sentence[row] * positions * 2 * width;
+            int64_t length = lengths[sentence[row]];
+            memset(out + row * heads * positions, 0, heads * positions * sizeof(float));
+            for (int64_t head = 0; head < heads; head++) {
+                attend(query + head * size, keys + head * size, NULL, length, 2 * width, size, NULL, weights);
+                memcpy(out + (row * heads + head) * positions, weights, length * sizeof(float));
+            }
+        }
+        free(weights);
+    }
+}
+
+void mix_source(const float *weights, const float *source, const int64_t *lengths, const int64_t *sentence, float *out,
+                int64_t rows, int64_t heads, int64_t positions, int64_t width) {
+    int64_t size = width / heads;
+#pragma omp parallel for if (rows > 3)
+    for (int64_t row = 0; row < rows; row++) {
+        const float *values = source + sentence[row] * positions * 2 * width + width;
+        for (int64_t head = 0; head < heads; head++)
+            mix(weights + (row * heads + head) * positions, values + head * size, NULL, lengths[sentence[row]], 2 * width,
+                size, out + row * width + head * size);
+    }
+}
+
+void log_softmax(float *logits, int64_t rows, int64_t size) {
+#pragma omp parallel for if (rows > 1)
+    for (int64_t row = 0; row < rows; row++) {
+        float *values = logits + row * size, best = maximum(values, size);
+        double sum = 0;
+        int64_t i = 0;
+        /* In short stretches, or float32 would lose the many small terms beside the large one. */
+        while (i + LANES <= size) {
+            Floats sums = all(0);
+            for (int step = 0; step < 32 && i + LANES <= size; step++, i += LANES)
+                sums += exp_vector(load(values + i) - all(best));
+            sum += total(sums);
+        }
+        for (; i < size; i++) sum += expf(values[i] - best);
+        float log_sum = log(sum);
+        for (i = 0; i < size; i++) values[i] = values[i] - best - log_sum;
+    }
+}
+
+/* Most values lose to the k-th best so far, and are dismissed four vectors at a time. */
+void top_k(const float *table, float *all_best, int64_t *all_columns, int64_t rows, int64_t size, int64_t k) {
+#pragma omp parallel for if (rows > 3)
+    for (int64_t row = 0; row < rows; row++) {
+        const float *values = table + row * size;
+        float *best = all_best + row * k;
+        int64_t *columns = all_columns + row * k;
+        for (int64_t place = 0; place < k; place++) best[place] = -INFINITY, columns[place] = 0;
+        for (int64_t start = 0; start < size; start += 4 * LANES) {
+            const float *some = values + start;
+            if (start + 4 * LANES <= size) {
+                Floats most = larger(larger(load(some), load(some + LANES)), larger(load(some + 2 * LANES), load(some + 3 * LANES)));
+                if (!any_above(most, all(best[k - 1]))) continue;
+            }
+            for (int64_t i = start; i < start + 4 * LANES && i < size; i++) {
+                if (!(values[i] > best[k - 1])) continue;
+                int64_t place = k - 1;
+                for (; place && values[i] > best[place - 1]; place--)
+                    best[place] = best[place - 1], columns[place] = columns[place - 1];
+                best[place] = values[i], columns[place] = i;
+            }
+        }
+    }
+}

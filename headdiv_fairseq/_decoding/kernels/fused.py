@@ -1,0 +1,89 @@
+"""plain.py's functions as one pass each, from fused.c. The libraries are optional, and need AVX2 at least."""
+
+import ctypes
+import importlib.util
+
+import torch
+from torch import Tensor
+
+from ..prefixes import Prefixes
+from . import plain
+
+_MOST_INSERTED = 128  # beyond this k, sorting beats insertion
+_SIGNATURES = {  # pointers, 64-bit integers and floats
+    "normalize": "ppppiif",
+    "attend_to_prefix": "pppppiiiii",
+    "source_weights": "pppppiiii",
+    "mix_source": "pppppiiii",
+    "log_softmax": "pii",
+    "top_k": "pppiii",
+    "multiply": "pppppiiii",
+    "multiply_int8": "ppppppppiiii",
+}
+
+
+def load(build: str) -> ctypes.CDLL | None:
+    """None unless this build, avx2 or avx512, was compiled and this CPU can run it."""
+    spec, capability = importlib.util.find_spec(f"{__package__}._{build}"), torch.backends.cpu.get_cpu_capability()
+    has_vnni = capability == "AVX512" and getattr(torch.cpu, "_is_vnni_supported", bool)()
+    if spec is None or not (has_vnni if build == "avx512" else capability.startswith("AVX")):
+        return None
+    library = ctypes.CDLL(spec.origin)
+    kinds = {"p": ctypes.c_void_p, "i": ctypes.c_int64, "f": ctypes.c_float}
+    for name, signature in _SIGNATURES.items():
+        function = getattr(library, name)
+        function.argtypes, function.restype = [kinds[each] for each in signature], None
+    return library
+
+
+LIBRARY = load("avx512") or load("avx2")
+
+
+def constant(name: str) -> int:
+    assert LIBRARY is not None
+    return ctypes.c_int64.in_dll(LIBRARY, name).value
+
+
+def call(name: str, tensors: tuple[Tensor | None, ...], *numbers: float) -> None:
+    """Tensors that the function writes must be contiguous already."""
+    dense = [each if each is None else each.contiguous() for each in tensors]
+    getattr(LIBRARY, name)(*[each if each is None else each.data_ptr() for each in dense], *numbers)
+
+
+def normalize(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float) -> Tensor:
+    out = x.new_empty(x.shape)
+    call("normalize", (x, weight, bias, out), *x.shape, epsilon)
+    return out
+
+
+def attend_to_prefix(qkv: Tensor, cache: Tensor, prefixes: Prefixes, heads: int, bias: Tensor | None) -> Tensor:
+    (count, length), width = prefixes.path.shape, cache.size(1) // 2
+    out = qkv.new_empty(count, width)
+    call("attend_to_prefix", (qkv, cache, prefixes.path, bias, out), count, length, heads, width, prefixes.first_node)
+    return out
+
+
+def source_weights(query: Tensor, source: Tensor, lengths: Tensor, prefixes: Prefixes, heads: int) -> Tensor:
+    out = query.new_empty(query.size(0), heads, source.size(1))
+    call("source_weights", (query, source, lengths, prefixes.sentence, out), *out.shape, query.size(1))
+    return out
+
+
+def mix_source(weights: Tensor, source: Tensor, lengths: Tensor, sentence: Tensor) -> Tensor:
+    out = weights.new_empty(weights.size(0), source.size(2) // 2)
+    call("mix_source", (weights, source, lengths, sentence, out), *weights.shape, out.size(1))
+    return out
+
+
+def log_softmax_(logits: Tensor) -> Tensor:
+    logits = logits.contiguous()
+    call("log_softmax", (logits,), *logits.shape)
+    return logits
+
+
+def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    if k > _MOST_INSERTED:
+        return plain.top_k(values, k)
+    best, columns = values.new_empty(len(values), k), torch.empty(len(values), k, dtype=torch.long)
+    call("top_k", (values, best, columns), *values.shape, k)
+    return best, columns

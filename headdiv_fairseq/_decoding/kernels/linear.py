@@ -1,0 +1,150 @@
+"""Matrix products with frozen weights, packed once for the kernel that is fastest on this device.
+
+The choice follows the CPU's instruction set and not a timing, so that two runs give the same bytes.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..._errors import require
+from . import fused
+
+DTYPES = {"fp32": torch.float32, "int8": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+
+_ROW_STEP = 8  # oneDNN compiles and keeps a kernel for each row count
+_INT8_LEVELS = 63  # without VNNI, a pair of products of 8-bit weights would overflow its 16-bit sum
+
+
+class Linear:
+    """float32 in and out, whatever the precision of the product. This one is torch's own, and runs anywhere."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, relu: bool) -> None:
+        """weight: [outputs, inputs]; bias: [outputs], float32."""
+        self.outputs, self.inputs = weight.shape
+        self.bias, self.relu = bias, relu
+        self.pack(weight)
+
+    def pack(self, weight: Tensor) -> None:
+        self.weight = weight
+
+    def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
+        """[n, inputs] to [n, outputs], plus `add`. The result may use the memory of `out`."""
+        result = self.product(rows)
+        if self.bias is not None:
+            result += self.bias
+        if self.relu:
+            result.relu_()
+        return result if add is None else result.add_(add)
+
+    def product(self, rows: Tensor) -> Tensor:
+        return F.linear(rows.to(self.weight.dtype), self.weight).float()
+
+
+class Panels(Linear):
+    """products.c"""
+
+    def pack(self, weight: Tensor) -> None:
+        self.bias = _in_panels(weight.new_zeros(self.outputs) if self.bias is None else self.bias)
+        self.weight = _in_panels(weight).transpose(1, 2).contiguous()
+
+    def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
+        count, inputs = rows.shape
+        assert inputs == self.inputs
+        out = rows.new_empty(count, self.outputs) if out is None else out
+        name, operands = self.operands(count)
+        fused.call(name, (rows, *operands, self.bias, add, out), count, inputs, self.outputs, self.relu)
+        return out
+
+    def operands(self, count: int) -> tuple[str, tuple[Tensor, ...]]:
+        return "multiply", (self.weight,)
+
+
+class Int8Panels(Panels):
+    """One scale for each output and each input row, so that a row does not depend on its batch."""
+
+    def pack(self, weight: Tensor) -> None:
+        self.bias = _in_panels(weight.new_zeros(self.outputs) if self.bias is None else self.bias)
+        levels, scale = _quantized(weight, fused.constant("int8_levels"))
+        self.scale, self.sums = _in_panels(scale), _in_panels(levels.sum(1))
+        self.weight = _in_panels(levels.to(torch.int8)).view(torch.int32).transpose(1, 2).contiguous()
+
+    def operands(self, count: int) -> tuple[str, tuple[Tensor, ...]]:
+        scratch = self.weight.new_empty(count, self.inputs // 4 + 2)
+        return "multiply_int8", (self.weight, self.scale, self.sums, scratch)
+
+
+class OneDnn(Linear):
+    def pack(self, weight: Tensor) -> None:
+        self.dtype, self.weight = weight.dtype, torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
+
+    def product(self, rows: Tensor) -> Tensor:
+        padded = F.pad(rows.to(self.dtype), (0, 0, 0, -len(rows) % _ROW_STEP))
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(padded, self.weight, None, "none", [], "")
+        return product[: len(rows)].float()
+
+
+class OneDnnInt8(Linear):
+    def pack(self, weight: Tensor) -> None:
+        levels, self.scale = _quantized(weight, _INT8_LEVELS)
+        self.weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [256, self.inputs])
+        self.zero_points = torch.zeros(self.outputs, dtype=torch.long)
+
+    def product(self, rows: Tensor) -> Tensor:
+        row_scale = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12).div_(127)  # [n, 1]
+        shifted = torch.empty(len(rows) + -len(rows) % _ROW_STEP, self.inputs, dtype=torch.uint8)
+        shifted[: len(rows)] = (rows / row_scale).add_(128.5).to(torch.int32)  # float to byte directly is slow
+        product: Tensor = torch.ops.onednn.qlinear_pointwise(
+            shifted, 1.0, 128, self.weight, self.scale, self.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return product[: len(rows)].mul_(row_scale)
+
+
+def usable(precision: str, device: torch.device) -> list[type[Linear]]:
+    """The kernels that can run here, fastest first."""
+    capability = torch.backends.cpu.get_cpu_capability() if device.type == "cpu" else ""
+    has_ours = capability.startswith("AVX") and fused.LIBRARY is not None
+    has_onednn = capability.startswith("AVX") and _has("mkldnn", "_reorder_linear_weight", "_linear_pointwise")
+    found: dict[type[Linear], object]
+    if precision == "int8":
+        has_onednn = capability.startswith("AVX") and _has("onednn", "qlinear_prepack", "qlinear_pointwise")
+        found = {Int8Panels: has_ours, OneDnnInt8: has_onednn}
+    elif precision == "fp32":
+        found = {Panels: has_ours, OneDnn: has_onednn}
+    else:
+        found = {OneDnn: has_onednn and precision == "bf16" and cpu_has_bf16()}
+    kernels = [kind for kind, is_usable in found.items() if is_usable]
+    if (
+        capability == "AVX512" and has_ours and fused.constant("int8_levels") == _INT8_LEVELS
+    ):  # ours is the narrow build
+        kernels.reverse()
+    return kernels if precision == "int8" else [*kernels, Linear]
+
+
+def cpu_has_bf16() -> bool:
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
+def prepare(weight: Tensor, bias: Tensor | None, precision: str, relu: bool = False) -> Linear:
+    kernels = usable(precision, weight.device)
+    require(kernels, "int8 needs an x86 CPU with AVX2")
+    kind = Panels if kernels[0] is Int8Panels and weight.size(1) % 4 else kernels[0]  # it reads inputs in fours
+    return kind(weight.detach().to(DTYPES[precision]), None if bias is None else bias.detach().float(), relu)
+
+
+def _has(namespace: str, *operators: str) -> bool:
+    """These operators are private, so any torch may lack them."""
+    return all(hasattr(getattr(torch.ops, namespace), name) for name in operators)
+
+
+def _in_panels(table: Tensor) -> Tensor:
+    """[outputs, ...] to [panels, outputs of a panel, ...], filled up with zeros."""
+    size = fused.constant("panel_outputs")
+    if missing := -len(table) % size:
+        table = torch.cat([table, table.new_zeros(missing, *table.shape[1:])])
+    return table.contiguous().unflatten(0, (-1, size))
+
+
+def _quantized(weight: Tensor, levels: int) -> tuple[Tensor, Tensor]:
+    scale = weight.abs().amax(1).clamp_min(1e-12) / levels  # [outputs]
+    return (weight / scale[:, None]).round_(), scale

@@ -1,0 +1,107 @@
+"""The tuned search: the runs of any number of strategies over one tree of prefixes."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+
+from .algorithm import UNCHANGED, choose_heads, confine
+from .beams import Beams
+from .candidates import Shortlist
+from .ensemble import Ensemble, Rows
+from .prefixes import Prefixes
+from .requests import Hypothesis, Run
+from .step import Pause
+from .strategies.base import Turn
+
+
+def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[list[Run]], int, int]:
+    """Each strategy's runs, the steps of head sampling, and how many of those were confusing.
+
+    The strategies must have one temperature, and those that copy heads one guard.
+    """
+    model.history = [] if rescore else None
+    prefixes, eos = model.start(), model.rules.marks.eos
+    step, steps, confusing = 0, 0, torch.zeros((), dtype=torch.long, device=model.device)
+    while live := [beams for beams in everyone if len(beams.runs)]:
+        pauses = model.attend(prefixes)
+        chosen = [_chosen_heads(beams, pauses, step, model.heads) for beams in live]
+        if (positions := live[0].strategy.focus(step)) is not None:
+            pauses = [replace(pause, weights=confine(pause.weights, positions)) for pause in pauses]
+        onward = []
+        for beams, heads, shortlist in zip(
+            live, chosen, _shortlists(model, prefixes, pauses, live, chosen, step), strict=True
+        ):
+            is_changed = heads != UNCHANGED
+            if beams.strategy.k:
+                steps, confusing = steps + heads.numel(), confusing + is_changed.sum()
+            totals = beams.totals[:, -1].reshape(len(beams.runs), -1)
+            choice = beams.strategy.choose(shortlist, totals, Turn(beams.runs, step, eos, beams.notes))
+            onward.append(beams.advance(choice, is_changed.any(0), prefixes, eos))
+        prefixes, index = prefixes.extend(*(torch.cat(column) for column in zip(*onward, strict=True)))
+        for beams, prefix in zip(live, index.split([len(token) for _, token in onward]), strict=True):
+            beams.prefix = prefix
+        step += 1
+    return _collect(model, everyone, rescore), steps, int(confusing)
+
+
+def _chosen_heads(beams: Beams, pauses: list[Pause], step: int, heads: int) -> Tensor:
+    """[members, N]"""
+    strategy = beams.strategy
+    if not strategy.k:
+        return beams.prefix.new_full((len(pauses), len(beams.prefix)), UNCHANGED)
+    drawn = strategy.draw(beams.runs, step, heads).repeat_interleave(strategy.width)
+    return torch.stack([choose_heads(pause.weights, drawn, strategy.k, beams.prefix) for pause in pauses])
+
+
+def _shortlists(
+    model: Ensemble, prefixes: Prefixes, pauses: list[Pause], live: list[Beams], chosen: list[Tensor], step: int
+) -> list[Shortlist]:
+    """For each strategy, one row a hypothesis. Only a chunk of rows has all its log-probabilities at a time."""
+    rows, row = Rows.distinct(torch.cat([beams.prefix for beams in live]), torch.cat(chosen, 1), model.heads)
+    starts = torch.arange(0, len(rows.prefix) + model.chunk_rows, model.chunk_rows, device=model.device)
+    ordered = [each.sort() for each in row.split([len(beams.prefix) for beams in live])]
+    bounds = [list(pairwise(torch.searchsorted(each.values, starts).tolist())) for each in ordered]
+    parts: list[list[Shortlist]] = [[] for _ in live]
+    share = max(beams.strategy.guard for beams in live)
+    for chunk, log_probs in enumerate(model.scores(prefixes, pauses, rows, live[0].strategy.temperature, share)):
+        for beams, (own_rows, order), spans, found in zip(live, ordered, bounds, parts, strict=True):
+            first, end = spans[chunk]
+            if first < end:
+                turn = Turn(
+                    beams.runs[order[first:end] // beams.strategy.width], step, model.rules.marks.eos, beams.notes
+                )
+                found.append(beams.strategy.narrow(log_probs, own_rows[first:end] - chunk * model.chunk_rows, turn))
+    return [Shortlist.join(found)[each.indices.argsort()] for found, each in zip(parts, ordered, strict=True)]
+
+
+def _collect(model: Ensemble, everyone: list[Beams], rescore: bool) -> list[list[Run]]:
+    plain = iter(_plain_scores(model, everyone) if rescore and any(beams.ended for beams in everyone) else ())
+    found = []
+    for beams in everyone:
+        runs: list[Run] = [[] for _ in range(beams.started)]
+        for ended in beams.ended:
+            scores = ended.totals[:, -1] / ended.tokens.size(1) ** model.rules.options.lenpen
+            columns = [ended.tokens, scores, ended.totals.diff(dim=1), *([next(plain)] if rescore else [])]
+            hypotheses = map(Hypothesis, *(column.tolist() for column in columns))
+            for origin, hypothesis in zip(ended.origin.tolist(), hypotheses, strict=True):
+                runs[origin].append(hypothesis)
+        found.append([sorted(run, key=lambda each: -each.score)[: beams.strategy.keep] for run in runs])
+    return found
+
+
+def _plain_scores(model: Ensemble, everyone: list[Beams]) -> list[Tensor]:
+    """For each `Ended`, [n, T]. Only the steps whose score is not the plain model's need that model again."""
+    endings = [(beams.strategy, ended) for beams in everyone for ended in beams.ended]
+    tokens = torch.cat([ended.tokens.flatten() for _, ended in endings])
+    nodes = torch.cat([ended.path.flatten() for _, ended in endings])
+    scores = torch.cat([ended.totals.diff(dim=1).flatten() for _, ended in endings])
+    changed = torch.cat(
+        [ended.changed.flatten() | (how.is_penalised or how.temperature != 1) for how, ended in endings]
+    )
+    if model.rules.options.unkpen:
+        changed |= tokens == model.rules.marks.unk
+    scores[changed] = model.plain_scores(nodes[changed], tokens[changed])
+    parts = scores.split([ended.tokens.numel() for _, ended in endings])
+    return [part.view(ended.tokens.shape) for part, (_, ended) in zip(parts, endings, strict=True)]

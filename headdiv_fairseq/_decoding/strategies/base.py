@@ -1,0 +1,55 @@
+"""What the search asks of a strategy. The defaults are one plain beam search."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from torch import Tensor
+
+from ..._options.decoding import Decoding
+from ..candidates import Choice, Shortlist, choose_by_beam
+from ..draws import Runs
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Where a strategy's hypotheses stand."""
+
+    runs: Runs  # one entry for each row that the call is given
+    step: int  # counted from the first token after the start tokens
+    eos: int
+    notes: dict[str, Any]  # the strategy's own, for this batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy:
+    runs: int = 1
+    width: int = 1
+    keep: int = 1  # best hypotheses wanted from each run
+    k: int = 0  # Algorithm 1's K; at 0 no head is ever copied
+    guard: float = 0.0
+    temperature: float = 1.0
+
+    is_penalised: ClassVar[bool] = False  # its scores are not the model's
+    runs_interact: ClassVar[bool] = False  # so a sentence's runs must share a batch
+    is_ranked: ClassVar[bool] = True  # its outputs come best first, and not in run order
+
+    @classmethod
+    def of(cls, value: float, options: Decoding) -> "Strategy":
+        """For `--method NAME=VALUE`. It must give `options.pool_size` hypotheses in all."""
+        raise NotImplementedError
+
+    def draw(self, runs: Runs, step: int | Tensor, heads: int) -> Tensor:
+        """[G], the head that each run copies wherever this step is confusing."""
+        return runs.heads(step, heads)
+
+    def focus(self, step: int) -> range | None:
+        """The only source positions that a copied head may attend to at this step."""
+        return None
+
+    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
+        """The tokens that n hypotheses may go on with. log_probs: [U, V], left as they are; row: [n]."""
+        return Shortlist.of(log_probs, self.width, turn.eos)[row]
+
+    def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
+        """Each run's next hypotheses. shortlist: [N] rows; totals: [G, W], the scores so far."""
+        return choose_by_beam(shortlist, totals)

@@ -1,0 +1,98 @@
+"""Each run draws its next token. A draw depends on the seed, the source, the run and the step alone.
+
+Most take the token whose log-probability plus Gumbel noise is largest. That is an exact sample, and rounding
+almost never changes it, as it would a place in a running sum over the whole vocabulary.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..._options.decoding import Decoding
+from ..candidates import Shortlist, top_k
+from ..draws import Runs
+from .base import Strategy, Turn
+
+_BLOCK = 128
+_NUCLEUS_GUESS = 16
+
+
+class Sampling(Strategy):
+    @classmethod
+    def of(cls, value: float, options: Decoding) -> Strategy:
+        return cls(runs=options.pool_size)
+
+    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
+        token = self.sample(log_probs, row, turn)
+        return Shortlist.only(token, log_probs[row, token], turn.eos)
+
+    def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
+        """[n]. First a block of the vocabulary and then a token in it, which needs far less noise."""
+        blocks = F.pad(log_probs, (0, -log_probs.size(1) % _BLOCK), value=-math.inf).unflatten(1, (-1, _BLOCK))
+        names = -2 - torch.arange(blocks.size(1), device=row.device).expand(len(row), -1)  # unlike any token's
+        block = -2 - _drawn(blocks.logsumexp(-1)[row], names, turn.runs, turn.step)
+        tokens = block[:, None] * _BLOCK + torch.arange(_BLOCK, device=row.device)
+        return _drawn(blocks[row, block], tokens, turn.runs, turn.step)
+
+
+class Temperature(Sampling):
+    @classmethod
+    def of(cls, value: float, options: Decoding) -> Strategy:
+        return cls(runs=options.pool_size, temperature=value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Truncated(Sampling):
+    value: float
+
+    @classmethod
+    def of(cls, value: float, options: Decoding) -> Strategy:
+        return cls(runs=options.pool_size, value=value)
+
+
+class TopK(_Truncated):
+    def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
+        scores, tokens = top_k(log_probs, int(self.value))
+        return _drawn(scores[row], tokens[row], turn.runs, turn.step)
+
+
+class TopP(_Truncated):
+    """Holtzman et al. 2020: among the fewest best tokens that hold this much probability."""
+
+    def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
+        return self._among(_NUCLEUS_GUESS, log_probs, row, turn.runs, turn.step)
+
+    def _among(self, count: int, log_probs: Tensor, row: Tensor, runs: Runs, step: int) -> Tensor:
+        scores, tokens = top_k(log_probs, count)
+        shares = scores.exp()
+        mass = shares.cumsum(1)
+        token = _drawn(scores.masked_fill(mass - shares >= self.value, -math.inf)[row], tokens[row], runs, step)
+        (short,) = ((mass[:, -1] < self.value) & (scores[:, -1] > -math.inf))[row].nonzero(as_tuple=True)
+        if len(short) and count < log_probs.size(1):
+            rows, index = row[short].unique(return_inverse=True)
+            token[short] = self._among(8 * count, log_probs[rows], index, runs[short], step)
+        return token
+
+
+class Epsilon(_Truncated):
+    """Hewitt et al. 2022: among the tokens that have at least this probability."""
+
+    is_ranked = False
+
+    def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
+        shortlist = Shortlist.of(log_probs, math.ceil(1 / self.value), turn.eos)[row]
+        tokens, order = shortlist.tokens.sort(1)  # an order that rounding cannot change
+        tokens = torch.cat([tokens, torch.full_like(tokens[:, :1], turn.eos)], 1)
+        scores = torch.cat([shortlist.scores.gather(1, order), shortlist.end[:, None]], 1)
+        best = scores.amax(1, keepdim=True)
+        mass = ((scores - best).exp() * (scores >= best.clamp_max(math.log(self.value)))).cumsum(1)
+        place = (mass <= turn.runs.uniform(turn.step)[:, None] * mass[:, -1:]).sum(1, keepdim=True)
+        return tokens.gather(1, place.clamp_max_(scores.size(1) - 1))[:, 0]
+
+
+def _drawn(scores: Tensor, items: Tensor, runs: Runs, step: int) -> Tensor:
+    """One of each row's items, in proportion to exp(score). scores, items: [n, C]."""
+    return items.gather(1, (scores + runs.gumbel(step, items)).argmax(1, keepdim=True))[:, 0]

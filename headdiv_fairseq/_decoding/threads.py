@@ -1,0 +1,73 @@
+"""Run batches side by side, and leave the host's threads as they were."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+import torch
+
+MAX_LANES = 8  # more threads than this mostly wait for Python's lock
+
+Arguments = ParamSpec("Arguments")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_FIRST_PROCESS = os.getpid()
+_setting_up = threading.Lock()
+
+
+def _renew_lock() -> None:
+    global _setting_up
+    _setting_up = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
+
+
+def host_threads() -> int:
+    with _setting_up:
+        return torch.get_num_threads()
+
+
+def run_side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int, one_each: bool
+) -> list[Result]:
+    """One batch a thread is faster than all threads on one batch: a step has many small operations.
+
+    `one_each` gives every batch exactly one thread, since a product's rounding can depend on how many share it.
+    """
+    lanes = max(1, min(threads, len(items), MAX_LANES))
+    each = 1 if one_each else threads // lanes
+    if lanes == 1 and each == host_threads():
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(lanes, initializer=_use_threads, initargs=(each,))
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _use_threads(count: int) -> None:
+    """torch sets this thread's count and the default for new threads at once, so another thread puts that back."""
+    with _setting_up:
+        default = torch.get_num_threads()
+        torch.set_num_threads(count)
+        restorer = threading.Thread(target=torch.set_num_threads, args=(default,))
+        restorer.start()
+        restorer.join()
+
+
+def fork_safe(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """OpenMP's workers do not survive a fork, and the thread that had them would wait for ever. A new one has none."""
+
+    @functools.wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if os.getpid() == _FIRST_PROCESS:
+            return function(*args, **kwargs)
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(function, *args, **kwargs).result()
+
+    return call

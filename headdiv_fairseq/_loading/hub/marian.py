@@ -1,0 +1,40 @@
+"""Marian, which is OPUS-MT: one direction, or a `>>xxx<<` tag for the target."""
+
+import re
+from functools import cached_property, partial
+
+from ..._options.running import ModelSettings
+from ..._words.subwords import Codec
+from ..._words.vocabulary import Vocabulary
+from ..languages import choose_language, plain_code
+from .family import Direction, Family, sentencepiece_codec
+
+
+class Marian(Family):
+    def is_tag(self, symbol: str) -> bool:
+        return bool(re.fullmatch(r">>\w+<<", symbol))
+
+    def direction(self, settings: ModelSettings) -> Direction:
+        tags = {symbol[2:-2]: index for symbol, index in self.tokenizer.encoder.items() if self.is_tag(symbol)}
+        source = _own_language(settings.source_lang, self.tokenizer.source_lang, "--source-lang")
+        if not tags or settings.prompt is not None:
+            target = _own_language(settings.target_lang, self.tokenizer.target_lang, "--target-lang")
+            return Direction((source, target), self.start, (self.eos,))
+        target = choose_language(settings.target_lang, tags, "--target-lang")
+        return Direction((source, target), self.start, (self.eos,), before=(tags[target],))
+
+    @cached_property
+    def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
+        source = self.vocabulary(self.tokenizer.encoder)
+        return source, self.vocabulary(self.tokenizer.target_encoder) if self.tokenizer.separate_vocabs else source
+
+    def codecs(self, has_prompt: bool) -> tuple[Codec, Codec]:
+        source, target = (
+            partial(each.encode, out_type=str) for each in (self.tokenizer.spm_source, self.tokenizer.spm_target)
+        )
+        return sentencepiece_codec(source), sentencepiece_codec(target)
+
+
+def _own_language(given: str | None, own: str | None, flag: str) -> str | None:
+    """A model for a group, such as ROMANCE or mul, does not list its members."""
+    return choose_language(given, [own], flag) if own and len(plain_code(own)) == 2 else given or own

@@ -1,0 +1,61 @@
+"""M2M-100, NLLB, mBART and mBART-50, which take a tag for each language."""
+
+import re
+from functools import cached_property
+
+from torch import Tensor
+
+from ..._options.running import ModelSettings
+from ..._words.vocabulary import Vocabulary
+from ..languages import choose_language
+from .family import Direction, Family
+
+
+class _Tagged(Family):
+    norm_first = True
+
+    @cached_property
+    def tags(self) -> dict[str, int]:
+        if hasattr(self.tokenizer, "lang_token_to_id"):  # M2M-100's lie beyond its vocabulary
+            found = {token.strip("_"): index for token, index in self.tokenizer.lang_token_to_id.items()}
+        else:
+            codes = (token for token in self.tokenizer.get_added_vocab() if re.fullmatch(r"[a-z]{2,3}_[A-Z]\w+", token))
+            found = {code: self.tokenizer.convert_tokens_to_ids(code) for code in codes}
+        return {code: index for code, index in found.items() if index < self.config.vocab_size}
+
+    @cached_property
+    def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
+        indices = self.tokenizer.get_vocab() | getattr(self.tokenizer, "lang_token_to_id", {})
+        vocabulary = self.vocabulary(indices).with_tags(
+            symbol for symbol in indices if indices[symbol] in self._tag_ids
+        )
+        return vocabulary, vocabulary
+
+    def direction(self, settings: ModelSettings) -> Direction:
+        if not self.tags:
+            return super().direction(settings)
+        # A model that was tuned for one target names it as its first token.
+        own_target = next((code for code, index in self.tags.items() if index in self.start), None)
+        source = choose_language(settings.source_lang, self.tags, "--source-lang")
+        target = choose_language(settings.target_lang or own_target, self.tags, "--target-lang")
+        source_tag, target_tag = self.tags[source], self.tags[target]
+        if self.tokenizer.prefix_tokens:
+            return Direction((source, target), (self.eos, target_tag), (self.eos,), before=(source_tag,))
+        # The first mBART puts the source's tag last, and starts from the target's.
+        start = (target_tag,) if self.config.model_type == "mbart" else (self.eos, target_tag)
+        return Direction((source, target), start, (self.eos, source_tag))
+
+    @cached_property
+    def _tag_ids(self) -> set[int]:
+        return set(self.tags.values())
+
+
+class M2M100(_Tagged):
+    """NLLB too."""
+
+    def positions(self, named: dict[str, Tensor], side: str) -> Tensor:
+        return self.fairseq_sinusoids()
+
+
+class MBart(_Tagged):
+    first_position = 2

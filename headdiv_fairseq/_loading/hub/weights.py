@@ -1,0 +1,75 @@
+"""A hub model behind the same `Model` that a fairseq checkpoint fills."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..._decoding.network import Network
+from ..._decoding.rules import Conventions
+from ..._errors import require
+from ..._io.workdir import hash_files
+from ..._options.running import ModelSettings, Resources
+from ..folders import ModelFolder
+from ..model import Model, Side, Weights
+from . import bart, fsmt, marian, t5, tagged
+from .family import Family
+from .fetch import fetch
+
+FAMILIES: dict[str, type[Family]] = {  # by the model_type of config.json
+    "marian": marian.Marian,
+    "m2m_100": tagged.M2M100,
+    "mbart": tagged.MBart,
+    "bart": bart.Bart,
+    "fsmt": fsmt.Fsmt,
+    "t5": t5.T5,
+    "mt5": t5.T5,
+}
+_MEANINGFUL = ("source_lang", "target_lang", "revision", "prompt")
+
+
+class HubWeights(Weights):
+    def __init__(self, folder: ModelFolder, resources: Resources) -> None:
+        super().__init__(folder, resources)
+        for each in folder.settings.changed():
+            flag = ModelSettings.flag(
+                each.name if getattr(folder.settings, each.name) is not False else f"no_{each.name}"
+            )
+            require(
+                each.name in _MEANINGFUL,
+                f"{flag} means nothing for a hub model, which brings its own tokenizer and code",
+            )
+        require(not resources.general, "--general runs fairseq's own decoder, which a hub model does not have")
+        fetched = fetch(folder, FAMILIES)
+        self._model, self._commit = fetched.model, fetched.commit
+        self._family = FAMILIES[fetched.model.config.model_type](fetched.model, fetched.tokenizer)
+        self.heads, self.max_positions = self._family.heads, (self._family.max_positions,) * 2
+        self._rows = len(fetched.model.get_input_embeddings().weight), len(fetched.model.get_output_embeddings().weight)
+
+    def freeze(self) -> list[Network]:
+        network = self._family.freeze(self._model, self.device, self.precision)
+        del self._model
+        return [network]
+
+    def facing(self, direction: ModelSettings | None = None) -> Model:
+        family, settings = self._family, (direction or ModelSettings()).over(self.folder.settings)
+        way, (source, target) = family.direction(settings), family.vocabularies
+        prompt = family.prompt_ids(way.prompt if settings.prompt is None else settings.prompt)
+        require(len(prompt) < self.max_positions[0] // 2, f"--prompt must be under {self.max_positions[0] // 2} tokens")
+        # A token that was added to the tokenizer alone has no embedding.
+        source = replace(source, control=source.control | frozenset(range(self._rows[0], len(source))))
+        target = replace(target, control=target.control | frozenset(range(self._rows[1], len(target))))
+        pad = target.indices.get(family.tokenizer.pad_token)
+        banned = (*([] if pad in (None, family.eos) else [pad]), *range(len(target), self._rows[1]))
+        codecs = family.codecs(bool(prompt))
+        settled = replace(settings, source_lang=way.languages[0], target_lang=way.languages[1], revision=self._commit)
+        return Model(
+            self,
+            Side(source, codecs[0], way.before + prompt, way.after),
+            Side(target, codecs[1], (), (family.eos,)),
+            Conventions(way.start, family.eos, target.unk, banned, self.max_positions[1] + 1 - len(way.start)),
+            replace(self.folder, settings=settled),
+        )
+
+    def fingerprint(self, settings: ModelSettings) -> dict[str, Any]:
+        if self._commit is None:
+            return {"model_sha256": hash_files(sorted(self.folder.files())), "prompt": settings.prompt}
+        return {"model": str(self.folder.path), "revision": self._commit, "prompt": settings.prompt}

@@ -1,0 +1,125 @@
+"""What every loader gives: weights that are frozen once, and a `Model` for each direction that they translate in."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from .._decoding.network import Network
+from .._decoding.requests import Path
+from .._decoding.rules import Conventions
+from .._options.running import ModelSettings, Resources
+from .._words.subwords import Codec, uses_continuations, uses_word_starts
+from .._words.vocabulary import Vocabulary
+from .devices import resolve_device, resolve_precision
+from .folders import ModelFolder
+
+
+@dataclass(frozen=True)
+class Side:
+    """The source or the target of a model."""
+
+    vocabulary: Vocabulary
+    codec: Codec
+    before: tuple[int, ...]  # a source's prompt or tag
+    after: tuple[int, ...]  # the end mark, and any tag after it
+
+    def ids(self, pieces: list[str]) -> list[int]:
+        return [*self.before, *self.bare_ids(pieces), *self.after]
+
+    def bare_ids(self, pieces: list[str]) -> list[int]:
+        """Text that spells a control symbol, such as `</s>`, is an unknown word."""
+        vocabulary = self.vocabulary
+        ids = (vocabulary.indices.get(piece, vocabulary.unk) for piece in pieces)
+        return [vocabulary.unk if index in vocabulary.control else index for index in ids]
+
+    def pieces(self, ids: list[int]) -> list[str]:
+        return [self.vocabulary.symbols[index] for index in ids if index not in self.vocabulary.control]
+
+    def columns(self, pieces: int) -> list[int]:
+        """For each position of `ids`, its piece. A prompt or a tag is no word, and counts with the end mark."""
+        return [pieces] * len(self.before) + list(range(pieces)) + [pieces] * len(self.after)
+
+    @property
+    def lacks_subword_model(self) -> bool:
+        symbols = self.vocabulary.indices
+        return self.codec.segment is None and (uses_word_starts(symbols) or uses_continuations(symbols))
+
+
+class Weights(ABC):
+    """A loader's subclass sets the attributes below as it reads the model."""
+
+    heads: int | None  # None without multi-head attention
+    headless = "this model"  # who lacks it, for a refusal
+    uncovered: str | None = None  # what keeps the model off the tuned path
+    serves_several_directions = True  # so that its languages may be left until it translates
+    max_positions: tuple[int, int]  # of the source and the target
+
+    def __init__(self, folder: ModelFolder, resources: Resources) -> None:
+        self.folder, self.resources, self.device = folder, resources, resolve_device(resources)
+        self.paths: dict[Resources, Path] = {}  # kept here so that every direction and job shares their buffers
+
+    @property
+    def precision(self) -> str:
+        return resolve_precision(self.resources.precision, self.device, not (self.uncovered or self.resources.general))
+
+    @cached_property
+    def networks(self) -> list[Network]:
+        return self.freeze()
+
+    @abstractmethod
+    def freeze(self) -> list[Network]: ...
+
+    @abstractmethod
+    def facing(self, direction: ModelSettings | None = None) -> "Model":
+        """`direction` may name other languages, or another prompt, than those that the weights were loaded with."""
+
+    @abstractmethod
+    def fingerprint(self, settings: ModelSettings) -> dict[str, Any]:
+        """All that decides the outputs, apart from the languages, wherever the files lie."""
+
+
+@dataclass(frozen=True)
+class Model:
+    weights: Weights
+    source: Side
+    target: Side
+    marks: Conventions
+    folder: ModelFolder  # its settings are complete
+    direction_is_guessed: bool = False
+    moses_is_inferred: bool = False
+    warnings: list[str] = field(default_factory=list)  # for text that is not pre-encoded
+
+    @property
+    def heads(self) -> int | None:
+        return self.weights.heads
+
+    @property
+    def max_source_pieces(self) -> int:
+        return self.weights.max_positions[0] - len(self.source.ids([]))
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        """As the model names them; src and tgt if it does not."""
+        return self.folder.settings.source_lang or "src", self.folder.settings.target_lang or "tgt"
+
+    @property
+    def guessed_direction(self) -> str:
+        return "the model does not record its direction; taking {} to {} (set --source-lang if that is wrong)".format(
+            *self.languages
+        )
+
+    def text_of(self, tokens: list[int]) -> str:
+        """A hypothesis's words, before any Moses tokenising is undone."""
+        return self.target.codec.merge(self.target.pieces(tokens))
+
+    def fingerprint(self) -> dict[str, Any]:
+        """An inferred setting follows from the files, and folders from before it was inferred must still match."""
+        settings = replace(self.folder.settings, moses=False) if self.moses_is_inferred else self.folder.settings
+        return {**self.weights.fingerprint(settings), "languages": self.languages}
+
+    def settled_folder(self) -> ModelFolder:
+        """For saving. A guessed direction is left open, so that it never becomes a recorded fact."""
+        if not self.direction_is_guessed:
+            return self.folder
+        return replace(self.folder, settings=replace(self.folder.settings, source_lang=None, target_lang=None))

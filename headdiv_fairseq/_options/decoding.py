@@ -1,0 +1,144 @@
+"""The options that decide which translations come out."""
+
+from dataclasses import dataclass, replace
+
+from .._errors import HeaddivError, require
+from .declare import Options, option
+from .methods import METHODS, Method
+
+POOL_PICKS = ("diverse", "mbr")
+MAX_POOL = 1000
+MAX_HYPOTHESES = 10_000  # M x beam
+_LONGEST = 10**9
+
+
+@dataclass(frozen=True)
+class SearchOptions(Options):
+    """fairseq's search settings, with fairseq's meanings."""
+
+    title = "search"
+
+    beam: int = option(
+        5, "beam width", low=1, high=1000, needs=(lambda self: self.uses_beam, "a method that searches with a beam")
+    )
+    lenpen: float = option(1.0, "length penalty; above 1 favours longer outputs", low=-10, high=10)
+    unkpen: float = option(0.0, "penalty on the unknown word; inf forbids it", low=-1_000_000)
+    min_len: int = option(1, "fewest output tokens", low=0, high=_LONGEST)
+    max_len_a: float = option(0.0, "most output tokens: A x source tokens + B", low=0, high=_LONGEST)
+    max_len_b: int = option(200, "the B of that limit", low=0, high=_LONGEST)
+    no_repeat_ngram_size: int = option(0, "forbid repeating n-grams of this size", low=0, high=_LONGEST)
+
+    @property
+    def uses_beam(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Decoding(SearchOptions):
+    title = "diversity"
+
+    k: int | None = option(
+        None,
+        "copy a drawn head to all where no source word has more than K votes; higher is more diverse, "
+        "and 0 gives the beam's M best (default: half the heads)",
+        in_fairseq=True,
+    )
+    m: int = option(5, "translations for each sentence", low=1, high=1000, in_fairseq=True)
+    seed: int = option(1, "for every draw", needs=(lambda self: self.is_random, "a method that draws at random"))
+    head: int | None = option(None, "always copy this head, counted from 0", metavar="H", in_fairseq=True)
+    method: str = option(
+        "heads", f"{', '.join(METHODS)}; join several with + to mix their pools", metavar="NAME[=VALUE]"
+    )
+    pick: str = option(
+        "top",
+        "top: each run's best; nth: run n's n-th best; diverse: M good and different ones from the pool; "
+        "mbr: the single best by minimum Bayes risk",
+        choices=("top", "nth", *POOL_PICKS),
+        in_fairseq=True,
+    )
+    diversity: float = option(
+        0.5,
+        "weight of diversity when the pick is diverse",
+        low=0,
+        high=1_000_000,
+        metavar="W",
+        in_fairseq=True,
+        needs=(lambda self: self.pick == "diverse", "{pick} diverse"),
+    )
+    pool: int | None = option(None, "candidates from each method (default: M x beam)", low=1, high=MAX_POOL)
+    guard: float = option(
+        0.0,
+        "a copied head may only emit tokens with this share of the plain model's top probability",
+        low=0,
+        high=1,
+        metavar="SHARE",
+        in_fairseq=True,
+    )
+
+    def check(self) -> None:
+        def need(condition: object, message: str, given: object = "") -> None:
+            require(condition, self.spell(message) + str(given))
+
+        names, most = [method.name for method in self.methods()], MAX_POOL if self.is_pooled else MAX_HYPOTHESES
+        size = self.m * self.beam
+        need(size <= most, f"{{m}} times --beam must be at most {most} with {{pick}} {self.pick}, not ", size)
+        need(self.pick != "nth" or self.beam >= self.m, "{pick} nth needs a --beam of at least {m}, not ", self.beam)
+        need(len(names) == 1 or self.is_pooled, "a mix of methods needs {pick} diverse or {pick} mbr")
+        need(self.pool is None or self.is_pooled, "{pool} needs {pick} diverse or {pick} mbr")
+        need("noise" not in names or self.pick == "top", "{method} noise has no pool to {pick} from")
+        need(not (self.guard and self.no_repeat_ngram_size), "{guard} cannot be combined with --no-repeat-ngram-size")
+        if "heads" not in names:
+            for name, is_given in {"k": self.k, "head": self.head is not None, "guard": self.guard}.items():
+                need(not is_given, f"{{{name}}} applies to head sampling, not to ", "+".join(names))
+            need(self.pick != "nth" or names == ["beam"], "{pick} nth does not apply to ", self.method)
+
+    def votes(self, method: Method, heads: int | None, headless: str = "this model") -> int:
+        """The K of head sampling on a model with this many heads. Refuses what does not fit that model."""
+        if heads is None:
+            raise HeaddivError(
+                f"{self.flag('k')} needs a Transformer with multi-head encoder-decoder attention; "
+                f"{headless} has none, so only {self.flag('k')} 0 is allowed"
+            )
+        k = max(1, heads // 2) if method.value is None else int(method.value)
+        require(0 <= k <= heads, f"{self.flag('k')} must be from 0 to the model's {heads} heads, not {k}")
+        require(
+            0 <= (self.head or 0) < heads,
+            f"{self.flag('head')} must be from 0 to {heads - 1} for the model's {heads} heads, not {self.head}",
+        )
+        return k
+
+    def methods(self) -> list[Method]:
+        """Head sampling with K = 0 is beam search, and is named so. A K of None is half the heads."""
+        methods = [Method.parse(part) for part in self.method.split("+")]
+        for index, method in enumerate(methods):
+            if method.name == "heads":
+                require(self.k is None or method.value in (None, self.k), "-k and --method heads= give different K")
+                k = self.k if method.value is None else method.value
+                methods[index] = Method("beam", None) if k == 0 else replace(method, value=k)
+        return methods
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.pick in POOL_PICKS
+
+    @property
+    def is_random(self) -> bool:
+        return any(method.kind.is_random for method in self.methods())
+
+    @property
+    def uses_beam(self) -> bool:
+        return (self.is_pooled and self.pool is None) or any(method.kind.uses_beam for method in self.methods())
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.pick == "mbr" else self.m
+
+    @property
+    def pool_size(self) -> int:
+        """Candidates that each method gives for a sentence."""
+        return (self.pool or self.m * self.beam) if self.is_pooled else self.m
+
+    def window(self, max_tokens: int) -> int:
+        """Lines that are sorted by length together: a dozen batches or so, whatever M is."""
+        candidates = max(self.pool_size * len(self.methods()), 5)
+        return max(1, max_tokens * 5 // (6 * candidates))

@@ -1,0 +1,82 @@
+"""The options that say which model runs, on what text, and with what resources."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+
+from .._errors import require
+from .declare import Options, option
+
+CPU_MAX_TOKENS = 6000
+
+
+@dataclass(frozen=True)
+class ModelSettings(Options):
+    """What a model does not say about itself. None leaves a setting to be found."""
+
+    title = "model"
+
+    checkpoints: str | None = None
+    source_lang: str | None = option(None, "the source language, such as de", metavar="LANG")
+    target_lang: str | None = option(None, "the target language", metavar="LANG")
+    source_dict: str | None = option(None, "the source dictionary, if it lies elsewhere", metavar="FILE")
+    target_dict: str | None = option(None, "the target dictionary, if it lies elsewhere", metavar="FILE")
+    subwords: str | None = option(None, "a sentencepiece model, subword-nmt or fastBPE codes, or none", metavar="FILE")
+    target_subwords: str | None = option(None, "the same for the target, if it has its own", metavar="FILE")
+    moses: bool | None = option(None, "the model was trained on Moses-tokenised text")
+    lowercase: bool | None = option(None, "the model was trained on lower-cased text")
+    user_dir: str | None = option(None, "a fairseq plugin that registers the model's architecture", metavar="DIR")
+    revision: str | None = option(None, "a hub model's branch, tag or commit", metavar="REV")
+    prompt: str | None = option(None, "a hub model's prefix for each sentence, in place of its own", metavar="TEXT")
+
+    def over(self, base: "ModelSettings") -> "ModelSettings":
+        return replace(base, **{name: value for name, value in asdict(self).items() if value is not None})
+
+
+@dataclass(frozen=True)
+class TextOptions(Options):
+    """How text becomes tokens, and tokens text."""
+
+    title = "text"
+
+    pre_encoded: bool = option(False, "the input is already in the model's subwords")
+    keep_tokenized: bool = option(False, "do not undo Moses tokenising in the output")
+    long_lines: str = option("refuse", "beyond the model's limit", choices=("refuse", "truncate", "skip"))
+    replace_unk: Mapping[str, str] | None = option(
+        None,
+        "replace an unknown output word by the attended source word, or by its entry in DICT",
+        metavar="DICT",
+        command_line={"nargs": "?", "const": ""},
+    )
+
+
+@dataclass(frozen=True)
+class Resources(Options):
+    """How to compute, as opposed to what."""
+
+    title = "computing"
+
+    device: str = option("auto", "cpu, cuda, cuda:N, or auto for a GPU if there is one", metavar="DEVICE")
+    precision: str = option(
+        "fp32",
+        "of the matrix products; int8 is for CPUs, and auto is the fastest that keeps quality here",
+        choices=("fp32", "fp16", "bf16", "int8", "auto"),
+    )
+    max_tokens: int | None = option(
+        None,
+        "source tokens in a batch, counted once for each run; sets peak memory "
+        f"(default: {CPU_MAX_TOKENS} on a CPU, and by its free memory on a GPU)",
+        low=1,
+        high=10**9,
+    )
+    batch_size: int | None = option(None, "most sentences in a batch", low=1, high=10**9)
+    threads: int | None = option(None, "CPU threads (default: all cores)", low=1, high=1024)
+    general: bool = option(False, "use the general path, through fairseq's own decoder", in_fairseq=True)
+    one_thread_a_batch: bool = False  # so that any number of threads gives the same bytes
+
+    def check(self) -> None:
+        kind, _, number = self.device.partition(":")
+        known = self.device == "auto" or (kind in ("cpu", "cuda") and (number.isdecimal() or not number))
+        require(known, f"--device must be auto, cpu, cuda or cuda:N, not {self.device}")
+        require(
+            kind != "cuda" or self.precision != "int8", "--precision int8 runs on the CPU; on a GPU use fp16 or bf16"
+        )

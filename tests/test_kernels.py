@@ -1,0 +1,70 @@
+"""Each compiled kernel against the same arithmetic in torch."""
+
+import pytest
+import torch
+
+from headdiv_fairseq._decoding.kernels import fused, linear, plain
+from headdiv_fairseq._decoding.prefixes import Prefixes
+
+
+@pytest.fixture(params=["avx2", "avx512"])
+def build(request, monkeypatch):
+    library = fused.load(request.param)
+    if library is None:
+        pytest.skip(f"the {request.param} kernels were not compiled, or this CPU cannot run them")
+    monkeypatch.setattr(fused, "LIBRARY", library)
+
+
+def randn(*shape):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(sum(shape)))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8", "bf16"])
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 4, 1), (7, 36, 50), (13, 64, 129), (700, 256, 200)])
+def test_every_usable_product(build, precision, rows, inputs, outputs):
+    weight, bias, x, add = randn(outputs, inputs), randn(outputs), randn(rows, inputs), randn(rows, outputs)
+    for kind in linear.usable(precision, weight.device):
+        for relu in (False, True):
+            exact = x @ weight.T + bias
+            exact = (exact.relu() if relu else exact) + add
+            found = kind(weight.to(linear.DTYPES[precision]), bias, relu)(x, add=add)
+            assert (found - exact).norm() <= (1e-5 if precision == "fp32" else 0.03) * exact.norm(), kind
+
+
+def test_a_missing_private_operator_falls_back(monkeypatch):
+    monkeypatch.setattr(linear, "_has", lambda *names: False)
+    monkeypatch.setattr(fused, "LIBRARY", None)
+    weight, x = randn(5, 8), randn(3, 8)
+    product = linear.prepare(weight, None, "fp32")
+    assert type(product) is linear.Linear and torch.allclose(product(x), x @ weight.T, atol=1e-5)
+
+
+@pytest.mark.parametrize(("heads", "size", "length"), [(1, 3, 1), (4, 8, 7), (8, 32, 16), (2, 64, 19), (3, 104, 41)])
+def test_attention(build, heads, size, length):
+    width, prefixes = heads * size, Prefixes.start(3, 0, torch.device("cpu"))
+    for step in range(length - 1):
+        parent = torch.arange(5) % len(prefixes.sentence)
+        prefixes, _ = prefixes.extend(parent, torch.arange(5) + step)
+    count, lengths = len(prefixes.sentence), torch.tensor([length, 1, length // 2 + 1])
+    qkv, source = 0.3 * randn(count, 3 * width), randn(3, length, 2 * width)
+    results = []
+    for kernels in (fused, plain):
+        cache = randn(prefixes.end_node, 2 * width)
+        own = [kernels.attend_to_prefix(qkv, cache, prefixes, heads, bias) for bias in (None, randn(heads, length))]
+        weights = kernels.source_weights(qkv[:, :width], source, lengths, prefixes, heads)
+        results.append([*own, cache, weights, kernels.mix_source(weights, source, lengths, prefixes.sentence)])
+    torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [3, 64, 1001])
+def test_rows(build, size):
+    x, weight = 5 * randn(9, size), randn(size)
+    results = [
+        [
+            *(kernels.normalize(x, weight, bias, 1e-5) for bias in (None, -weight)),
+            kernels.log_softmax_(x.clone()),
+            *kernels.top_k(x, 3),
+        ]
+        for kernels in (fused, plain)
+    ]
+    torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
