@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         type=arguments.path_ending(".html", ".png", ".svg", ".pdf"),
         metavar="FILE",
-        help=".html, .png, .svg or .pdf; may be repeated; several sentences get numbered pictures (default: inspect.html)",
+        help=".html, .png, .svg or .pdf; may be repeated; each sentence gets a picture (default: inspect.html)",
     )
     arguments.add_methods(parser)
     arguments.add_model(parser)
@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     options = arguments.decoding(args)
     require(not (args.file and args.sentence), "give a file or --sentence, not both")
-    require("noise" not in options.method, "--method noise acts after the search, so it cannot be inspected")
+    require("noise" not in options.method, "--method noise acts after the search: it cannot be inspected")
     outputs = args.out or [Path("inspect.html")]
     refuse_overwriting(outputs, [None if args.sentence else args.file or STDIN, *arguments.model_folder(args).files()])
     most = _MOST_OUTPUTS // options.m
@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
     from .._jobs.pipeline import Pipeline
     from .._reports.heads_page import write_html, write_picture
 
-    if model.heads is None and options.k is None and options.method == "heads":
+    if model.heads is None and (options.k, options.variety, options.method) == (None, None, "heads"):
         options = replace(options, k=0)
     pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
     sentences = inspect(pipeline, [Line(number, text) for number, text in enumerate(texts, 1)])

@@ -6,22 +6,17 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from .._options.decoding import Decoding
-from .requests import Hypothesis, Path, Request, Run
+from .requests import Hypothesis, Path, Pool, Request, Run
 from .rules import Rules
 from .selection import Candidate, select_diverse, select_mbr
 from .strategies import strategy_for
+from .variety import recipe
+from .variety.drafts import Drafter, Spelling
 
 logger = logging.getLogger("headdiv_fairseq")
 
 _HARDLY_DIFFER = 0.6  # share of duplicates, out of the most that there could be
-
-
-@dataclass(frozen=True)
-class Pool:
-    """What the searches found for one sentence. Several picks can share it."""
-
-    source: list[int]
-    runs: list[Run]  # the n best of a single search stand where the runs of head sampling do
+_MANY_DUPLICATES = 0.1  # share of the outputs
 
 
 @dataclass
@@ -41,13 +36,17 @@ class Decoder:
         path: Path,
         options: Decoding,
         rules: Rules,
-        text_of: Callable[[list[int]], str],
+        spelling: Spelling,
         heads: int | None,
         headless: str = "this model",
     ) -> None:
-        """text_of: a hypothesis's words; headless: who lacks heads, for a refusal."""
-        self.path, self.options, self.rules, self.text_of, self.heads = path, options, rules, text_of, heads
-        self.strategies = [strategy_for(method, options, heads, headless) for method in options.methods()]
+        """headless: who lacks heads, for a refusal."""
+        self.path, self.options, self.rules, self.heads = path, options, rules, heads
+        self.text_of, self._drafter = spelling.text_of, Drafter(spelling)
+        if options.variety is None:
+            self.strategies = [strategy_for(method, options, heads, headless) for method in options.methods()]
+        else:
+            self.strategies = recipe.strategies(options, heads)
         self.summary = Summary()
 
     @property
@@ -59,7 +58,7 @@ class Decoder:
         found = self.path.find(Request(sources, self.strategies, self.rules, options.seed, options.is_pooled, prefixes))
         self.summary.steps += found.steps
         self.summary.confusing_steps += found.confusing_steps
-        pools = [Pool(source, []) for source in sources]
+        pools = [Pool(source, [], prefixes[index] if prefixes else []) for index, source in enumerate(sources)]
         for pool, by_strategy in zip(pools, found.runs, strict=True):
             for strategy, runs in zip(self.strategies, by_strategy, strict=True):
                 if strategy.is_ranked:
@@ -70,16 +69,27 @@ class Decoder:
         return pools
 
     def pick(self, pools: list[Pool], options: Decoding | None = None) -> list[list[Hypothesis]]:
-        """`options` may differ from the search's own in the weight of diversity."""
+        """`options` may differ from the search's own in the weight of diversity or the variety."""
         options = options or self.options
-        picked = [self._pick(pool.runs, options) for pool in pools]
-        # A tight length limit can leave a beam short.
-        outputs = [[each[index % len(each)] for index in range(options.outputs)] for each in picked]
+        if options.variety is None:
+            picked = [self._pick(pool.runs, options) for pool in pools]
+        else:
+            picked = recipe.pick(pools, options, self.path, self.rules, self._drafter)
+        if options.at_most:
+            outputs = list(map(self._distinct, picked))
+        else:  # a tight length limit can leave a beam short
+            outputs = [[each[index % len(each)] for index in range(options.outputs)] for each in picked]
         for each in outputs:
             self.summary.sentences += 1
             self.summary.outputs += len(each)
             self.summary.duplicates += len(each) - len({tuple(hypothesis.tokens) for hypothesis in each})
         return outputs
+
+    def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+        first: dict[str, Hypothesis] = {}
+        for each in hypotheses:
+            first.setdefault(self._drafter(each).gist, each)
+        return list(first.values())
 
     def _pick(self, runs: list[Run], options: Decoding) -> list[Hypothesis]:
         if options.pick == "top":
@@ -95,9 +105,12 @@ class Decoder:
     def closing_line(self, note: str = "") -> Callable[[], None]:
         """Logs the summary when it is called. It holds no weights, so it can outlive the decoder."""
         summary, k, heads, spell = self.summary, self.k, self.heads or 0, self.options.spell
+        is_variety = self.options.variety is not None
 
         def log() -> None:
-            if not (summary.steps and summary.outputs):
+            if is_variety and summary.duplicates:
+                logger.info(f"{summary.duplicates} of {summary.outputs} outputs are repeats, for want of others")
+            if is_variety or not (summary.steps and summary.outputs):
                 return
             line = (
                 f"head sampling, K = {k} of {heads} heads: the condition held at "
@@ -106,7 +119,9 @@ class Decoder:
             )
             if summary.duplicates > _HARDLY_DIFFER * (summary.outputs - summary.sentences):
                 raise_k = f"raise {{k}} (up to {heads}) or " if k < heads else ""
-                line += spell(f"; the outputs hardly differ, so {raise_k}use {{pick}} diverse")
+                line += spell(f"; the outputs hardly differ, so {raise_k}use {{variety}} 0.3")
+            elif summary.duplicates > _MANY_DUPLICATES * summary.outputs:
+                line += spell("; {variety} 0.3 gives distinct ones")
             logger.info(line + note)
 
         return log

@@ -41,6 +41,15 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Pool:
+    """What the searches found for one sentence. Several picks can share it."""
+
+    source: list[int]
+    runs: list[Run]  # the n best of a single search stand where the runs of head sampling do
+    prefix: list[int] = field(default_factory=list)  # that every translation had to begin with
+
+
+@dataclass(frozen=True)
 class Recording:
     """Row t belongs to the step that predicts target token t; the last one predicts the end mark."""
 

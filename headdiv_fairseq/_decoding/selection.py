@@ -20,13 +20,19 @@ class Candidate:
 
 
 def select_diverse(pool: Sequence[Candidate], count: int, diversity: float) -> list[int]:
-    """Indices of `count` candidates, best first, distinct wherever the pool allows.
-
-    Maximises mean quality less `diversity` times the mean overlap between the picks: greedily, and
-    then by single swaps until none helps. Costs O(pool^2).
-    """
+    """Indices of `count` candidates, best first, distinct wherever the pool allows."""
     distinct, agreement, overlap = _measure(pool)
     quality = agreement + _LIKELIHOOD_WEIGHT * np.array([pool[index].log_probability for index in distinct])
+    picks = spread_out(quality, overlap, count, diversity)
+    return [distinct[picks[place % len(picks)]] for place in range(count)]
+
+
+def spread_out(quality: Matrix, overlap: Matrix, count: int, diversity: float) -> list[int]:
+    """Up to `count` indices, best first. quality: [n]; overlap: [n, n].
+
+    Maximises mean quality less `diversity` times the mean overlap between the picks: greedily, and
+    then by single swaps until none helps. Costs O(n^2).
+    """
     picks = [int(quality.argmax())]
     # Each pair enters the mean overlap twice.
     penalty = 2 * diversity / max(count - 1, 1) * overlap
@@ -36,7 +42,7 @@ def select_diverse(pool: Sequence[Candidate], count: int, diversity: float) -> l
         gain[others] = -np.inf
         return gain
 
-    while len(picks) < min(count, len(distinct)):
+    while len(picks) < min(count, len(quality)):
         picks.append(int(gains(picks).argmax()))
     improved = True
     while improved:
@@ -45,8 +51,7 @@ def select_diverse(pool: Sequence[Candidate], count: int, diversity: float) -> l
             gain = gains(picks[:place] + picks[place + 1 :])
             if gain.max() > gain[picks[place]] + 1e-9:
                 picks[place], improved = int(gain.argmax()), True
-    picks.sort(key=lambda pick: -quality[pick])
-    return [distinct[picks[place % len(picks)]] for place in range(count)]
+    return sorted(picks, key=lambda pick: -quality[pick])
 
 
 def select_mbr(pool: Sequence[Candidate]) -> int:

@@ -7,6 +7,7 @@ from .._decoding.engine import Engine
 from .._decoding.kernels.linear import DTYPES
 from .._decoding.requests import Path
 from .._decoding.rules import Rules
+from .._decoding.variety.drafts import Spelling
 from .._errors import require
 from .._loading.checkpoints.weights import Checkpoints
 from .._loading.model import Model
@@ -27,8 +28,14 @@ def path_for(model: Model, resources: Resources | None = None) -> Path:
 
 
 def decoder_for(model: Model, options: Decoding, resources: Resources | None = None) -> Decoder:
+    source, target = model.source, model.target
+    spelling = Spelling(
+        model.text_of,
+        lambda tokens: target.codec.word_numbers([target.vocabulary.symbols[token] for token in tokens]),
+        lambda ids: source.codec.merge(source.pieces(ids[len(source.before) :])),
+    )
     rules = Rules(model.marks, options)
-    return Decoder(path_for(model, resources), options, rules, model.text_of, model.heads, model.weights.headless)
+    return Decoder(path_for(model, resources), options, rules, spelling, model.heads, model.weights.headless)
 
 
 def _general(model: Model, resources: Resources) -> Path:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from .._decoding.algorithm import copy_heads
-from .._decoding.decoder import Pool
-from .._decoding.requests import Hypothesis
+from .._decoding.requests import Hypothesis, Pool
 from .._io.characters import clean
 from .._io.lines import Line
 from .._loading.model import Model

@@ -9,7 +9,10 @@ from .methods import METHODS, Method
 POOL_PICKS = ("diverse", "mbr")
 MAX_POOL = 1000
 MAX_HYPOTHESES = 10_000  # M x beam
+VARIETY_VERSION = 1
 _LONGEST = 10**9
+_REPLACED_BY_VARIETY = ("k", "head", "method", "pick", "diversity", "pool", "guard")
+_VARIETY_POOL = 6  # candidates for each output, roughly
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,15 @@ class SearchOptions(Options):
 class Decoding(SearchOptions):
     title = "diversity"
 
+    variety: float | None = option(
+        None,
+        "good and distinct outputs, from 0 (as alike as the beam's best) to 1; try 0.3",
+        low=0,
+        high=1,
+        metavar="V",
+        in_fairseq=True,
+    )
+    at_most: bool = option(False, "give fewer than M outputs rather than a repeated one or, with --variety, a bad one")
     k: int | None = option(
         None,
         "copy a drawn head to all where no source word has more than K votes; higher is more diverse, "
@@ -79,6 +91,12 @@ class Decoding(SearchOptions):
         def need(condition: object, message: str, given: object = "") -> None:
             require(condition, self.spell(message) + str(given))
 
+        if self.variety is not None:
+            for name in (each.name for each in self.changed() if each.name in _REPLACED_BY_VARIETY):
+                need(False, f"{{{name}}} cannot be combined with {{variety}}, which chooses the methods itself")
+            most = MAX_POOL // (2 * _VARIETY_POOL)
+            need(max(self.m, self.beam) <= most, f"{{m}} and --beam must be at most {most} with {{variety}}")
+            return
         names, most = [method.name for method in self.methods()], MAX_POOL if self.is_pooled else MAX_HYPOTHESES
         size = self.m * self.beam
         need(size <= most, f"{{m}} times --beam must be at most {most} with {{pick}} {self.pick}, not ", size)
@@ -86,6 +104,7 @@ class Decoding(SearchOptions):
         need(len(names) == 1 or self.is_pooled, "a mix of methods needs {pick} diverse or {pick} mbr")
         need(self.pool is None or self.is_pooled, "{pool} needs {pick} diverse or {pick} mbr")
         need("noise" not in names or self.pick == "top", "{method} noise has no pool to {pick} from")
+        need("noise" not in names or not self.at_most, "{at_most} does not apply to {method} noise")
         need(not (self.guard and self.no_repeat_ngram_size), "{guard} cannot be combined with --no-repeat-ngram-size")
         if "heads" not in names:
             for name, is_given in {"k": self.k, "head": self.head is not None, "guard": self.guard}.items():
@@ -117,9 +136,15 @@ class Decoding(SearchOptions):
                 methods[index] = Method("beam", None) if k == 0 else replace(method, value=k)
         return methods
 
+    def versions(self) -> dict[str, int]:
+        """Of what runs behind these options, for a folder that another release may resume."""
+        if self.variety is not None:
+            return {"variety": VARIETY_VERSION}
+        return {method.name: method.kind.version for method in self.methods()}
+
     @property
     def is_pooled(self) -> bool:
-        return self.pick in POOL_PICKS
+        return self.pick in POOL_PICKS or self.variety is not None
 
     @property
     def is_random(self) -> bool:

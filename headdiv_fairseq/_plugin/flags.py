@@ -82,9 +82,10 @@ class HeadSamplingTask:
             return stock
         # A task without a dataclass keeps its flags in `args`.
         settings = _read_settings(getattr(self, "args", None) if self.cfg is None else self.cfg, args)
-        if not settings["k"]:
-            if settings["int8"] or any(settings[name] != each.default for name, each in _OURS.items() if name != "k"):
-                logger.warning("the --head-sample-* flags do nothing without --head-sample-k")
+        settings["k"] = settings["k"] or None
+        if settings["k"] is None and settings["variety"] is None:
+            if settings["int8"] or any(settings[name] != each.default for name, each in _OURS.items()):
+                logger.warning("the --head-sample-* flags do nothing without --head-sample-k or --head-sample-variety")
             return stock
         repeats = getattr(stock, "repeat_ngram_blocker", None)
         search = {
@@ -153,9 +154,13 @@ def _language_tag(task: Any) -> int | None:
 
 
 def _check(stock: Any, args: Any, options: Decoding) -> None:
-    for name in ("score_reference", "print_step", "retain_iter_history"):
-        flag = "--" + name.replace("_", "-")
-        require(not getattr(args, name, False), f"{flag} cannot be combined with --head-sample-k")
+    refused, ours = ["score_reference", "print_step", "retain_iter_history"], options.flag("k")
+    if options.variety is not None:
+        # Its own searches take their place, and a spliced output was never searched for.
+        refused += ["sampling", "diverse_beam_groups", "diversity_rate", "constraints", "match_source_len", "lm_path"]
+        refused, ours = [*refused, "print_alignment", "replace_unk"], options.flag("variety")
+    for name in refused:
+        require(getattr(args, name, None) in (None, False, -1), f"{options.flag(name)} cannot be combined with {ours}")
     require(
         type(stock) in (SequenceGenerator, SequenceGeneratorWithAlignment),
         f"--head-sample-k needs fairseq's SequenceGenerator, and this task uses {type(stock).__name__}",
@@ -167,7 +172,7 @@ def _check(stock: Any, args: Any, options: Decoding) -> None:
     nbest = getattr(args, "nbest", 1)
     require(
         nbest in (1, options.m) or getattr(args, "sampling", False),
-        f"--nbest {nbest} cannot be combined with --head-sample-k: --head-sample-m sets the number of outputs",
+        f"--nbest {nbest} cannot be combined with {ours}: --head-sample-m sets the number of outputs",
     )
     require(
         not (options.guard and stock.match_source_len), "--head-sample-guard cannot be combined with --match-source-len"

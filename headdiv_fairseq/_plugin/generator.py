@@ -11,12 +11,13 @@ from torch import Tensor
 from .._decoding.decoder import Decoder
 from .._decoding.requests import Hypothesis
 from .._decoding.rules import Conventions, Rules
+from .._decoding.variety.drafts import Spelling
 from .._errors import require
 from .._loading.fairseq_models.freeze import head_count
 from .._loading.standard import MOST_POSITIONS
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import Resources
-from .._words.subwords import merge_pieces
+from .._words.subwords import merge_pieces, uses_word_starts, word_numbers
 from .compat import at_end_of_run
 from .dispatch import Dispatch
 
@@ -47,6 +48,17 @@ class _StockSearch(SearchOptions):
         pass
 
 
+def _spelling(stock: SequenceGenerator) -> Spelling:
+    target = stock.tgt_dict
+    source = getattr(getattr(stock.model.models[0], "encoder", None), "dictionary", None) or target
+    word_starts, silent = uses_word_starts(target.indices), {target.bos(), target.eos(), stock.eos}
+    return Spelling(
+        lambda tokens: merge_pieces([target[token] for token in tokens if token not in silent], word_starts),
+        lambda tokens: word_numbers([target[token] for token in tokens], word_starts),
+        lambda ids: merge_pieces([source[token] for token in ids if token != source.eos()]),
+    )
+
+
 class HeadSamplingGenerator(SequenceGenerator):
     """Takes its settings from the stock generator that fairseq's task has built."""
 
@@ -65,12 +77,7 @@ class HeadSamplingGenerator(SequenceGenerator):
         self.rules = Rules(
             Conventions((self.eos,), self.eos, self.unk, (self.pad,), min(self.max_len, MOST_POSITIONS)), search
         )
-        symbols = self.tgt_dict.symbols
-
-        def text_of(tokens: list[int]) -> str:
-            return merge_pieces([symbols[token] for token in tokens[:-1]])
-
-        self.decoder = Decoder(self.dispatch, options, self.rules, text_of, head_count(self.dispatch.models))
+        self.decoder = Decoder(self.dispatch, options, self.rules, _spelling(stock), head_count(self.dispatch.models))
         needs_full_context = any(getattr(model, "full_context_alignment", False) for model in self.model.models)
         self._align = getattr(stock.model, "forward_align", None) if needs_full_context else None
         at_end_of_run(self, self.decoder.closing_line("; fairseq's closing BLEU is of the first run alone"))

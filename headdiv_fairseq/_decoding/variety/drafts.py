@@ -1,0 +1,97 @@
+"""Hypotheses as words, which is how a reader compares them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby
+
+from ..requests import Hypothesis
+
+ORDERS = 4
+
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_CACHED_WORDS = 50_000
+
+Gram = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a model's tokens make words."""
+
+    text_of: Callable[[list[int]], str]
+    word_numbers: Callable[[list[int]], list[int]]
+    source_text_of: Callable[[list[int]], str]
+
+
+@dataclass
+class Draft:
+    hypothesis: Hypothesis
+    text: str
+    words: tuple[str, ...]  # case-folded, with punctuation apart
+    ends: list[int]  # for each word, the index after its last token
+    votes: float = 0.0  # its weight as a stand-in for a reference
+
+    @cached_property
+    def token_scores(self) -> list[float]:
+        return self.hypothesis.plain_scores or []
+
+    @cached_property
+    def likelihood(self) -> float:
+        """Per token, under the unmanipulated model."""
+        return sum(self.token_scores) / len(self.token_scores)
+
+    @cached_property
+    def gist(self) -> str:
+        """Equal for texts that differ only in case, spacing or punctuation."""
+        return "".join(filter(str.isalnum, self.text.casefold())) or self.text
+
+    @cached_property
+    def repeats(self) -> int:
+        return repeated_words(self.words, shortest=6)
+
+    @cached_property
+    def grams(self) -> list[list[Gram]]:
+        return grams_of(self.words)
+
+    @cached_property
+    def gram_set(self) -> set[Gram]:
+        return {gram for grams in self.grams for gram in grams}
+
+
+def repeated_words(words: Sequence[str], shortest: int) -> int:
+    """Short ones are mostly function words, which may well recur."""
+    long = [word for word in words if len(word) >= shortest]
+    return len(long) - len(set(long))
+
+
+def grams_of(words: Gram) -> list[list[Gram]]:
+    """For each word, the n-grams that end with it, longest first."""
+    return [[words[start:end] for start in range(max(0, end - ORDERS), end)] for end in range(1, len(words) + 1)]
+
+
+class Drafter:
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling, self._split = spelling, lru_cache(_CACHED_WORDS)(self._split_word)
+
+    def __call__(self, hypothesis: Hypothesis) -> Draft:
+        tokens, words, ends = hypothesis.tokens[:-1], [], [0]
+        for _, group in groupby(zip(self.spelling.word_numbers(tokens), tokens, strict=True), key=lambda pair: pair[0]):
+            for word, size in self._split(tuple([token for _, token in group])):
+                words.append(word)
+                ends.append(ends[-1] + size)
+        return Draft(hypothesis, self.spelling.text_of(tokens), tuple(words), ends[1:])
+
+    def _split_word(self, tokens: tuple[int, ...]) -> list[tuple[str, int]]:
+        """Punctuation stands alone, and so does each token of a script without spaces."""
+        parts: list[list[int]] = []
+        was_alone = True
+        for token in tokens:
+            text = self.spelling.text_of([token])
+            is_alone = bool(text) and (not any(map(str.isalnum, text)) or bool(_UNSPACED.search(text)))
+            if not parts or ((is_alone or was_alone) and self.spelling.text_of(parts[-1])):
+                parts.append([])
+            parts[-1].append(token)
+            was_alone = is_alone
+        return [(self.spelling.text_of(part).casefold(), len(part)) for part in parts]
