@@ -56,7 +56,7 @@ def make_model(
     folder.mkdir(parents=True, exist_ok=True)
     for dictionary in ("dict.de.txt", "dict.en.txt") if "translation" in task else ("dict.txt",):
         write(folder / dictionary, [f"{word} 1" for word in words])
-    languages = ["-s", "de", "-t", "en"] if "translation" in task else []
+    languages = ["-s", "de", "-t", "en"] if task == "translation" else []
     args = options.parse_args_and_arch(
         options.get_training_parser(), [str(folder), "--task", task, "--arch", arch, *languages, *flags.split()]
     )
