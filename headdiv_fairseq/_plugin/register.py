@@ -1,6 +1,6 @@
 """Importing this module registers the plugin with fairseq."""
 
-from ..models import transformer_headdiv  # noqa: F401
+from ..models import lstm_attention, transformer_headdiv  # noqa: F401
 from ..tasks import translation  # noqa: F401
 from . import compat
 
