@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from .._errors import HeaddivError, first_line, require
+from .scripts import with_commas_below
 
 RESAMPLES = 1000
 BOOTSTRAP_SEED = 12345
@@ -21,6 +23,16 @@ Counts = NDArray[np.int64]
 Scores = NDArray[np.float64]
 
 
+class RomanianTokenizer(Tokenizer13a):
+    """--tokenize ro. Romanian is typed with cedillas as often as with commas, and a model writes both."""
+
+    def signature(self) -> str:
+        return "13a-ro"
+
+    def __call__(self, line: str) -> str:
+        return str(super().__call__(with_commas_below(line)))
+
+
 class SentenceBleu(BLEU):
     """Exposes the statistics that sacreBLEU keeps to itself.
 
@@ -28,12 +40,20 @@ class SentenceBleu(BLEU):
     """
 
     def __init__(self, tokenize: str = "13a", lowercase: bool = False, references: int = 1) -> None:
-        require(tokenize in BLEU.TOKENIZERS, f"--tokenize must be one of {', '.join(BLEU.TOKENIZERS)}, not {tokenize}")
+        known = [*BLEU.TOKENIZERS, "ro"]
+        require(tokenize in known, f"--tokenize must be one of {', '.join(known)}, not {tokenize}")
         try:
-            super().__init__(lowercase=lowercase, tokenize=tokenize)
+            super().__init__(lowercase=lowercase, tokenize="13a" if tokenize == "ro" else tokenize)
         except (ImportError, RuntimeError) as error:
             raise HeaddivError(f"--tokenize {tokenize}: {first_line(error)}") from error
         self.num_refs = references
+        if tokenize == "ro":
+            self.tokenizer = RomanianTokenizer()
+            self.tokenizer_signature = self.tokenizer.signature()
+
+    def spelling(self, text: str) -> str:
+        """For measures that read characters, and so bypass the tokeniser."""
+        return with_commas_below(text) if isinstance(self.tokenizer, RomanianTokenizer) else text
 
     def words(self, text: str) -> list[str]:
         return self._tokenized(text).split()

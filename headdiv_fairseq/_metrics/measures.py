@@ -30,7 +30,7 @@ def measure(nbest: NBest, references: References, statistics: Statistics) -> dic
     scores |= dict.fromkeys(("chrf", "oracle_bleu", "length_ratio", "reference_coverage"))
     if statistics.against_references is not None and statistics.against_each_reference is not None:
         counts = statistics.against_references
-        scores["chrf"] = _chrf([each[: counts.shape[1]] for each in outputs], references, bleu.lowercase)
+        scores["chrf"] = _chrf([each[: counts.shape[1]] for each in outputs], references, bleu)
         scores["oracle_bleu"] = bleu.corpus(sum(max(each, key=bleu.sentence) for each in counts))
         scores["length_ratio"] = float(counts[:, :, 0].sum() / max(counts[:, :, 1].sum(), 1))
         scores["reference_coverage"] = _reference_coverage(bleu, statistics.against_each_reference)
@@ -75,11 +75,11 @@ def _against(baseline: Statistics, system: Statistics, resampled: dict[str, Scor
     return {"baseline": figures, "p_values": p_values}
 
 
-def _chrf(outputs: list[list[str]], references: References, lowercase: bool) -> float:
+def _chrf(outputs: list[list[str]], references: References, bleu: SentenceBleu) -> float:
     kept = [index for index, known in enumerate(zip(*references, strict=True)) if any(known)]
-    known: Any = [[each[index] or None for index in kept] for each in references]
-    chrf = CHRF(lowercase=lowercase, references=known)
-    columns = zip(*(outputs[index] for index in kept), strict=True)
+    known: Any = [[bleu.spelling(each[index]) or None for index in kept] for each in references]
+    chrf = CHRF(lowercase=bleu.lowercase, references=known)
+    columns = zip(*(map(bleu.spelling, outputs[index]) for index in kept), strict=True)
     return float(np.mean([chrf.corpus_score(column, None).score for column in columns]))
 
 

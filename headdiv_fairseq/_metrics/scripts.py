@@ -1,4 +1,4 @@
-"""Scripts that are written without spaces between words."""
+"""Scripts that the default tokeniser gets wrong: those without spaces between words, and Romanian's two spellings."""
 
 import math
 import re
@@ -21,6 +21,7 @@ _ALPHABETIC = {
 }
 _SCRIPTS = _SYLLABIC | _ALPHABETIC
 _LETTERS_IN_A_WORD = 3  # roughly, without vowel and tone marks
+_COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")
 
 
 def script_without_spaces(texts: Sequence[str]) -> str | None:
@@ -51,6 +52,11 @@ def source_lengths(texts: Sequence[str]) -> list[int]:
     if script in _SYLLABIC:
         return [len(text.replace(" ", "")) for text in texts]
     return [math.ceil(sum(map(str.isalnum, text)) / _LETTERS_IN_A_WORD) for text in texts]
+
+
+def with_commas_below(text: str) -> str:
+    """Romanian in its standard letters. Not for Turkish, where the cedilla is right."""
+    return text.translate(_COMMAS_BELOW)
 
 
 def _runs(script: str, text: str) -> list[str]:

@@ -13,6 +13,7 @@ logger = logging.getLogger("headdiv_fairseq")
 _SPLIT_AT_SPACES = ("13a", "intl", "none")
 _ADVICE = {"Chinese": "zh", "Japanese": "ja-mecab or char"}
 _LOOSE_PUNCTUATION = re.compile(r" [.,](?: |$)")  # French puts a space before the other marks
+_ROMANIAN_T = re.compile("[\u0163\u021b]")  # with a cedilla or a comma below; Turkish has neither
 _SEPARATOR = re.compile("[,;|]")
 _MOSES_ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#91|#93|#124);| @[-,.]@ ")
 
@@ -22,6 +23,8 @@ def warn_about_text(name: str, texts: Sequence[str], tokenize: str) -> None:
     marked = sum(CONTINUES + " " in text or WORD_START in text for text in texts)
     if marked > len(texts) // 50:
         logger.warning(f"{name} still has subword marks (@@ or \u2581): merge them, as fairseq's --remove-bpe does")
+    if tokenize in ("13a", "intl") and _share(_ROMANIAN_T.search, texts or [""]) > 0.1:
+        logger.warning(f"{name} is Romanian, whose \u0219 and \u021b are also spelt with cedillas: pass --tokenize ro")
     script = script_without_spaces(texts)
     if script is None or (tokenize == "none" and is_segmented(texts, script)):
         return
