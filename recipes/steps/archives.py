@@ -1,7 +1,7 @@
 """Where the corpora are published.
 
-Checksums are as recorded by tensorflow/datasets and huggingface/datasets; Multi30k's and the
-multi-reference test set's are those of the files at the commits named.
+Checksums are as recorded by tensorflow/datasets and huggingface/datasets, and DailyDialog's as two of its users
+record it. Those of files on GitHub are of the files at the commits named.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 class Download:
     url: str
     sha256: str
+    other_names: tuple[str, ...] = ()  # of archives with the same files, which a user may have
 
     @property
     def name(self) -> str:
@@ -34,7 +35,7 @@ EUROPARL_8 = Download(
     "8917bd3bef3bc894c8519ca1f8a4c7c330aad08a1263655a9d99ee13d532e3c7",
 )
 SETIMES = Download(
-    "http://opus.nlpl.eu/download.php?f=SETIMES/v2/tmx/en-ro.tmx.gz",
+    "https://object.pouta.csc.fi/OPUS-SETIMES/v2/tmx/en-ro.tmx.gz",
     "56bfaa2a8c8bdfccb7b50cc926067e2291347d807004e81faab8762ddbf26302",
 )
 WMT_DEV = Download(
@@ -45,9 +46,12 @@ IWSLT17 = Download(
     "https://huggingface.co/datasets/iwslt2017/resolve/ebd7c60d9800c2a1be010a227e5f0a2363730f7a"
     "/data/2017-01-trnted/texts/zh/en/zh-en.tgz",
     "8cecd4e8e196e5cd1e0af48b30e26c36acd33002d1e0f6e448570f68da290258",
+    ("zh-en.zip",),
 )
 DAILYDIALOG = Download(
-    "http://yanran.li/files/ijcnlp_dailydialog.zip", "c641e88cbf21fd7c1b57289387f9107d33fe8685a2b37fe8066b82776535ea89"
+    "https://aclanthology.org/attachments/I17-1099.Datasets.zip",
+    "2de93416a95060057d8b95ef9e2ab9b17a317906f1e352414001a1887f081193",
+    ("ijcnlp_dailydialog.zip",),
 )
 DAILYDIALOG_TEST = Download(
     "https://raw.githubusercontent.com/prakharguptaz/multirefeval/2a4b5440/multiref-dataset/multireftest.json",
@@ -64,5 +68,14 @@ MULTI30K = {
         "test_2016_flickr.en": "611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9",
         "train.en": "d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f",
         "val.en": "14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28",
+        "test_2016_flickr.fr": "6d326e188d259fb1d04ac19eae3af956559b3a0b93d7635e56c90987c40c8b90",
+        "train.fr": "622e75069e9f4c577425c4f277116ce66e63a2401c0a2312d90073cb12379a3c",
+        "val.fr": "ca3106f1a72390591d25f6c45cb4cd39dec4cd3f123e099748a3ce5256c160e9",
     }.items()
 }
+
+_HANSARDS = "https://raw.githubusercontent.com/neulab/awesome-align/5f150d45/examples"
+HANSARDS_TEXT = Download(
+    f"{_HANSARDS}/enfr.src-tgt", "19d56c3de3634ab8420d553df4d9dfd849502b18225f1599382e98a6de9cfc72"
+)
+HANSARDS_LINKS = Download(f"{_HANSARDS}/enfr.gold", "0a11b51cba8a92a7608fb00884cb3cf50fe0fcc4e4aa92d70624fd11451c4ddd")

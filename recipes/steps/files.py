@@ -53,12 +53,22 @@ class Files:
         if source is None:
             where = f"it is not in {self.data_dir}" if self.data_dir else "pass --data-dir"
             raise HeaddivError(f"{wanted} is missing, and cannot be downloaded: {where} (see docs/recipes.md)")
-        archive = self.local(source.name) if self.data_dir else download(source, self.downloads)
+        archive = self.local(source.name, *source.other_names) if self.data_dir else self._download(source, names[0])
         if archive is None:
             raise HeaddivError(f"{wanted} is not in {self.data_dir}; it comes from {source.url}")
         if not archive.name.endswith((".tgz", ".zip")):
             return archive
         return _extract(archive, names[0], self.downloads / f"{archive.name}.files")
+
+    def _download(self, source: Download, wanted: str) -> Path:
+        try:
+            return download(source, self.downloads)
+        except HeaddivError as error:
+            files = source.name if source.name.startswith(wanted) else f"{source.name} or its {wanted}"
+            raise HeaddivError(
+                f"{error}. Run again, or get {files} elsewhere, put it in a folder with the corpus's other files "
+                f"(those downloaded so far are in {self.downloads}), and pass that folder as --data-dir"
+            ) from error
 
 
 def download(source: Download, folder: Path) -> Path:
@@ -75,9 +85,7 @@ def download(source: Download, folder: Path) -> Path:
         except (OSError, http.client.HTTPException) as error:
             is_final = isinstance(error, urllib.error.HTTPError) and error.code < 500
             if is_final or attempt == _ATTEMPTS - 1:
-                raise HeaddivError(
-                    f"cannot download {source.url}: {first_line(error)}; run again, or use --data-dir"
-                ) from error
+                raise HeaddivError(f"cannot download {source.url}: {first_line(error)}") from error
             time.sleep(attempt)
     found = hash_files([partial])
     if found != source.sha256:
