@@ -28,16 +28,17 @@ usage() {
   --launcher COMMAND      starts fairseq-train on several nodes, such as "srun --nodes 2 --ntasks-per-node 1"
   --methods LIST          the table's rows, separated by commas
   --seeds N               runs of each random method; in back-translation, trainings on each corpus (default: $seeds)
-
+$own_options
 TRAIN_FLAGS adds fairseq-train flags for the translation models, and DECODE_FLAGS adds search flags such as --lenpen.
 TEXT
 }
 
 fail() { echo "$0: $*" >&2; exit 1; }
 
+# shellcheck disable=SC2034  # recipes read the options that are their own
 start() {
-  : "${profile:=paper}" "${subwords:=subword-nmt}" "${corpus:=}" "${methods:=}"
-  data_dir='' work='' dry_run='' vocabulary='' updates='' gpus=1 launcher=() seeds=1
+  : "${profile:=paper}" "${subwords:=subword-nmt}" "${corpus:=}" "${methods:=}" "${own_options:=}"
+  given=' ' pretrained='' sentences='' data_dir='' work='' dry_run='' vocabulary='' updates='' gpus=1 launcher=() seeds=1
   while (($#)); do
     case $1 in
       --dry-run) dry_run=1; shift; continue ;;
@@ -45,11 +46,14 @@ start() {
       --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
     esac
     (($# > 1)) || fail "$1 is not an option with a value (see --help)"
+    if [[ $1 =~ ^--(model|sentences)$ && $own_options != *"$1 "* ]]; then fail "this recipe has no $1 (see --help)"; fi
+    given+="$1 "
     case $1 in
       --profile | --corpus | --subwords | --methods) printf -v "${1#--}" %s "$2" ;;
-      --vocabulary | --updates | --gpus | --seeds)
+      --vocabulary | --updates | --gpus | --seeds | --sentences)
         [[ $2 =~ ^[1-9][0-9]*$ ]] || fail "$1 must be a whole number from 1, not $2"
         printf -v "${1#--}" %s "$2" ;;
+      --model) pretrained=$2 ;;
       --data-dir) data_dir=$2 ;;
       --work-dir) work=$2 ;;
       --launcher) read -ra launcher <<< "$2" ;;
@@ -75,6 +79,7 @@ use_corpus() {
     wmt16) src=en tgt=ro text_flags=(--max-words 100) ;;
     multi30k) src=de tgt=en size=6000 epochs=12 ;;
     multi30k-10k) src=de tgt=en size=6000 small_updates=1000 ;;
+    multi30k-fr) src=en tgt=fr size=6000 small_updates=1000 text_flags=(--lowercase) ;;
     stc) src=post tgt=response size=36000 ;;
     dailydialog) src=post tgt=response size=6000 text_flags=(--lowercase --max-words 50) ;;
     *) fail "unknown --corpus $corpus" ;;
@@ -87,8 +92,12 @@ use_corpus() {
   fi
   : "${vocabulary:=$size}" "${updates:=100000}"
   tables=$tables.$corpus
+  keep_to "$profile, $subwords, vocabulary $vocabulary, $updates updates${TRAIN_FLAGS:+, $TRAIN_FLAGS}"
+}
 
-  local settings="$profile, $subwords, vocabulary $vocabulary, $updates updates${TRAIN_FLAGS:+, $TRAIN_FLAGS}"
+# keep_to SETTINGS: a corpus's folder holds the results of one set of them.
+keep_to() {
+  local settings=$1
   [[ -z $dry_run ]] || return 0
   if [[ -z $(echo "$dir"/done/*) ]]; then
     mkdir -p "$dir/done"

@@ -74,8 +74,13 @@ class Samples:
 
     def multi30k(self):
         for name, count in (("train", 60), ("val", 4), ("test_2016_flickr", 4)):
-            for language in ("de", "en"):
+            for language in ("de", "en", "fr"):
                 (self.folder / f"{name}.{language}.gz").write_bytes(gzip.compress(self.text(language, count).encode()))
+
+    def french(self):
+        self.multi30k()
+        write(self.folder / "enfr.src-tgt", ["the dog runs  ||| the dog runs ", "a red cat ||| a cat red"])
+        write(self.folder / "enfr.gold", ["1-1 2-2 3-3", "1-1 3-2 2-3 2p2"])
 
     def tatoeba(self):
         pairs = zip(self.lines("en", 60), self.lines("zh", 30) * 2, strict=True)
@@ -89,16 +94,16 @@ class Samples:
         write(self.folder / "stc_weibo_train_post", posts * 11)
         write(self.folder / "stc_weibo_train_response", segmented(200) + posts)
 
-    def dailydialog(self):
+    def dailydialog(self, archive="I17-1099.Datasets.zip"):
         turns = [{"text": text, "responses": self.lines("en", 5)} for text in self.lines("en")] + [{"text": "Bye ."}]
         write(self.folder / "multireftest.json", [json.dumps({"dialogue": turns})])
-        with zipfile.ZipFile(self.folder / "ijcnlp_dailydialog.zip", "w") as outer:
+        with zipfile.ZipFile(self.folder / archive, "w") as outer:
             for split in ("train", "validation"):
                 dialogues = [self.lines("en") for _ in range(10)] + [[turn["text"] for turn in turns]] * (
                     split == "train"
                 )
                 with (
-                    outer.open(f"ijcnlp_dailydialog/{split}.zip", "w") as stream,
+                    outer.open(f"EMNLP_dataset/{split}.zip", "w") as stream,
                     zipfile.ZipFile(stream, "w") as inner,
                 ):
                     inner.writestr(

@@ -7,23 +7,26 @@ import shlex
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 
 import pytest
 from corpus_samples import Samples
 from fairseq import options
 from steps import __main__ as steps
+from steps.alignment import attention_table
 from steps.archives import Download
 from steps.corpora import CORPORA, normalize_turn
-from steps.files import Files, download
+from steps.files import Files
 from steps.formats import read_iwslt_text, read_sgml, read_tmx
 from steps.ratings import rating_sheet, total_ratings
-from steps.results import bleu_table
+from steps.results import bleu_table, published_labels
+from steps.text import sample
 from support import ROOT, SHARED, make_model, needs_shared, run, sentences, write
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._cli.main import build_parser
 from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import write_lines
+from headdiv_fairseq._io.output import write_json, write_lines
 
 RECIPES = sorted(path.parent.name for path in ROOT.glob("recipes/*/run.sh"))
 CONTENT = bytes(range(256)) * 400
@@ -90,10 +93,72 @@ def test_tatoeba_keeps_a_sources_translations_together(tmp_path):
     assert files["test.en"] == files["test.en.2"] != files["test.en.1"]
 
 
-def test_dailydialog_loses_its_overlap(tmp_path):
-    Samples(tmp_path).dailydialog()
+@pytest.mark.parametrize("archive", ["I17-1099.Datasets.zip", "ijcnlp_dailydialog.zip"])
+def test_dailydialog_loses_its_overlap(tmp_path, archive):
+    Samples(tmp_path).dailydialog(archive)
     assert len(build("dailydialog", tmp_path, tmp_path)["train.post"]) == 30
     assert normalize_turn("I don ’ t pay 1.5.It's far") == normalize_turn("i do n't pay 1.5 . it 's far")
+
+
+def test_romanian_corpora_get_one_spelling(tmp_path):
+    Samples(tmp_path / "data").wmt()
+    for stem in ("europarl-v8.ro-en", "newstest2016-enro"):
+        write(tmp_path / f"data/{stem}.en", ["Şahin's country"])
+        write(tmp_path / f"data/{stem}.ro", ["Ţara şi Ştefan, soluţii"])
+    files = build("wmt16", tmp_path / "data", tmp_path)
+    assert files["train.ro"][0] == files["test.ro"][0] == "Țara și Ștefan, soluții"
+    assert files["train.en"][0] == "Şahin's country"
+
+
+def test_a_sample_keeps_pairs_together_and_is_the_same_each_time(tmp_path):
+    for language in ("en", "de"):
+        write_lines(tmp_path / f"raw/test.{language}", [f"{language} {number}" for number in range(1, 21)])
+    sample(tmp_path, "en", "de", 4)
+    assert read_lines(tmp_path / "tok/lines") == ["3", "5", "9", "19"]
+    assert read_lines(tmp_path / "tok/test.de") == ["de 3", "de 5", "de 9", "de 19"]
+    sample(tmp_path, "en", "de", None)
+    assert read_lines(tmp_path / "tok/test.en") == read_lines(tmp_path / "raw/test.en")
+    with pytest.raises(HeaddivError, match="--sentences 21: the test set has 20"):
+        sample(tmp_path, "en", "de", 21)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "flags", "message"),
+    [
+        ("wmt14_en_de", "--model m --updates 5", "--updates is for training"),
+        ("wmt16_en_ro", "--profile=small --model m", "--profile is for training"),
+        ("wmt14_en_de", "--sentences 5", "--sentences needs --model"),
+        ("multi30k", "--model m", "no --model"),
+        ("attention_scores", "--sentences 5", "no --sentences"),
+        ("attention_scores", "--methods dot,additive", "not additive"),
+        ("attention_scores", "--profile paper", "--profile paper"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(tmp_path, recipe, flags, message):
+    done = run(ROOT / f"recipes/{recipe}/run.sh", *flags.split(), cwd=tmp_path)
+    assert done.status == 1 and message in done.err and not list(tmp_path.iterdir())
+
+
+def test_the_papers_k_is_matched_in_eighths_of_the_heads():
+    sixteen = ["baseline", "sibling=0.5", "heads=6", "heads=8", "heads=10", "heads=16"]
+    assert list(published_labels(sixteen).values()) == ["baseline", "sibling", *(f"heads={k}" for k in (3, 4, 5, 8))]
+    assert published_labels(["heads=3", "heads=8"]) == {"heads=3": "heads=3", "heads=8": "heads=8"}
+
+
+def test_attention_table(tmp_path):
+    Samples(tmp_path / "data").french()
+    build("hansards", tmp_path / "data", tmp_path)
+    heads = {"before": [[60, 50], [40, 70]], "after": [[35, 90], [80, 80]]}
+    rates = {name: {"mean": 55.0, "layers": list(map(fmean, each)), "heads": each} for name, each in heads.items()}
+    write_json(tmp_path / "analysis/given/analysis.json", {"format_version": 1, "aer": rates})
+    write_lines(tmp_path / "tok/test.fr", ["l' homme dort , je crois ."])
+    write_lines(tmp_path / "outputs/given.txt", ["L'homme dort, je crois."])
+    write_lines(tmp_path / "eflomal/links", ["0-0 1-1 2-2", "0-0 2-1", "9-9"])
+    attention_table(tmp_path, "fr", tmp_path / "raw", tmp_path, ["given"])
+    _, given, straight, eflomal = csv.reader(read_lines(tmp_path / "attention-scores.csv"))
+    assert given == ["given", "100.00", "", "55.00", "55.00", "0, before", "55.00", "0 of layer 0, after", "35"]
+    # Of six sure links, the diagonal's six hit four, and a possible one; eflomal's five hit five.
+    assert (straight[3], eflomal[3]) == (f"{100 * (1 - 9 / 12):.2f}", f"{100 * (1 - 10 / 11):.2f}")
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -136,8 +201,9 @@ def test_a_cut_download_goes_on(server, tmp_path, path, expected):
 
 @pytest.mark.parametrize(("path", "message"), [("file", "wrong checksum"), ("gone", "404")])
 def test_a_bad_download_leaves_nothing(server, tmp_path, path, message):
-    with pytest.raises(HeaddivError, match=message):
-        download(Download(f"{server[0]}/{path}", "0" * 64), tmp_path)
+    with pytest.raises(HeaddivError, match=message) as caught:
+        Files(None, tmp_path).get("train.en", source=Download(f"{server[0]}/{path}", "0" * 64))
+    assert f"get {path} or its train.en elsewhere" in str(caught.value) and "--data-dir" in str(caught.value)
     assert not list(tmp_path.iterdir())
 
 
@@ -168,7 +234,7 @@ def dry_run(recipe, work, *flags):
     return [shlex.split(line) for line in lines]
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", [each for each in RECIPES if each != "attention_scores"])  # it has no paper
 def test_paper_profiles_parse_and_hold_the_papers_settings(tmp_path, recipe):
     import recipe_plugin  # noqa: F401
     from fairseq.tasks import TASK_REGISTRY

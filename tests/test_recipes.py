@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from corpus_samples import Samples
-from support import ROOT, run
+from support import ROOT, make_model, run
 
 pytestmark = pytest.mark.recipes
 
@@ -22,6 +22,7 @@ LANES = {
     "nist": ["nist_zh_en", "backtranslation --corpus nist --methods selected"],
     "wmt": ["wmt14_en_de --methods heads=3", "wmt16_en_ro --methods heads=3"],
     "multi30k": ["multi30k", "decoder_depth --corpus multi30k --subwords sentencepiece"],
+    "french": ["attention_scores --methods general,concat,transformer"],
     "stc": ["conversation --corpus stc"],
 }
 
@@ -96,6 +97,31 @@ def test_conversation(finished):
     tables = finished("conversation")
     assert list(rows(tables / "table10.csv", "System")) == ["baseline", "MMI", "heads=3", "heads=8"]
     run(ROOT / "recipes/conversation/total.sh", tables / "sheet-key.json", tables / "sheet.csv").refused("no ratings")
+
+
+def test_attention_scores(finished):
+    table = rows(finished("attention_scores") / "attention-scores.csv", "System")
+    assert list(table)[:4] == ["general", "concat", "transformer", "the diagonal"]
+    assert 0 < float(table["concat"]["p against general"]) <= 1 and 0 <= float(table["concat"]["AER"]) <= 100
+    assert "of layer" in table["transformer"]["Best head"] and not table["concat"]["Best head"]
+
+
+def test_wmt_with_a_given_model_trains_nothing(tmp_path):
+    Samples(tmp_path / "data").wmt()
+    model = make_model(tmp_path / "model")
+    (model / "dict.de.txt").rename(model / "dict.ro.txt")
+    flags = ("--model", model, "--data-dir", tmp_path / "data", "--sentences", 3)
+    environment = {"DECODE_FLAGS": "--max-len-b 5 --threads 1"}
+    done = run(ROOT / "recipes/wmt16_en_ro/run.sh", *flags, env=environment, cwd=tmp_path)
+    assert done.status == 0, done.err[-3000:]
+    tables = tmp_path / "work/model/tables/wmt16_en_ro.wmt16"
+    table = rows(tables / "table5.csv", "System")
+    assert set(table) > PAPER_ROWS - {"mixture of experts"} and table["heads=4"]["Paper pwb"] == "71.12"
+    assert table["variety=0.3"]["Tokenised pwb"] and not list(tmp_path.glob("work/**/*.pt"))
+    assert "tok:13a-ro" in (tables / "report.html").read_text("utf-8")
+    assert rows(tables / "figure5.csv", "Source words")["sentences"].get("6 to 10") == "3"
+    assert all((tables / name).exists() for name in ("analysis/table1.csv", "table2.csv", "figure4.png"))
+    assert "other settings" in run(ROOT / "recipes/wmt16_en_ro/run.sh", *flags[:-1], 2, cwd=tmp_path).err
 
 
 def test_decoder_depth(finished):

@@ -27,6 +27,7 @@ _STEPS: dict[str, dict[str, dict[str, Any]]] = {
         "--max-words": _NUMBER,
         "--max-pairs": _NUMBER,
     },
+    "text.sample": {**_CORPUS, "--sentences": _NUMBER},
     "text.subwords": {**_CORPUS, "--kind": {}, "--size": _NUMBER, "--joint": _SWITCH},
     "models.add_experts": {"checkpoint": _PATH, "out": _PATH},
     "models.decode_experts": {**_CORPUS, "sets": _MANY, "options": {}},
@@ -44,6 +45,8 @@ _STEPS: dict[str, dict[str, dict[str, Any]]] = {
         "--seeds": _NUMBER,
     },
     "results.conversation_table": {"folder": _PATH, "out": _PATH, "systems": _SYSTEMS},
+    "alignment.aligner_text": {**_CORPUS, "pairs": _PATH, "out": _PATH},
+    "alignment.attention_table": {"folder": _PATH, "language": {}, "gold": _PATH, "out": _PATH, "systems": _MANY},
     "ratings.rating_sheet": {"posts_path": _PATH, "out": _PATH, "systems": _SYSTEMS},
     "ratings.total_ratings": {"key_path": _PATH, "sheets": _MANY | _PATH, "--encoding": {}},
 }

@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from headdiv_fairseq._errors import HeaddivError, require
 from headdiv_fairseq._io.lines import read_lines, require_equal_counts, stream_text
 from headdiv_fairseq._io.output import whole_file, write_lines
+from headdiv_fairseq._metrics.scripts import with_commas_below
 
 from . import archives
 from .files import Files
@@ -35,12 +36,12 @@ class Layout:
         ):
             for source, target in pairs:
                 sources.write(source + "\n")
-                targets.write(target + "\n")
+                targets.write(self._spelt(target) + "\n")
 
     def write_set(self, name: str, sources: list[str], references: Sequence[Sequence[str]]) -> None:
         paths = [f"{name}.{self.source}", f"{name}.{self.target}"]
         paths += [f"{name}.{self.target}.{number}" for number in range(1, len(references))]
-        files = dict(zip(paths, [sources, *references], strict=True))
+        files = dict(zip(paths, [sources, *(list(map(self._spelt, each)) for each in references)], strict=True))
         require_equal_counts([(path, len(lines)) for path, lines in files.items()])
         for path, lines in files.items():
             write_lines(self.folder / path, lines)
@@ -52,6 +53,10 @@ class Layout:
         """A source with too few references repeats them, which leaves BLEU as it is."""
         columns = [[targets[number % len(targets)] for _, targets in groups] for number in range(references)]
         self.write_set(name, [source for source, _ in groups], columns)
+
+    def _spelt(self, target: str) -> str:
+        """Romanian corpora mix two spellings, which a model would learn as different words."""
+        return with_commas_below(target) if self.target == "ro" else target
 
 
 def nist(files: Files, out: Path) -> None:
@@ -89,7 +94,7 @@ def wmt14(files: Files, out: Path) -> None:
     }
     train = [[files.get(f"{name}.{each}", source=source) for each in languages] for name, source in parts.items()]
     layout.copy_set("valid", *(files.get(f"newstest2013.{each}", source=archives.WMT_DEV) for each in languages))
-    layout.copy_set("test", *(_news(files, "newstest2014", "de", each) for each in languages))
+    wmt14_test(files, out)
     layout.write_pairs("train", chain.from_iterable(read_pairs(*pair) for pair in train))
 
 
@@ -97,23 +102,31 @@ def wmt16(files: Files, out: Path) -> None:
     layout, languages = Layout(out, "en", "ro"), ("en", "ro")
     europarl = [files.get(f"europarl-v8.ro-en.{each}", source=archives.EUROPARL_8) for each in languages]
     setimes = files.get("en-ro.tmx", source=archives.SETIMES)
-    for name, release in (("valid", "newsdev2016"), ("test", "newstest2016")):
-        layout.copy_set(name, *(_news(files, release, "ro", each) for each in languages))
+    layout.copy_set("valid", *_news(files, "newsdev2016", "ro"))
+    wmt16_test(files, out)
     layout.write_pairs("train", chain(read_pairs(*europarl), read_tmx(setimes, *languages)))
 
 
-def _news(files: Files, release: str, other: str, language: str) -> Path:
-    """These sets hold the same pairs in both directions, so either direction's file serves."""
-    roles = ("ref", "src") if language == "en" else ("src", "ref")
-    names = [f"{release}-{other}en-{role}.{language}.sgm" for role in roles]
-    return files.get(*names, f"{release}-en{other}.{language}", source=archives.WMT_DEV)
+def wmt14_test(files: Files, out: Path) -> None:
+    Layout(out, "en", "de").copy_set("test", *_news(files, "newstest2014", "de"))
 
 
-def multi30k(files: Files, out: Path, real_pairs: int | None = None) -> None:
+def wmt16_test(files: Files, out: Path) -> None:
+    Layout(out, "en", "ro").copy_set("test", *_news(files, "newstest2016", "ro"))
+
+
+def _news(files: Files, release: str, other: str) -> Iterator[Path]:
+    """English, then the other side. These sets hold the same pairs in both directions, so either's file serves."""
+    for language, roles in (("en", ("ref", "src")), (other, ("src", "ref"))):
+        names = [f"{release}-{other}en-{role}.{language}.sgm" for role in roles]
+        yield files.get(*names, f"{release}-en{other}.{language}", source=archives.WMT_DEV)
+
+
+def multi30k(files: Files, out: Path, real_pairs: int | None = None, languages: Pair = ("de", "en")) -> None:
     def sides(name: str) -> list[Path]:
-        return [files.get(f"{name}.{each}", source=archives.MULTI30K[f"{name}.{each}"]) for each in ("de", "en")]
+        return [files.get(f"{name}.{each}", source=archives.MULTI30K[f"{name}.{each}"]) for each in languages]
 
-    layout, pairs = Layout(out, "de", "en"), list(read_pairs(*sides("train")))
+    layout, pairs = Layout(out, *languages), list(read_pairs(*sides("train")))
     layout.copy_set("valid", *sides("val"))
     layout.copy_set("test", *sides("test_2016_flickr"))
     if real_pairs is not None:
@@ -121,6 +134,12 @@ def multi30k(files: Files, out: Path, real_pairs: int | None = None) -> None:
         real_pairs = min(real_pairs, len(pairs) // 2)
         write_lines(out / "mono.en", (target for _, target in pairs[real_pairs:]))
     layout.write_pairs("train", pairs[:real_pairs])
+
+
+def hansards(files: Files, out: Path) -> None:
+    """English-French pairs as `source ||| target`, and the links that people drew between their words."""
+    for name, source in (("text", archives.HANSARDS_TEXT), ("gold", archives.HANSARDS_LINKS)):
+        write_lines(out / name, read_lines(files.get(source.name, source=source)))
 
 
 def tatoeba(files: Files, out: Path) -> None:
@@ -186,6 +205,9 @@ def normalize_turn(text: str) -> str:
 
 
 CORPORA: dict[str, Callable[[Files, Path], None]] = {
-    **{each.__name__: each for each in (nist, iwslt17, wmt14, wmt16, multi30k, tatoeba, stc, dailydialog)},
+    **{each.__name__: each for each in (nist, iwslt17, wmt14, wmt16, multi30k, hansards, tatoeba, stc, dailydialog)},
+    "wmt14-test": wmt14_test,
+    "wmt16-test": wmt16_test,
     "multi30k-10k": lambda files, out: multi30k(files, out, _REAL_PAIRS),
+    "multi30k-fr": lambda files, out: multi30k(files, out, languages=("en", "fr")),
 }

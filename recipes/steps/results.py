@@ -15,7 +15,7 @@ from headdiv_fairseq._metrics.tradeoff import run_name
 from headdiv_fairseq._reports.plots import plot_curves
 
 from . import paper
-from .text import Scoring, references
+from .text import Scoring, Variant, references
 
 _DEVELOPMENT_SET = "MT03"  # shown in the paper's tables, but left out of their means
 _EXPERTS = "mixture of experts"
@@ -31,19 +31,31 @@ def diversity_table(folder: Path, language: str, model: str, out: Path, name: st
     by_set = {each: _systems(folder / "compare" / model / each) for each in sets}
     tests = [each for each in sets if each != _DEVELOPMENT_SET]
     means = {label: _mean_point([by_set[each][label] for each in tests]) for label in by_set[sets[0]]}
+    variants = {each: scoring.other_variant(each) for each in tests}
+    as_published = published_labels(list(means))
     shown = sets if len(sets) > 1 else []
     rows = []
     for label, point in means.items():
-        theirs = published.get(label) or published.get(label.partition("=")[0])
-        standard = [_standard_point(scoring, model, each, label) for each in tests]
+        theirs = published.get(as_published[label])
+        other = [_rescored(variant, folder, model, each, label) for each, variant in variants.items()]
         row: list[Cell] = [label, *(by_set[each][label][key] for each in shown for key in ("rfb", "pwb"))]
         row += [*point, deq(*point, *means["baseline"])]
         row += [*theirs, deq(*theirs, *published["baseline"])] if theirs else [None] * 3
-        rows.append([*row, *_mean_point(standard)])
+        rows.append([*row, *_mean_point(other)])
     header = ["System", *(f"{each} {key}" for each in shown for key in ("rfb", "pwb")), "rfb", "pwb", "DEQ"]
-    publish(Table([*header, "Paper rfb", "Paper pwb", "Paper DEQ", "sacreBLEU rfb", "sacreBLEU pwb"], rows), out, name)
+    header += ["Paper rfb", "Paper pwb", "Paper DEQ", *(f"{variants[tests[0]].title} {key}" for key in ("rfb", "pwb"))]
+    publish(Table(header, rows), out, name)
     shown_by_length = [label for label in means if re.fullmatch(r"beam|(heads|diverse-beam)=[\d.]+|sampling", label)]
     publish(_length_table(folder / "compare" / model / tests[0], shown_by_length), out, "figure5")
+
+
+def published_labels(labels: list[str]) -> dict[str, str]:
+    """The paper's name for each row. Its K is of eight heads, so a sweep over 16 or 32 is matched in eighths."""
+    sweeps = ({f"heads={k * scale}": f"heads={k}" for k in (3, 4, 5, 8)} for scale in (2, 4))
+    sweep = next((each for each in sweeps if set(each) <= set(labels)), {})
+    return {
+        label: sweep.get(label, label) if label.startswith("heads=") else label.partition("=")[0] for label in labels
+    }
 
 
 def _length_table(comparison: Path, labels: list[str]) -> Table:
@@ -71,17 +83,14 @@ def _mean_point(rows: list[dict[str, Any]]) -> tuple[float, float]:
     return fmean(each["rfb"] for each in rows), fmean(each["pwb"] for each in rows)
 
 
-def _standard_point(scoring: Scoring, model: str, name: str, label: str) -> dict[str, float]:
-    paths = [scoring.folder / f"outputs/experts/{name}.txt"]
+def _rescored(variant: Variant, folder: Path, model: str, name: str, label: str) -> dict[str, float]:
+    paths = [folder / f"outputs/experts/{name}.txt"]
     if label != _EXPERTS:
-        paths = _runs(scoring.folder / "compare" / model / name, label, "txt")
-    known = references(scoring.folder / "raw", name, scoring.language)
+        paths = _runs(folder / "compare" / model / name, label, "txt")
     points = []
     for path in paths:
-        outputs = [[scoring.detokenize(text) for text in each] for each in read_nbest(path, len(known[0])).outputs]
-        found = Statistics.of(
-            SentenceBleu(scoring.standard_tokenizer, scoring.lowercase), outputs, known, label == "baseline"
-        )
+        outputs = [list(map(variant.prepare, each)) for each in read_nbest(path, len(variant.references[0])).outputs]
+        found = Statistics.of(variant.bleu, outputs, variant.references, label == "baseline")
         points.append({"rfb": found.rfb, "pwb": found.pwb})
     return dict(zip(("rfb", "pwb"), _mean_point(points), strict=True))
 

@@ -1,16 +1,20 @@
 """From raw/ to tok/ (words) to sub/ (subwords), and from outputs back to plain text."""
 
+import functools
 import io
 import logging
+import random
 import re
 import shutil
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from headdiv_fairseq._errors import HeaddivError, first_line, require
 from headdiv_fairseq._io.lines import read_lines, stream_text
 from headdiv_fairseq._io.output import read_versioned_json, whole_file, write_json, write_lines
+from headdiv_fairseq._metrics.bleu import SentenceBleu
 from headdiv_fairseq._metrics.measures import is_chinese
 from headdiv_fairseq._words.segmenters import load_segmenter
 
@@ -19,6 +23,7 @@ from .corpora import Layout
 logger = logging.getLogger("headdiv_fairseq")
 
 _LONGEST_TRAINED = 250  # words; a model's positions must hold their subwords
+_MODELS_OWN = "the model's own"
 _SENTENCEPIECE_LINES = 10_000_000
 
 
@@ -53,6 +58,18 @@ def tokenize(
     write_json(folder / "text.json", {"format_version": 1, "tokenizer": tokenizer, "lowercase": lowercase})
 
 
+def sample(folder: Path, source: str, target: str, sentences: int | None) -> None:
+    """The test set for a model that reads plain text: all of it, or the same random part each time."""
+    sides = [read_lines(folder / f"raw/test.{language}") for language in (source, target)]
+    total = len(sides[0])
+    require((sentences or 0) <= total, f"--sentences {sentences}: the test set has {total}")
+    chosen = sorted(random.Random(1).sample(range(total), sentences or total))
+    for language, lines in zip((source, target), sides, strict=True):
+        write_lines(folder / f"tok/test.{language}", (lines[index] for index in chosen))
+    write_lines(folder / "tok/lines", (str(index + 1) for index in chosen))
+    write_json(folder / "text.json", {"format_version": 1, "tokenizer": _MODELS_OWN, "lowercase": False})
+
+
 def _tokenized(path: Path, tokenizer: str, lowercase: bool, stride: int = 1) -> Iterator[str]:
     split = _splitter(path) if tokenizer != "none" else str
     for line in islice(stream_text(path), 0, None, stride):
@@ -63,11 +80,7 @@ def _tokenized(path: Path, tokenizer: str, lowercase: bool, stride: int = 1) -> 
 def _splitter(path: Path) -> Callable[[str], str]:
     sample = " ".join(islice(stream_text(path), 1000))
     if not is_chinese(sample):
-        import sacremoses
-
-        language = _moses_language(path.name.split(".")[1])
-        normalizer, moses = sacremoses.MosesPunctNormalizer(language), sacremoses.MosesTokenizer(language)
-        return lambda line: moses.tokenize(normalizer.normalize(line), escape=False, return_str=True)
+        return moses_splitter(path.name.split(".")[1])
     if sample.count(" ") > len(sample) / 4:  # segmented already
         return str
     try:
@@ -77,8 +90,25 @@ def _splitter(path: Path) -> Callable[[str], str]:
     return lambda line: " ".join(jieba.cut(line))
 
 
+def moses_splitter(language: str) -> Callable[[str], str]:
+    import sacremoses
+
+    language = _moses_language(language)
+    normalizer, moses = sacremoses.MosesPunctNormalizer(language), sacremoses.MosesTokenizer(language)
+    return functools.lru_cache(100_000)(
+        lambda line: moses.tokenize(normalizer.normalize(line), escape=False, return_str=True)
+    )
+
+
 def _moses_language(language: str) -> str:
     return language if len(language) == 2 else "en"
+
+
+class Variant(NamedTuple):
+    title: str
+    bleu: SentenceBleu
+    prepare: Callable[[str], str]  # an output, as the references are
+    references: list[list[str]]
 
 
 class Scoring:
@@ -89,13 +119,23 @@ class Scoring:
 
         settings = read_versioned_json(folder / "text.json", 1)
         self.folder, self.language, self.lowercase = folder, language, settings["lowercase"]
+        self.is_pretrained = settings["tokenizer"] == _MODELS_OWN
         self.own_tokenizer = "13a" if settings["tokenizer"] == "none" else "none"
-        self.standard_tokenizer = "zh" if language == "zh" else "13a"
+        self.standard_tokenizer = language if language in ("zh", "ro") else "13a"
         self._moses = sacremoses.MosesDetokenizer(_moses_language(language))
 
     def detokenize(self, text: str) -> str:
         is_plain = self.own_tokenizer == "13a" or self.language == "zh"
         return text if is_plain else str(self._moses.detokenize(text.split(), unescape=False))
+
+    def other_variant(self, name: str) -> Variant:
+        """The BLEU that the model's own text does not give: on Moses tokens for a pretrained model, else standard."""
+        if not self.is_pretrained:
+            bleu = SentenceBleu(self.standard_tokenizer, self.lowercase)
+            return Variant("sacreBLEU", bleu, self.detokenize, references(self.folder / "raw", name, self.language))
+        split, spelling = moses_splitter(self.language), SentenceBleu(self.standard_tokenizer).spelling
+        known = [list(map(split, each)) for each in references(self.folder / "tok", name, self.language)]
+        return Variant("Tokenised", SentenceBleu("none"), lambda text: split(spelling(text)), known)
 
 
 def subwords(folder: Path, source: str, target: str, kind: str, size: int, joint: bool) -> None:

@@ -1,10 +1,6 @@
 #!/usr/bin/env bash
 # Tables 5 and 12: WMT16 English-Romanian.
-# shellcheck source=recipes/common.sh
-source "$(dirname "$0")/../common.sh"
+# shellcheck source=recipes/wmt.sh
+source "$(dirname "$0")/../wmt.sh"
 start "$@"
-use_corpus wmt16
-
-prepare
-diversity_table table5
-depth_table table12-wmt16 beam 2 6
+wmt wmt16 ro table5
