@@ -9,4 +9,4 @@ model=$dir/models/zh-en.2
 prepare
 diversity_table table3
 stage analyze run headdiv analyze --model "$model" --source "$dir/tok/$dev.zh" --out "$tables/analysis" "${decode_flags[@]}"
-stage steer step steer-example "$model" "$dir/tok/$dev.zh" "$tables" "${decode_flags[@]}"
+stage steer step steer-example "$dir/tok/$dev.zh" "$tables" --model "$model" "${decode_flags[@]}"

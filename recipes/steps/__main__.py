@@ -17,6 +17,7 @@ _PATH: dict[str, Any] = {"type": Path}
 _MANY: dict[str, Any] = {"nargs": "+"}
 _SWITCH: dict[str, Any] = {"action": "store_true"}
 _NUMBER: dict[str, Any] = {"type": int}
+_MODEL: dict[str, Any] = {}  # stands for --model and the flags that go with it
 _CORPUS: dict[str, dict[str, Any]] = {"folder": _PATH, "source": {}, "target": {}}
 _SYSTEMS: dict[str, Any] = {**_MANY, "type": lambda spec: spec.split(":", 1), "metavar": "LABEL:FILE"}
 _STEPS: dict[str, dict[str, dict[str, Any]]] = {
@@ -31,7 +32,7 @@ _STEPS: dict[str, dict[str, dict[str, Any]]] = {
     "text.subwords": {**_CORPUS, "--kind": {}, "--size": _NUMBER, "--joint": _SWITCH},
     "models.add_experts": {"checkpoint": _PATH, "out": _PATH},
     "models.decode_experts": {**_CORPUS, "sets": _MANY, "options": {}},
-    "models.steer_example": {"model_path": _PATH, "source": _PATH, "out": _PATH, "options": {}},
+    "models.steer_example": {"model": _MODEL, "source": _PATH, "out": _PATH, "options": {}},
     "results.diversity_table": {"folder": _PATH, "language": {}, "model": {}, "out": _PATH, "name": {}, "sets": _MANY},
     "results.depth_table": {"folder": _PATH, "out": _PATH, "name": {}, "--layers": _MANY | _NUMBER, "--sets": _MANY},
     "results.bleu_table": {
@@ -66,21 +67,26 @@ def build_parser() -> argparse.ArgumentParser:
         for name, settings in parameters.items():
             if name == "options":
                 arguments.add_search(command)
+            elif settings is _MODEL:
+                arguments.add_model(command)
+                arguments.add_compute(command)
             else:
                 command.add_argument(name, **settings)
         command.set_defaults(run=_call, step=step)
     return parser
 
 
+def _value(args: argparse.Namespace, name: str) -> Any:
+    if name == "options":
+        return arguments.from_args(Decoding, args)
+    if _STEPS[args.step][name] is _MODEL:
+        return arguments.open_model(args)
+    value = getattr(args, name.lstrip("-").replace("-", "_"))
+    return {label: Path(path) for label, path in value} if _STEPS[args.step][name] is _SYSTEMS else value
+
+
 def _call(args: argparse.Namespace) -> None:
-    values = []
-    for name in _STEPS[args.step]:
-        value = (
-            arguments.from_args(Decoding, args)
-            if name == "options"
-            else getattr(args, name.lstrip("-").replace("-", "_"))
-        )
-        values.append({label: Path(path) for label, path in value} if name == "systems" else value)  # type: ignore[union-attr]
+    values = [_value(args, name) for name in _STEPS[args.step]]
     module, function = args.step.split(".")
     table = getattr(importlib.import_module(f"steps.{module}"), function)(*values)
     if table is not None:

@@ -9,10 +9,9 @@ from headdiv_fairseq._io.output import whole_file, write_lines
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.steer import steer
 from headdiv_fairseq._loading.checkpoints.stored import read_checkpoint
-from headdiv_fairseq._loading.folders import ModelFolder
-from headdiv_fairseq._loading.load import load_model
+from headdiv_fairseq._loading.model import Model
 from headdiv_fairseq._options.decoding import Decoding
-from headdiv_fairseq._options.running import ModelSettings, Resources, TextOptions
+from headdiv_fairseq._options.running import Resources, TextOptions
 from headdiv_fairseq._reports.plots import plot_heads
 from headdiv_fairseq._words.subwords import merge_pieces
 from headdiv_fairseq._words.vocabulary import EOS, PAD, UNK
@@ -67,9 +66,8 @@ def decode_experts(folder: Path, source: str, target: str, sets: list[str], opti
         )
 
 
-def steer_example(model_path: Path, source: Path, out: Path, options: Decoding) -> None:
+def steer_example(model: Model, source: Path, out: Path, options: Decoding) -> None:
     """Table 2 and Figure 3. Like the paper's, the example is chosen to show heads that disagree."""
-    model = load_model(ModelFolder.find(model_path, ModelSettings()))
     sentences = sorted(filter(None, read_lines(source)), key=lambda text: abs(len(text.split()) - _EXAMPLE_WORDS))
     trials = []
     for sentence in sentences[:_EXAMPLE_SENTENCES]:
