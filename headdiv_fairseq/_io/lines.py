@@ -33,9 +33,11 @@ _COMPRESSION: dict[bytes, Any] = {
 }
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _MARKS = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-    (codecs.BOM_UTF8,): "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
 }
 # No valid text decodes to a lone surrogate, so one can stand for bad bytes until its line is known.
 _BAD_BYTES = "\udc80"
@@ -97,6 +99,19 @@ def stream_windows(path: str | Path, size: int, encoding: str | None = None) -> 
 def stream_text(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     """Every line's text; the first faulty line is refused."""
     return (check_line(line, path) for line in stream_lines(path, encoding))
+
+
+def stream_exact_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
+    """Lines as they were saved, with their LF, CRLF or CR and any byte-order mark. A faulty one is refused."""
+    pending, number = "", 0
+    for chunk in chain(filter(None, _decoded_chunks(path, encoding)), [""]):
+        lines = io.StringIO(pending + chunk, newline="").readlines()
+        pending = lines.pop() if chunk and len(lines[-1]) <= MAX_LINE_CHARACTERS else ""
+        for raw in lines:
+            number += 1
+            if fault := _fault(raw):
+                check_line(Line(number, "", fault, "\0" in raw), path)
+            yield raw
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
@@ -173,12 +188,13 @@ def _numbered(lines: Iterator[str | None]) -> Iterator[Line | None]:
             yield None
             continue
         number += 1
-        fault: Fault | None = None
-        if _BAD_BYTES in raw or "\0" in raw:
-            fault = "undecodable"
-        elif len(raw) > MAX_LINE_CHARACTERS:
-            fault = "too_long"
-        yield Line(number, clean(raw[:MAX_LINE_CHARACTERS]), fault, "\0" in raw)
+        yield Line(number, clean(raw[:MAX_LINE_CHARACTERS]), _fault(raw), "\0" in raw)
+
+
+def _fault(raw: str) -> Fault | None:
+    if _BAD_BYTES in raw or "\0" in raw:
+        return "undecodable"
+    return "too_long" if len(raw) > MAX_LINE_CHARACTERS else None
 
 
 def _split(chunks: Iterator[str | None], path: str | Path) -> Iterator[str | None]:
@@ -254,7 +270,7 @@ class _Unclosed(io.RawIOBase):
 
 
 def _decoder(head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
-    marked = next((name for marks, name in _MARKS.items() if head.startswith(marks)), None)
+    marked = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
     try:
         "".encode(encoding or "utf-8")  # unlike a look-up, this also rejects base64 and its kind
     except LookupError:

@@ -52,7 +52,7 @@ class Table:
     def csv(self) -> str:
         stream = io.StringIO()
         rows = (
-            [_not_a_formula(cell) if isinstance(cell, str) else _as_text(cell) for cell in row]
+            [not_a_formula(cell) if isinstance(cell, str) else _as_text(cell) for cell in row]
             for row in (self.header, *self.rows)
         )
         csv.writer(stream, lineterminator="\n").writerows(rows)
@@ -69,6 +69,6 @@ def _as_text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
-def _not_a_formula(text: str) -> str:
+def not_a_formula(text: str) -> str:
     """A spreadsheet would run a cell that starts with one of these."""
     return ("'" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else "") + printable(text)
