@@ -1,0 +1,122 @@
+"""Put a sentence's marks into a translation of its masked form. Every mark appears once, whatever the model wrote."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .links import Links, units
+from .masking import LETTER, Hidden, LeftOut, Masked
+from .sentences import Span
+
+_INSIDE_A_WORD = re.compile(rf"{LETTER}|[-'’/.,:]{LETTER}")
+
+
+@dataclass(frozen=True)
+class Restored:
+    text: str
+    unplaced: tuple[str, ...] = ()  # marks whose place is a guess
+
+
+def needs_links(masked: Masked, output: str) -> bool:
+    """Marks at the sentence's ends, and stand-ins that came through, are placed without attention."""
+
+    def is_inside(node: LeftOut) -> bool:
+        return not {node.start, node.end} <= {0, len(masked.text)} or any(map(is_inside, node.inner))
+
+    return any(map(is_inside, masked.left_out)) or not all(each.found_in(output) for each in masked.hidden)
+
+
+def restore(masked: Masked, output: str, links: Links | None) -> Restored:
+    if not output:
+        return Restored(masked.source, tuple(dict.fromkeys(mark.text for mark in masked.marks)))
+    writer = _Writer(masked, output, links)
+    text = re.sub(" +", " ", writer.write(masked.left_out, (0, len(masked.text)), (0, len(output)))).strip()
+    marks = dict.fromkeys(mark.text for mark in masked.marks)
+    miscounted = [mark for mark in marks if text.count(mark) != masked.source.count(mark)]
+    return Restored(text, tuple(dict.fromkeys([*masked.lost(output), *writer.unplaced, *miscounted])))
+
+
+class _Writer:
+    def __init__(self, masked: Masked, output: str, links: Links | None) -> None:
+        self.masked, self.output, self._links = masked, output, links
+        self.unplaced: list[str] = []
+        self._characters = list(output)  # each stand-in's first one becomes what it hides
+        self._word_ends = [end for _, end in units(output) if not _INSIDE_A_WORD.match(output, end)]
+        for hidden in sorted(masked.hidden, key=lambda each: not each.found_in(output)):
+            self._reveal(hidden)
+
+    @property
+    def links(self) -> Links:
+        assert self._links is not None
+        return self._links
+
+    def write(self, nodes: Sequence[LeftOut], phrase: Span, target: Span) -> str:
+        """This stretch of the output, which translates the phrase, with these marks in it."""
+        spans: dict[int, Span] = {}
+        for index, node in enumerate(nodes):
+            if node.start < node.end and (span := self._span(node, phrase, list(_free(target, spans)), target)):
+                spans[index] = span
+        free = list(_free(target, spans, least=0))
+        for index, node in enumerate(nodes):
+            if index not in spans:
+                place = self._place(node.start, phrase, target, free)
+                spans[index] = place, place
+        parts, end = [], target[0]
+        for index in sorted(spans, key=lambda index: (spans[index], index)):
+            parts += [*self._characters[end : spans[index][0]], self._marked(nodes[index], spans[index], target)]
+            end = spans[index][1]
+        return "".join([*parts, *self._characters[end : target[1]]])
+
+    def _marked(self, node: LeftOut, span: Span, target: Span) -> str:
+        last = node.closing or node.mark
+        text = node.mark.text + (
+            self.write(node.inner, (node.start, node.end), span) + last.text if node.closing else ""
+        )
+        if span[0] < span[1]:
+            return text
+        source, place = self.masked.source, span[0]
+        before, after = (
+            source[node.mark.start - 1 : node.mark.start].isspace(),
+            source[last.end : last.end + 1].isspace(),
+        )
+        if place == target[0] < target[1]:
+            return text + " " * after
+        return " " * before + text
+
+    def _span(self, node: LeftOut, phrase: Span, free: list[Span], target: Span) -> Span | None:
+        """Where a pair of tags goes."""
+        if (node.start, node.end) == phrase and free == [target]:
+            return target
+        words = self.masked.text[node.start : node.end].strip()
+        if self.masked.text.count(words) == self.output.count(words) == 1:
+            found = re.search(rf"(?<!{LETTER}){re.escape(words)}(?!{LETTER})", self.output)
+            if found and any(low <= found.start() and found.end() <= high for low, high in free):
+                return found.span()
+        span, is_sure = self.links.project((node.start, node.end), free) if free else (None, False)
+        if not is_sure:
+            self.unplaced += [tag.text for tag in (node.mark, node.closing) if tag]
+        return span
+
+    def _place(self, place: int, phrase: Span, target: Span, free: list[Span]) -> int:
+        """Where a single mark goes."""
+        if place in phrase:
+            return target[phrase.index(place)]
+        choices = [end for end in self._word_ends if any(low <= end <= high for low, high in free)]
+        return self.links.boundary(place, choices) if choices else target[1]
+
+    def _reveal(self, hidden: Hidden) -> None:
+        found = hidden.found_in(self.output)
+        for number, (start, end) in enumerate(found):
+            self._characters[start:end] = ["" if number else hidden.text, *[""] * (end - start - 1)]
+        if found:
+            return
+        place = self.links.boundary(hidden.start, [0, *self._word_ends])
+        if place:
+            self._characters[place - 1] += " " + hidden.text
+        else:
+            self._characters[0] = f"{hidden.text} {self._characters[0]}"
+
+
+def _free(target: Span, taken: dict[int, Span], least: int = 1) -> Iterator[Span]:
+    edges = [target[0], *sorted(edge for span in taken.values() for edge in span), target[1]]
+    return ((low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if high - low >= least)

@@ -1,0 +1,142 @@
+"""Sentences, marks and numbers, without a model."""
+
+import random
+import re
+import time
+
+import numpy as np
+import pytest
+
+from headdiv_fairseq._words.links import Links, units
+from headdiv_fairseq._words.marks import find_marks
+from headdiv_fairseq._words.masking import Masked
+from headdiv_fairseq._words.numbers import numbers_in
+from headdiv_fairseq._words.restoring import needs_links, restore
+from headdiv_fairseq._words.sentences import join_sentences, sentence_cuts, spans_between
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        *"{name} {{name}} {} {0:>4} %s %1$d %(who)s %.2f %@ ${x} %{x} <b> </b> <br/> <0> a.b+c@example.co.uk".split(),
+        *"https://example.org/a_(b)?c=1&d=%20e www.example.org 😀 👩‍👩‍👧 🇩🇪 👍🏽 1️⃣".split(),
+        "{{ user.name | upper }}",
+        "<a href=\"https://example.org/?a>b\" title='{x}'>",
+        "<!-- note -->",
+    ],
+)
+def test_a_mark_is_found_whole(mark):
+    for text in (f"See {mark}, then.", f"(See {mark}.)", f"请看{mark}。"):
+        assert [each.text for each in find_marks(text)] == [mark]
+
+
+@pytest.mark.parametrize(
+    "text", ["5% sure, 100%ig, 20 % des", "a < b > c", "x<y and y>z", "I <3 u @home", "$5 {a b c}"]
+)
+def test_prose_has_no_marks(text):
+    assert find_marks(text) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "parts"),
+    [
+        ("en", ["Dr. Smith left on Jan. 5.", "It cost $3.50!", "Use System.Console now."]),
+        ("deu_Latn", ["Am 3. Oktober kam z. B. Dr. Lang.", "Gut."]),
+        ("zh_CN", ["今天很好。", "他说：“好。”", "走吧！"]),
+        ("ja", ["「行こう。」と彼は言った。", "明日は？"]),
+        ("en", ["1. Open it.", "2. Shut it."]),
+        ("en", ["<b>Go on.</b> 😀", '<a title="No. Way">See</a> {a.B}.', "%s is here."]),
+    ],
+)
+def test_sentences(language, parts):
+    text = ("" if language[:2] in ("zh", "ja") else " ").join(parts)
+    cuts = sentence_cuts(text, language, find_marks(text))
+    assert [text[start:end] for start, end in spans_between(text, cuts)] == parts
+    assert join_sentences(parts, [None] * (len(parts) - 1)) == text
+
+
+def through(source, translate, order=None):
+    """order: for each of the output's units, the source's unit that it attends to."""
+    masked = Masked(source, find_marks(source))
+    output = translate(masked.text) if callable(translate) else translate
+    own, other = ([text[start:end] for start, end in units(text)] for text in (masked.text, output))
+    order = order or [min(index, len(own) - 1) for index in range(len(other))]
+    weights = np.eye(len(own))[order]
+    return restore(
+        masked, output, Links(masked.text, own, output, other, weights) if needs_links(masked, output) else None
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "masked"),
+    [
+        ("{name} has %d <b>new</b> mails 😀.", "XY has 47 new mails."),
+        ("At {h}:{m}, %dpx from XY.", "At QZ, KX from XY."),
+        ("😀 <a>Home</a><a>About</a> us<br>now", "Home About us now"),
+        ("<i>Hi <b>{a}</b></i>, <name> and <u>you", "Hi XY, QZ and you"),
+        ("请看{x}和<b>书</b>。", "请看XY和书。"),
+    ],
+)
+def test_what_the_model_sees(source, masked):
+    assert Masked(source, find_marks(source)).text == masked
+    assert find_marks(through(source, str).text) != [] and through(source, str).unplaced == ()
+
+
+def test_tags_follow_their_words():
+    restored = through("a <b>red</b> <i>fast <u>car</u></i> 😀!", "une auto vive rouge!", [0, 3, 2, 1, 4])
+    assert restored.text == "une <i><u>auto</u> vive</i> <b>rouge</b> 😀!" and not restored.unplaced
+
+
+def test_what_a_model_spoils_is_mended_and_named():
+    assert through("I see {a} now", "Ich sehe jetzt", [0, 1, 3]) == type(through("a", str))(
+        "Ich sehe {a} jetzt", ("{a}",)
+    )
+    assert through("I see {a}", "XY sehe XY nun").text == "{a} sehe nun"
+    assert through("%s has %s", "QZ hat XY").unplaced == ("%s",)
+    assert through("%1$s has %2$s", "QZ hat XY").unplaced == ()
+    assert through("<b>a</b> b <i>c</i>", "x", [0]).unplaced == ("<i>", "</i>")
+
+
+def test_any_output_gets_every_mark_once_and_its_tags_nested():
+    rng = random.Random(0)
+
+    def phrase(depth):
+        parts = rng.choices(["one", "two,", "三", "{a}", "%d", "😀", "<br>", "a@b.de", None], k=rng.randint(1, 4))
+        tag = "biu"[depth % 3]
+        return " ".join(part or f"<{tag}>{phrase(depth + 1)}</{tag}>" for part in parts)
+
+    for _ in range(500):
+        source = "So " + phrase(0)
+        masked = Masked(source, find_marks(source))
+        output = " ".join(rng.choices([*masked.text.split(), "und", "."], k=rng.randint(1, 8)))
+        order = [rng.randrange(len(units(masked.text))) for _ in units(output)]
+        marks = find_marks(through(source, output, order).text)
+        assert sorted(each.text for each in marks) == sorted(each.text for each in masked.marks), (source, output)
+        assert all(each.pair is not None for each in marks if each.kind in ("open", "close"))
+        assert re.sub(" ", "", through(source, str).text) == re.sub(" ", "", source)
+
+
+@pytest.mark.parametrize("piece", ["a", "a.", "<a ", '<a b="', "{", "{{a", "%1", "a@", "www.", "<b>", "{a}", "😀"])
+def test_long_lines_take_linear_time(piece):
+    text, started = piece * (60_000 // len(piece)), time.process_time()
+    marks = find_marks(text)
+    sentence_cuts(text, "en", marks)
+    Masked(text, marks)
+    assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("5 of 1,000 in 2020", "In 2020, five of 1000", True),
+        ("pages 3-4", "pages 3 to 4", True),
+        ("3.5 km", "3,5 km", False),
+        ("1,500", "1.500", False),
+        ("-4 degrees", "4 degrees", False),
+        ("2 billion", "2 million", False),
+        ("7 and 7", "7", False),
+        ("007", "7", False),
+    ],
+)
+def test_numbers(first, second, same):
+    assert (numbers_in(first, "en") == numbers_in(second, "en")) == same
