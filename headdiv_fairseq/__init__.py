@@ -10,17 +10,29 @@ from ._autoload import register_with_fairseq as _register_with_fairseq
 from ._errors import HeaddivError
 
 if TYPE_CHECKING:
+    from ._jobs.paraphrase import Paraphrase
     from ._jobs.pipeline import Translation
     from ._jobs.steer import SteeredTranslation
+    from ._jobs.suggest import Suggestion
     from ._jobs.translator import Translator
     from ._plugin.flags import add_head_sampling
 
 __version__ = "0.1.0"
-__all__ = ["HeaddivError", "SteeredTranslation", "Translation", "Translator", "add_head_sampling"]
+__all__ = [
+    "HeaddivError",
+    "Paraphrase",
+    "SteeredTranslation",
+    "Suggestion",
+    "Translation",
+    "Translator",
+    "add_head_sampling",
+]
 
 # Imported on first use, because they bring in torch.
 _HOMES = {
+    "Paraphrase": "._jobs.paraphrase",
     "SteeredTranslation": "._jobs.steer",
+    "Suggestion": "._jobs.suggest",
     "Translation": "._jobs.pipeline",
     "Translator": "._jobs.translator",
     "add_head_sampling": "._plugin.flags",

@@ -16,7 +16,19 @@ from .._errors import HeaddivError, first_line
 from .._io.characters import printable
 from .._io.signals import Stopped, stopping_cleanly
 
-_COMMANDS = ("translate", "score", "compare", "backtranslate", "steer", "inspect", "analyze", "configure", "export")
+_COMMANDS = (
+    "translate",
+    "paraphrase",
+    "suggest",
+    "score",
+    "compare",
+    "backtranslate",
+    "steer",
+    "inspect",
+    "analyze",
+    "configure",
+    "export",
+)
 _EXAMPLES = """examples:
   echo "Ein Hund rennt über die Wiese." | headdiv translate
   headdiv translate input.de --model my-model --format jsonl > output.jsonl

@@ -1,9 +1,11 @@
 """Show where each head points after a target prefix, and the translation that copying it gives."""
 
 import json
+import logging
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from .._io.characters import printable
 from .._io.output import refuse_overwriting
@@ -11,6 +13,11 @@ from .._options.decoding import SearchOptions
 from .._options.running import TextOptions
 from .._reports.terminal import highlight
 from . import arguments
+
+if TYPE_CHECKING:
+    from .._jobs.steer import SteeredTranslation
+
+logger = logging.getLogger("headdiv_fairseq")
 
 EXAMPLES = (
     'headdiv steer "Ein Mann schläft in einem grünen Raum auf einem Sofa." --prefix "A man sleeps"',
@@ -50,8 +57,21 @@ def run(args: Namespace) -> None:
 
         plot_heads(steering.weights, steering.words, args.plot)
     if args.format == "json":
-        print(json.dumps({"heads": [asdict(each) for each in found]}, ensure_ascii=False, indent=2))
+        heads = [asdict(each) | {"score": round(each.score, 4)} for each in found]
+        print(json.dumps({"heads": heads}, ensure_ascii=False, indent=2))
         return
-    width = max(len(each.source_word) for each in found)
-    for each, text in zip(found, highlight([each.translation for each in found], sys.stdout), strict=True):
-        print(f"head {each.head:<2} {printable(each.source_word):<{width}}  {text}")
+    by_text: dict[str, list[SteeredTranslation]] = {}
+    for each in found:
+        by_text.setdefault(each.translation, []).append(each)
+    _print(list(by_text.values()) if sys.stdout.isatty() else [[each] for each in found])
+    if 2 * len(by_text) <= len(found):
+        logger.info("most heads lead to the same translation: headdiv suggest gives a different next word each time")
+
+
+def _print(groups: list[list["SteeredTranslation"]]) -> None:
+    heads = [f"head{'s' if len(group) > 1 else ''} {','.join(str(each.head) for each in group):<2}" for group in groups]
+    words = [printable(" ".join(dict.fromkeys(each.source_word for each in group))) for group in groups]
+    texts = highlight([group[0].translation for group in groups], sys.stdout)
+    widths = [max(map(len, column)) for column in (heads, words)]
+    for group, head, word, text in zip(groups, heads, words, texts, strict=True):
+        print(f"{head:<{widths[0]}} {word:<{widths[1]}} {group[0].score:6.2f}  {text}")

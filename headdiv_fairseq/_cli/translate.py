@@ -27,6 +27,7 @@ EXAMPLES = (
     "headdiv translate news.en --model google-t5/t5-small --source-lang en --target-lang de -k 8",
     "headdiv translate input.de --model my-model -k 5 -m 10 --format jsonl -o output.jsonl",
     "headdiv translate input.de --model my-model --pick diverse",
+    "headdiv translate page.html --model my-model --split-sentences --protect",
     "headdiv translate input.de --model my-model --method top-p=0.8",
 )
 
@@ -61,17 +62,18 @@ def run(args: Namespace) -> None:
     with file_or_stdout(args.output) as output:
         model = arguments.open_model(args)
 
+        from .._jobs.documents import Documents
         from .._jobs.pipeline import Pipeline
 
         pipeline = Pipeline(model, options, resources, text)
+        documents = Documents(pipeline)
         typed = args.file == STDIN and sys.stdin.isatty()
         if typed:
             logger.info("type a sentence and press Enter; Ctrl-D ends")
         with progress_bar("lines", hidden=typed or output.isatty()) as progress:
             for window in stream_windows(args.file, pipeline.window, args.encoding):
-                for record in pipeline.translate(_checked(window, args)):
-                    if record.source.status:
-                        logger.warning(f"line {record.source.line.number} is too long, and was {record.source.status}")
+                for record in documents.translate(_checked(window, args)):
+                    _warn_of_faults(record)
                     if args.format == "jsonl":
                         output.write(_as_json(record))
                     elif args.format == "nbest":
@@ -103,11 +105,27 @@ def _read_replacements(path: str, encoding: str | None) -> dict[str, str]:
     return replacements
 
 
+def _unplaced(record: "Record") -> list[str]:
+    return list(dict.fromkeys(mark for each in record.translations for mark in each.unplaced))
+
+
+def _warn_of_faults(record: "Record") -> None:
+    number = record.source.line.number
+    if record.source.status:
+        logger.warning(f"line {number} is too long, and was {record.source.status}")
+    if marks := _unplaced(record):
+        logger.warning(f"line {number}: the model gave no sure place for {' '.join(marks):.200}, so check its outputs")
+
+
 def _as_json(record: "Record") -> str:
     line, status = record.source.line, record.source.status
-    translations = [{"text": each.text, "score": round(each.score, 4)} for each in record.translations]
+    translations = [
+        {"text": each.text, "score": round(each.score, 4)} | ({"unplaced": each.unplaced} if each.unplaced else {})
+        for each in record.translations
+    ]
     value = {"id": line.number - 1, "source": line.text, "translations": translations}
-    return json.dumps(value | ({status: True} if status else {}), ensure_ascii=False) + "\n"
+    faults = ({status: True} if status else {}) | ({"unplaced": marks} if (marks := _unplaced(record)) else {})
+    return json.dumps(value | faults, ensure_ascii=False) + "\n"
 
 
 def _as_lines(record: "Record", count: int) -> str:

@@ -28,6 +28,7 @@ class Translation:
 
     text: str
     score: float  # log-probability (base e), divided by length ** lenpen
+    unplaced: tuple[str, ...] = ()  # protected marks that are in the text, but whose place there is a guess
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .._decoding.algorithm import UNCHANGED
 from .._decoding.draws import Runs
-from .._decoding.requests import Request
+from .._decoding.requests import Hypothesis, Request
 from .._decoding.rules import Rules
 from .._decoding.strategies.base import Strategy
 from .._errors import HeaddivError, require
@@ -33,6 +33,7 @@ class SteeredTranslation:
     head: int
     source_word: str
     translation: str
+    score: float = 0.0  # as a Translation's, but under the unmanipulated model, so that the heads can be compared
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,13 @@ def steer(
 
     rules = Rules(model.marks, options)
     require(strategy.step < rules.length_limit(len(source)), "--prefix leaves no room under the length limit")
-    ((runs,),) = path_for(model).find(Request([source], [strategy], rules, prefixes=[start[:-1]])).runs
+    ((runs,),) = path_for(model).find(Request([source], [strategy], rules, rescore=True, prefixes=[start[:-1]])).runs
+
+    def score(found: Hypothesis) -> float:
+        return float(sum(found.plain_scores or ()) / len(found.tokens) ** options.lenpen)
+
     translations = [
-        SteeredTranslation(head, words[number], finish(codec, text, model.text_of(run[0].tokens)))
+        SteeredTranslation(head, words[number], finish(codec, text, model.text_of(run[0].tokens)), score(run[0]))
         for (head, number), run in zip(pointed.items(), runs, strict=True)
     ]
     return Steering(translations, words, by_word.tolist())

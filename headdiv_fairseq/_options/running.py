@@ -1,9 +1,10 @@
 """The options that say which model runs, on what text, and with what resources."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
-from .._errors import require
+from .._errors import HeaddivError, HeaddivTypeError, require
 from .declare import Options, option
 
 CPU_MAX_TOKENS = 6000
@@ -47,6 +48,32 @@ class TextOptions(Options):
         metavar="DICT",
         command_line={"nargs": "?", "const": ""},
     )
+    split_sentences: bool = option(False, "translate a line's sentences one at a time, and join them again")
+    protect: bool = option(False, "keep placeholders, markup tags, URLs, e-mail addresses and emoji exactly")
+    protect_pattern: tuple[str, ...] = option(
+        (), "as --protect, and keep what this matches too; repeat it for more", metavar="REGEX"
+    )
+
+    def check(self) -> None:
+        for name in ("split_sentences", "protect", "protect_pattern") if self.pre_encoded else ():
+            require(not getattr(self, name), f"{self.flag(name)} needs raw text, so it cannot go with --pre-encoded")
+        self.patterns()
+
+    @property
+    def protects(self) -> bool:
+        return self.protect or bool(self.protect_pattern)
+
+    def patterns(self) -> list[re.Pattern[str]]:
+        return list(map(_compiled, self.protect_pattern))
+
+
+def _compiled(pattern: object) -> re.Pattern[str]:
+    if not isinstance(pattern, str):
+        raise HeaddivTypeError(f"--protect-pattern must be text, not {pattern!r:.40}")
+    try:
+        return re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise HeaddivError(f"--protect-pattern {pattern:.80} is not a regular expression: {error}") from None
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,9 @@ class Links:
             for (start, end), value in zip(self.target, gain, strict=True):
                 # Punctuation stays outside, unless the phrase has some at that end.
                 is_word = self._target[start].isalnum()
-                if low <= start and end <= high and (total > 0 or is_word or not words[0].isalnum()):
+                if low <= start and end <= high and (total > 0 or is_word or not words[:1].isalnum()):
                     total, first = (total + value, first) if total > 0 else (value, start)
-                    if total > best[0] and (is_word or not words[-1].isalnum()):
+                    if total > best[0] and (is_word or not words[-1:].isalnum()):
                         best = total, (first, end)
         return best[1], best[0] > _TRACE - _MEMBER
 

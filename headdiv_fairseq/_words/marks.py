@@ -26,6 +26,7 @@ _BRACES = re.compile(
 _PRINTF = re.compile(r"(?<!\d)%(?:\d{1,2}\$|\(\w{1,80}\))?[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:hh?|ll?|z)?[sdiufeEgGxXc@]|%%")
 _URL = re.compile(r"(?i)(?:(?:https?|ftp)://|(?<![a-z0-9.@])www\.)[^\s<>\"“”„«»\u3000-\u303f\uff00-\uffef]+")
 _EMAIL = re.compile(r"(?<![A-Za-z0-9À-ɏ_.%+-])[A-Za-z0-9À-ɏ_.%+-]+@[A-Za-z0-9À-ɏ-]+(?:\.[A-Za-z0-9À-ɏ-]+)+")
+_MAYBE_EMOJI = re.compile(r"[©®\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001ffff]")  # spares the slow search
 _COUNT = re.compile(r"%.*[diuf]|\W+(?:n|num|number|count|total|amount|\w+(?:_count|Count))\W+|\{\w*:[\d.,]*[df]\}")
 _BY_POSITION = re.compile(r"%[^$(%{]+|\{(?:[:!].*)?\}")
 
@@ -51,11 +52,11 @@ class Mark:
         return self.is_spoken and bool(_BY_POSITION.fullmatch(self.text))
 
 
-def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = (), built_in: bool = True) -> list[Mark]:
+def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Mark]:
     """In order, and apart: a mark inside another is part of it, and two that overlap are one."""
     found = [Mark(each.start(), each[0], "word") for pattern in patterns for each in pattern.finditer(text) if each[0]]
     marks: list[Mark] = []
-    for mark in sorted([*(_built_in(text) if built_in else ()), *found], key=lambda each: (each.start, -each.end)):
+    for mark in sorted([*_built_in(text), *found], key=lambda each: (each.start, -each.end)):
         if not marks or marks[-1].end <= mark.start:
             marks.append(mark)
         elif marks[-1].end < mark.end:
@@ -74,7 +75,7 @@ def _built_in(text: str) -> Iterator[Mark]:
         yield Mark(each.start(), _without_closing_punctuation(each[0]), "word")
     for each in _EMAIL.finditer(text) if "@" in text else ():
         yield Mark(each.start(), each[0], "word")
-    if not text.isascii():
+    if _MAYBE_EMOJI.search(text):
         import emoji
 
         yield from (Mark(each["match_start"], each["emoji"], "point") for each in emoji.emoji_list(text))

@@ -11,6 +11,7 @@ Span = tuple[int, int]
 
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # scripts
 _CHINESE_OR_JAPANESE = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_PUNCTUATION = ".,;:!?\"'()[]„“”‚‘’«»，。！？、"
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}|[A-Za-z]|[IVX]{1,5})?\W*")
 _PAUSES = tuple(map(re.compile, (r"[.!?]\W?\s|[。！？]", r"[;:]\s|[；：]|\s[–—-]\s", r",\s|[，、]", r"\s", r".")))
 _THREE_LETTER_CODES = {
@@ -72,6 +73,15 @@ def join_sentences(sentences: Sequence[str], gaps: Sequence[str | None]) -> str:
             gap = "" if not (before and after) or _CHINESE_OR_JAPANESE.search(before[-2:]) else " "
         joined += [gap, after]
     return "".join(joined)
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def bare_word(word: str) -> str:
+    """Without the punctuation around it, unless that is all."""
+    return word.strip(_PUNCTUATION) or word
 
 
 def _as_prose(text: str, marks: Sequence[Mark]) -> tuple[str, Sequence[int]]:

@@ -1,0 +1,237 @@
+"""Several ways to go on from a prefix, each with a different next word.
+
+A small beam spells out next words, from the model's own scores and from the source words that the heads point at.
+Each word that is chosen then has a beam search of its own to the sentence's end. All of it is one pass of steps.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import torch
+from torch import Tensor
+
+from .._words.sentences import bare_word
+from .candidates import top_k
+from .cursors import Cursor
+from .rules import Rules, block_repeats_
+from .spelling import Spelling
+
+_SPARE_WORDS = 3  # spelt out beyond M, since some turn out to be the same word
+_LONGEST_WORD = 12  # tokens
+_FARFETCHED = 9.0  # a pointed word is dropped this far below the best word's log-probability
+_SURE = 0.4  # share of a word's attention that names its source word
+
+
+@dataclass(frozen=True)
+class Word:
+    key: str  # equal for two spellings of one word
+    length: int  # tokens after the forced ones, up to its end
+    score: float  # the log-probability of those, and of the word's ending there
+    source: int | None
+
+
+@dataclass(frozen=True)
+class Alternative:
+    tokens: tuple[int, ...] = ()  # after the forced ones
+    total: float = 0.0  # their log-probability
+    word: Word | None = None  # the next word, once it is whole
+    text: str = ""  # what the tokens spell, until then
+    is_pointed: bool = False  # a head proposed it
+    attention: tuple[Tensor, ...] = field(default=(), compare=False)  # [layers, S] for each step, until then
+    parent: int = 0  # its row at the step before
+
+    @property
+    def promise(self) -> float:
+        return self.word.score if self.word else self.total
+
+
+@dataclass(frozen=True)
+class Question:
+    forced: list[int]
+    typed: str  # what the tokens after them must spell first
+    word_of: list[int | None]  # for each source position; None for a prompt, a mark or punctuation
+    count: int
+
+
+def word_attention(weights: Tensor) -> Tensor:
+    """[layers, T + 1, S] to [T, S], for telling which source tokens each target token translates.
+
+    Low layers look up the token that they have just been fed, and high ones the token that they predict.
+    """
+    low = len(weights) // 3
+    return (2 * weights[:low, 1:].sum(0) + weights[low:, :-1].sum(0)) / (len(weights) + low)
+
+
+class AlternativesSearch:
+    def __init__(self, cursor: Cursor, spelling: Spelling, rules: Rules, question: Question) -> None:
+        self.cursor, self.spelling, self.rules, self.question = cursor, spelling, rules, question
+        self._finished: dict[str, list[Alternative]] = {}
+        self._is_choosing = True
+
+    def run(self) -> list[tuple[Alternative, float]]:
+        """Best first, with scores as a translation has them."""
+        live = [Alternative()]
+        while live := self._step(live):
+            self.cursor.advance([each.parent for each in live], [each.tokens[-1] for each in live])
+        best = [max(endings, key=self._score) for endings in self._finished.values()]
+        return sorted(((each, self._score(each)) for each in best), key=lambda pair: -pair[1])
+
+    def _score(self, ended: Alternative) -> float:
+        length = len(self.question.forced) + len(ended.tokens)
+        return float((self.cursor.forced_score + ended.total) / length**self.rules.options.lenpen)
+
+    def _step(self, live: list[Alternative]) -> list[Alternative]:
+        if not self._is_choosing:
+            return self._beams(self._continue(live, self._restricted(live, self.cursor.log_probs())))
+        attention = self.cursor.attention().float().cpu()
+        row = next((row for row, each in enumerate(live) if not each.word and each.text == self.question.typed), None)
+        log_probs = (
+            self.cursor.log_probs() if row is None else self.cursor.log_probs(row, self._focuses(attention[row]))
+        )
+        plain, focused = self._restricted(live, log_probs[: len(live)]), log_probs[len(live) :]
+        found = self._continue(live, plain)
+        for index, each in enumerate(live):
+            if not each.word:
+                each = replace(each, parent=index, attention=(*each.attention, attention[index].mean(1)))
+                found += self._spell(each, plain[index], focused if index == row else focused[:0])
+        return self._beams(self._choose(found))
+
+    def _restricted(self, live: list[Alternative], log_probs: Tensor) -> Tensor:
+        forced = self.question.forced
+        step = len(forced) + len(live[0].tokens)
+        if size := self.rules.options.no_repeat_ngram_size:
+            so_far = torch.tensor([[*forced, *each.tokens] for each in live], dtype=torch.long)
+            block_repeats_(log_probs, so_far.to(log_probs.device), size)
+        must_end = step >= self.rules.length_limit(len(self.question.word_of))
+        self.rules.restrict_(log_probs, step, log_probs.new_ones(len(live), dtype=torch.bool) if must_end else None)
+        return log_probs
+
+    def _focuses(self, weights: Tensor) -> list[tuple[int, range]]:
+        """For each source word that a head of the last layer points at, one such head. weights: [layers, H, S]."""
+        word_of = self.question.word_of
+        pointed = (weights[-1] * torch.tensor([word is not None for word in word_of])).argmax(1).tolist()
+        heads = {word_of[position]: head for head, position in enumerate(pointed) if word_of[position] is not None}
+        return [
+            (head, range(word_of.index(word), len(word_of) - word_of[::-1].index(word))) for word, head in heads.items()
+        ]
+
+    def _continue(self, live: list[Alternative], log_probs: Tensor) -> list[Alternative]:
+        """The best tokens for those whose next word is whole."""
+        scores, tokens = (each.tolist() for each in top_k(log_probs, self.rules.options.beam + 1))
+        return [
+            Alternative((*each.tokens, token), each.total + score, each.word, "", each.is_pointed, (), row)
+            for row, each in enumerate(live)
+            if each.word
+            for score, token in zip(scores[row], tokens[row], strict=True)
+            if score > -math.inf
+        ]
+
+    def _spell(self, start: Alternative, log_probs: Tensor, focused: Tensor) -> list[Alternative]:
+        """End the word here, or go on with it. log_probs: [V]; focused: [pointed words, V]."""
+        spelling, typed, found = self.spelling, self.question.typed, []
+        if len(start.text.rstrip()) >= len(typed.rstrip()):
+            found += self._end_word(start, log_probs)
+        allowed = spelling.going_on(start.text, typed)
+        if allowed is None or len(start.tokens) >= _LONGEST_WORD:
+            return found
+        scores = log_probs + allowed
+        best = top_k(scores[None], self.question.count + _SPARE_WORDS)[1][0].tolist()
+        # A head's word is the one that gains most from it, among those that it makes likely.
+        pointed = (
+            (2 * focused - scores).masked_fill_(scores < scores[best[0]] - _FARFETCHED, -math.inf).argmax(1).tolist()
+        )
+        pointed += best[: start.is_pointed]
+        tokens = list(dict.fromkeys(best + pointed))
+        for token, score in zip(tokens, scores[tokens].tolist(), strict=True):
+            if score > -math.inf:
+                text = start.text + spelling.texts[token]
+                found.append(
+                    replace(
+                        start,
+                        tokens=(*start.tokens, token),
+                        total=start.total + score,
+                        text=text,
+                        is_pointed=token in pointed,
+                    )
+                )
+        return found
+
+    def _end_word(self, start: Alternative, log_probs: Tensor) -> list[Alternative]:
+        """Without a new word, only the sentence's end can come."""
+        eos, typed = self.spelling.eos, self.question.typed
+        key, source, chance = "", None, float(log_probs[eos])
+        options = [(chance, eos)]
+        if self.spelling.has_new_word(start.text, typed):
+            scores = log_probs + self.spelling.ending(start.text)
+            key, chance = bare_word(start.text.split()[-1]).casefold(), float(scores.logsumexp(0))
+            options = list(
+                zip(*(each[0].tolist() for each in top_k(scores[None], self.rules.options.beam + 1)), strict=True)
+            )
+            source = self._source_word(start)
+        word = Word(key, len(start.tokens), start.total + chance, source)
+        return [
+            Alternative((*start.tokens, token), start.total + score, word, "", start.is_pointed, (), start.parent)
+            for score, token in options
+            if score > -math.inf
+        ]
+
+    def _source_word(self, spelt: Alternative) -> int | None:
+        rest, own = len(spelt.text) - spelt.text.rstrip().rfind(" ") - 1, 0  # the word's characters, and its tokens
+        while rest > 0:
+            own += 1
+            rest -= len(self.spelling.texts[spelt.tokens[-own]])
+        weights = word_attention(torch.stack(spelt.attention, 1))[-own:].sum(0).tolist()
+        shares: dict[int, float] = {}
+        for word, weight in zip(self.question.word_of, weights, strict=True):
+            if word is not None:
+                shares[word] = shares.get(word, 0.0) + weight
+        best = max(shares, key=shares.__getitem__, default=None)
+        return best if best is not None and shares[best] > _SURE * sum(shares.values()) else None
+
+    def _choose(self, found: list[Alternative]) -> list[Alternative]:
+        """Keep the likeliest words and the pointed ones, and settle on M once they are all whole."""
+        count = self.question.count
+        found = sorted(
+            [*found, *(each for ended in self._finished.values() for each in ended)], key=lambda each: -each.promise
+        )
+        leaders: dict[object, Alternative] = {}
+        for each in found:
+            leaders.setdefault(each.word.key if each.word else each.tokens, each)
+        kept = [
+            each
+            for rank, each in enumerate(leaders.values())
+            if rank < count + _SPARE_WORDS or (each.is_pointed and each.promise > found[0].promise - _FARFETCHED)
+        ]
+        whole = [each for each in kept if each.word]
+        if len(whole) >= count:  # a word only loses probability as it grows
+            kept = [each for each in kept if each.word or each.is_pointed or each.promise > whole[count - 1].promise]
+        if len(kept) == len(whole):
+            self._is_choosing, kept = False, _varied(whole, count)
+        words, self._finished = {each.word for each in kept}, {}
+        return [each for each in kept if not each.word] + [each for each in found if each.word and each.word in words]
+
+    def _beams(self, found: list[Alternative]) -> list[Alternative]:
+        """fairseq's rule, for each word: an ending counts if it is among the W best, and W endings are enough."""
+        width, eos = self.rules.options.beam, self.spelling.eos
+        live = [each for each in found if not each.word]
+        by_word: dict[str, list[Alternative]] = {}
+        for each in sorted(found, key=lambda each: -each.total):
+            if each.word:
+                by_word.setdefault(each.word.key, []).append(each)
+        for key, own in by_word.items():
+            if endings := [each for each in own[:width] if each.tokens[-1] == eos]:
+                self._finished.setdefault(key, []).extend(endings)
+            if len(self._finished.get(key, ())) < width:
+                live += [each for each in own if each.tokens[-1] != eos][:width]
+        return live
+
+
+def _varied(ranked: list[Alternative], count: int) -> list[Alternative]:
+    """Half are the likeliest words. The rest start on other source words where any do, and so change the order."""
+    chosen = ranked[: (count + 1) // 2]
+    for each in ranked[len(chosen) :]:
+        assert each.word is not None
+        is_new = each.word.source not in {None, *(other.word.source for other in chosen if other.word)}
+        if is_new and len(chosen) < count and each.promise > ranked[0].promise - _FARFETCHED:
+            chosen.append(each)
+    return [*chosen, *(each for each in ranked if each not in chosen)][:count]

@@ -1,0 +1,118 @@
+"""One sentence's next-token scores, a step at a time, for a search that looks at every step."""
+
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from .algorithm import confine
+from .ensemble import Ensemble
+from .network import Network
+from .prefixes import Prefixes
+from .requests import Path
+from .rules import Rules
+from .step import DecoderState, Memory, Pause
+from .workspace import Workspace
+
+
+class Cursor(Protocol):
+    """It starts with one hypothesis, which holds the forced tokens."""
+
+    forced_score: float  # their summed log-probability
+
+    def attention(self) -> Tensor:
+        """[N, layers, H, S]"""
+
+    def log_probs(self, row: int = 0, focuses: list[tuple[int, range]] | None = None) -> Tensor:
+        """[N, V]. More rows may follow: hypothesis `row` with each of these heads copied, on these positions alone."""
+
+    def advance(self, parents: list[int], tokens: list[int]) -> None: ...
+
+
+class TunedCursor:
+    def __init__(self, encoded: "Encoded", rules: Rules, forced: list[int]) -> None:
+        readers = [_Reader(*parts) for parts in encoded.members]
+        self._model = Ensemble(list(readers), rules, [0], None)
+        fed = torch.tensor([[*rules.marks.start, *forced]], device=self._model.device)
+        nodes = torch.arange(fed.size(1), device=fed.device)[None]
+        chain = [Prefixes(nodes[:, 0], fed[:, :end], nodes[:, :end], end - 1) for end in range(1, fed.size(1) + 1)]
+        self._heard: list[Tensor] = []
+        self._pauses = [reader.read(chain, [] if number else self._heard) for number, reader in enumerate(readers)]
+        self._prefixes, self._rows = chain[-1], nodes[0, -1:]  # _rows: [N], each hypothesis's row of the pauses
+        self._prefix = nodes[0, :1]  # [N], and its place among the prefixes
+        self.forced_score = 0.0
+        if forced:
+            log_probs = self._model.plain(self._pauses, nodes[0, -len(forced) - 1 : -1])
+            self.forced_score = float(log_probs.gather(1, fed[0, -len(forced) :, None]).sum())
+
+    def attention(self) -> Tensor:
+        return torch.stack(self._heard, 1)[self._rows]
+
+    def log_probs(self, row: int = 0, focuses: list[tuple[int, range]] | None = None) -> Tensor:
+        if not focuses:
+            return self._model.plain(self._pauses, self._rows)
+        rows = torch.cat([self._rows, self._rows[row].expand(len(focuses))])
+        pauses = [Pause(each.x[rows], each.weights[rows], each.sentence[rows]) for each in self._pauses]
+        for pause in pauses:
+            for weights, (head, positions) in zip(pause.weights[len(self._rows) :], focuses, strict=True):
+                weights[:] = confine(weights[None, None, head % len(weights)], positions)[0]
+        return self._model.plain(pauses, torch.arange(len(rows), device=rows.device))
+
+    def advance(self, parents: list[int], tokens: list[int]) -> None:
+        chosen = torch.tensor([parents, tokens], device=self._model.device)
+        self._prefixes, self._prefix = self._prefixes.extend(self._prefix[chosen[0]], chosen[1])
+        self._heard, self._rows = [], self._prefix
+        self._pauses = self._model.attend(self._prefixes, self._heard)
+
+
+class Encoded:
+    """The encoders' work on one sentence, and buffers for any number of cursors in turn."""
+
+    def __init__(self, networks: list[Network], source: list[int]) -> None:
+        tokens = torch.tensor([source], device=networks[0].device)
+        length = tokens.new_tensor([len(source)])
+        self.members = [(each, Memory.of(each, tokens, length), 8 * len(source), Workspace()) for each in networks]
+
+
+class _Reader(DecoderState):
+    def read(self, chain: list[Prefixes], heard: list[Tensor]) -> Pause:
+        """`attend` for every position of one prefix at once, so that the weights are read from memory once."""
+        decoder, kernels, memory, last = self.network.decoder, self._kernels, self._memory, chain[-1]
+        self._reserve(last)
+        positions = last.path[0]
+        together = Prefixes(torch.zeros_like(positions), last.tokens.T, positions[:, None], 0)
+        biases = [decoder.bias(positions[: each.length] - each.first_node) for each in chain]
+        x = decoder.embed(last.tokens[0], positions)
+        for depth, (layer, cache) in enumerate(zip(decoder.layers, self._caches, strict=True)):
+            assert layer.source is not None
+            steps = zip(layer.own.enter(x).split(1), chain, biases, strict=True)
+            mixed = [kernels.attend_to_prefix(row, cache, each, decoder.heads, bias) for row, each, bias in steps]
+            x = layer.own.leave(torch.cat(mixed), x)
+            query = layer.source.enter(x)
+            heard.append(kernels.source_weights(query, memory.layers[depth], memory.lengths, together, decoder.heads))
+            if depth < len(decoder.layers) - 1:
+                x = self._finish_layer(depth, x, heard[-1], together.sentence)
+        return Pause(x, heard[-1], together.sentence)
+
+
+class ReplayingCursor:
+    """For the general path, which keeps nothing between steps and copies no head here."""
+
+    def __init__(self, path: Path, source: list[int], rules: Rules, forced: list[int]) -> None:
+        self._path, self._source, self._rules, self._targets = path, source, rules, [forced]
+        self._replay()
+        self.forced_score = sum(float(self._recordings[0].log_probs[place]) for place in enumerate(forced))
+
+    def attention(self) -> Tensor:
+        return torch.stack([each.weights[:, :, -1] for each in self._recordings])
+
+    def log_probs(self, row: int = 0, focuses: list[tuple[int, range]] | None = None) -> Tensor:
+        return torch.stack([each.log_probs[-1] for each in self._recordings])
+
+    def advance(self, parents: list[int], tokens: list[int]) -> None:
+        self._targets = [[*self._targets[parent], token] for parent, token in zip(parents, tokens, strict=True)]
+        self._replay()
+
+    def _replay(self) -> None:
+        targets = [[*each, self._rules.marks.eos] for each in self._targets]
+        self._recordings = self._path.record([self._source] * len(targets), targets, self._rules)

@@ -1,0 +1,138 @@
+"""How else could a translation go on from here?"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+
+from .._decoding.alternatives import AlternativesSearch, Question
+from .._decoding.cursors import Cursor, Encoded, ReplayingCursor, TunedCursor
+from .._decoding.engine import Engine
+from .._decoding.rules import Rules
+from .._decoding.spelling import Spelling
+from .._decoding.threads import host_threads, run_side_by_side
+from .._errors import require
+from .._io.characters import clean
+from .._io.lines import Line
+from .._loading.model import Model
+from .._options.writing import Suggesting
+from .._words.sentences import UNSPACED, bare_word, has_letters
+from .._words.subwords import CONTINUES
+from .paths import path_for
+from .sources import SourceEncoder
+
+_OPEN_TOKENS = 3  # of an unfinished word, which the model may spell anew: "cut" is no token of "cutting"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """One way to go on."""
+
+    next: str  # the next word, whole; empty if the translation ends here
+    text: str  # the whole translation, with the prefix
+    score: float  # as a Translation's
+    source_word: str | None = None  # what the next word translates, if attention shows it
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    text: str
+    ids: list[int]
+    words: list[str]
+    word_of: list[int | None]  # for each of the ids
+    encoded: Encoded | None
+
+
+class Suggester:
+    """An editor asks about one sentence again and again, so the work on the last one is kept."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model)
+        self._last: _Sentence | None = None
+
+    def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
+        threads = self.model.weights.resources.threads or host_threads()
+        return run_side_by_side(lambda _: self._suggest(sentence, prefix, options), [None], threads, False)[0]
+
+    @torch.inference_mode()
+    def _suggest(self, text: str, prefix: str, options: Suggesting) -> list[Suggestion]:
+        sentence, rules = self._sentence(clean(text)), Rules(self.model.marks, options)
+        limit = rules.length_limit(len(sentence.ids))
+        rules.check_room(len(sentence.ids))
+        forced, typed = self._split(prefix, limit)
+        cursor: Cursor = (
+            TunedCursor(sentence.encoded, rules, forced)
+            if sentence.encoded
+            else ReplayingCursor(self._path, sentence.ids, rules, forced)
+        )
+        question = Question(forced, typed, sentence.word_of, options.m)
+        suggestions = []
+        for each, score in AlternativesSearch(cursor, self._spelling, rules, question).run():
+            assert each.word is not None
+            start = self._text([*forced, *each.tokens[: each.word.length]])
+            word = _last_word(start, clean(prefix)) if each.word.key else ""
+            source = None if each.word.source is None else sentence.words[each.word.source]
+            suggestions.append(Suggestion(word, self._text([*forced, *each.tokens]), score, source))
+        return suggestions
+
+    def _sentence(self, text: str) -> _Sentence:
+        if self._last is None or self._last.text != text:
+            side, pieces = self.model.source, self._encoder.encode([Line(1, text)])[0].pieces
+            require(pieces, "the sentence to translate is empty")
+            words, numbers = side.codec.words(pieces)
+            word_of = [
+                *(
+                    number if has_letters(side.codec.merge([piece])) else None
+                    for number, piece in zip(numbers, pieces, strict=True)
+                ),
+                None,
+            ]
+            ids = side.ids(pieces)
+            self._last = _Sentence(
+                text,
+                ids,
+                [bare_word(side.codec.detokenize(word)) for word in words],
+                [word_of[column] for column in side.columns(len(pieces))],
+                Encoded(self._path.networks, ids) if isinstance(self._path, Engine) else None,
+            )
+        return self._last
+
+    def _split(self, prefix: str, limit: int) -> tuple[list[int], str]:
+        """The tokens that are settled, and the text that the next ones must spell."""
+        side, texts = self.model.target, self._spelling.texts
+        too_long = f"--prefix leaves no room under the length limit of {limit} tokens"
+        require(len(prefix) < 100 * (limit + 1), too_long)
+        pieces = side.codec.encode(clean(prefix))
+        ids = side.bare_ids(pieces)
+        require(self.model.marks.unk not in ids, "--prefix has text that the model cannot write")
+        require(len(ids) < limit, too_long)
+        if not ids or prefix[-1].isspace():
+            return ids, " " if ids and side.codec.word_starts else ""
+        numbers = side.codec.word_numbers(pieces)
+        settled = len(ids) - min(numbers.count(numbers[-1]), _OPEN_TOKENS)
+        typed = "".join(texts[token] for token in ids[settled:]).rstrip()
+        return (ids, "") if "\ufffd" in typed else (ids[:settled], typed)
+
+    def _text(self, tokens: list[int]) -> str:
+        return self.model.target.codec.detokenize(self.model.text_of(tokens))
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        """A token between two halves of a word shows the spaces that it brings."""
+        side, marks = self.model.target, self.model.marks
+        codec, silent = side.codec, {*side.vocabulary.control, marks.unk, *marks.banned}
+        half = "x" if codec.word_starts else "x" + CONTINUES
+        texts = [
+            "" if token in silent else codec.merge([half, symbol, "x"])[1:-1]
+            for token, symbol in enumerate(side.vocabulary.symbols)
+        ]
+        size = self._path.networks[0].output.outputs if isinstance(self._path, Engine) else len(texts)
+        device = self._path.device if isinstance(self._path, Engine) else torch.device("cpu")
+        return Spelling(texts[:size], size, marks.eos, device)
+
+
+def _last_word(start: str, prefix: str) -> str:
+    """In a script without spaces, what has been added."""
+    is_unspaced = re.match(f"[{UNSPACED}]", start[-1]) and start.startswith(prefix)
+    return bare_word(start.removeprefix(prefix if is_unspaced else "").split()[-1])

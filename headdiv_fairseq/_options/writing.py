@@ -1,0 +1,66 @@
+"""The options of the jobs that reword a text: suggest and paraphrase."""
+
+from argparse import BooleanOptionalAction
+from dataclasses import dataclass
+
+from .._errors import require
+from .declare import option
+from .decoding import Decoding, SearchOptions
+from .running import TextOptions
+
+_MOST_SUGGESTED = 1000  # M x beam
+_ON_OR_OFF = {"action": BooleanOptionalAction}
+
+
+@dataclass(frozen=True)
+class Suggesting(SearchOptions):
+    title = "suggestions"
+
+    beam: int = option(1, "beam width for finishing each suggestion", low=1, high=100)
+    m: int = option(5, "most suggestions", low=1, high=100)
+
+    def check(self) -> None:
+        size = self.m * self.beam
+        require(size <= _MOST_SUGGESTED, f"-m times --beam must be at most {_MOST_SUGGESTED}, not {size}")
+
+
+@dataclass(frozen=True)
+class Paraphrasing(SearchOptions):
+    title = "paraphrases"
+
+    via: str | None = option(None, "the language to go through (default: the model's only target)", metavar="LANG")
+    m: int = option(5, "most paraphrases of each row", low=1, high=100)
+    variety: float = option(0.5, "from 0, the safest wordings, to 1, the most different", low=0, high=1, metavar="V")
+    seed: int = option(1, "for every draw")
+    min_similarity: float | None = option(
+        None, "drop a paraphrase whose embedding has a lower cosine with the original's", low=-1, high=1, metavar="COS"
+    )
+    similarity_model: str | None = option(
+        None, "a sentence-transformers name or folder for that (default: a multilingual MiniLM)", metavar="MODEL"
+    )
+    back_prompt: str | None = option(None, "as --prompt, for the way back", metavar="TEXT")
+    split_sentences: bool = option(True, "take a row's sentences one at a time", command_line=_ON_OR_OFF)
+    protect: bool = option(True, "keep placeholders, tags, addresses and emoji", command_line=_ON_OR_OFF)
+    protect_pattern: tuple[str, ...] = option((), "keep what this matches too; repeat it for more", metavar="REGEX")
+
+    def check(self) -> None:
+        require(self.protect or not self.protect_pattern, "--protect-pattern cannot be combined with --no-protect")
+        require(
+            self.min_similarity is not None or not self.similarity_model, "--similarity-model needs --min-similarity"
+        )
+        self.text(), self.way_out(), self.way_back()
+
+    def text(self) -> TextOptions:
+        return TextOptions(
+            split_sentences=self.split_sentences, protect=self.protect, protect_pattern=self.protect_pattern
+        )
+
+    def way_out(self) -> Decoding:
+        return Decoding(**self._search(), m=self.m, seed=self.seed, k=0)
+
+    def way_back(self) -> Decoding:
+        """The whole beam, so that another wording is at hand where the best one is dropped."""
+        return Decoding(**self._search(), m=self.beam, k=0)
+
+    def _search(self) -> dict:  # type: ignore[type-arg]
+        return {name: getattr(self, name) for name in SearchOptions.defaults()}
