@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test test-recipes test-slurm test-browser test-large test-builds test-install lint
 

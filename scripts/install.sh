@@ -4,16 +4,18 @@
 set -euo pipefail
 python=${1:?usage: scripts/install.sh PYTHON}
 root=$(cd "$(dirname "$0")/.." && pwd)
-# Python compiles the few modules that are imported, where pip would compile them all.
+# pip would compile every module, and few are ever imported. The last line compiles those.
 install() { "$python" -m pip install --quiet --no-compile --constraint "$root/requirements/pins.txt" "$@"; }
 
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10) and "headdiv-fairseq needs Python 3.10 or later")'
 echo "Installing torch and fairseq. Where fairseq has no wheel it compiles, which takes a minute or two." >&2
 # Most of that time goes to extensions that translation never calls, so they are built side by side, unoptimised.
-build_settings=$(mktemp)
-trap 'rm -f "$build_settings"' EXIT
-printf '[build_ext]\nparallel = %s\n' "$(getconf _NPROCESSORS_ONLN)" > "$build_settings"
-export DIST_EXTRA_CONFIG=$build_settings CFLAGS="${CFLAGS:-} -O0 -g0" CXXFLAGS="${CXXFLAGS:-} -O0 -g0"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+printf '[build_ext]\nparallel = %s\n' "$(getconf _NPROCESSORS_ONLN)" > "$scratch/build.cfg"
+# With ninja, torch writes one build file for all extensions, and those built side by side overwrite it.
+ln -s "$(type -P false)" "$scratch/ninja"
+export PATH=$scratch:$PATH DIST_EXTRA_CONFIG=$scratch/build.cfg CFLAGS="${CFLAGS:-} -O0 -g0" CXXFLAGS="${CXXFLAGS:-} -O0 -g0"
 # fairseq-fixed imports torch while it builds, and an isolated build would download a second one.
 install 'setuptools>=70.1' wheel torch numpy cython
 if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
@@ -22,3 +24,4 @@ if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
   install --use-pep517 fairseq
 fi
 install --no-build-isolation --editable "$root"
+PYTHONDONTWRITEBYTECODE='' "$python" -c 'import fairseq, headdiv_fairseq._loading.hub.weights'
