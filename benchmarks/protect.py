@@ -71,7 +71,9 @@ def main() -> None:
     translator = Translator("google-t5/t5-small", source_lang="en", target_lang="de", precision=args.precision)
 
     def bleu(outputs: list[list[str]]) -> float:
-        return fmean(sacrebleu.corpus_bleu(run, [[case.reference for case in cases]]).score for run in zip(*outputs, strict=True))
+        return fmean(
+            sacrebleu.corpus_bleu(run, [[case.reference for case in cases]]).score for run in zip(*outputs, strict=True)
+        )
 
     def marks(text: str) -> Counter[tuple[str, bool]]:
         return Counter((mark.text, mark.pair is None) for mark in find_marks(text))

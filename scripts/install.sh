@@ -24,4 +24,4 @@ if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
   install --use-pep517 fairseq
 fi
 install --no-build-isolation --editable "$root"
-PYTHONDONTWRITEBYTECODE='' "$python" -c 'import fairseq, headdiv_fairseq._loading.hub.weights'
+PYTHONDONTWRITEBYTECODE='' "$python" -c 'import logging; logging.disable(); import fairseq, headdiv_fairseq._loading.hub.weights'

@@ -26,8 +26,10 @@ HOST = """if True:
             torch.is_grad_enabled(), threading.active_count(),
         ]
 
+    METHODS = "heads", "top-p", "noise"
+
     def translate():
-        return [translator.translate(["w1 w2 w3"] * 40, max_len_b=6, method=each) for each in ("heads", "top-p", "noise")]
+        return [translator.translate(["w1 w2 w3"] * 40, max_len_b=6, method=each) for each in METHODS]
 
     def child(queue):
         queue.put(translate())

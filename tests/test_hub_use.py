@@ -213,7 +213,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
 def test_names_on_a_hub(hub, tmp_path):
     """In one process of its own, since huggingface_hub reads its address when it is imported."""
     program = """if True:
-        import sys, huggingface_hub
+        import sys, huggingface_hub.constants
         from headdiv_fairseq._cli.main import main
         for model in sys.argv[2:]:
             huggingface_hub.constants.HF_HUB_OFFLINE = model.startswith("offline ")

@@ -126,9 +126,10 @@ def test_the_subword_model_decides_how_pieces_join(tmp_path):
 
 def test_a_dictionary_that_shows_moses_turns_it_on(tmp_path):
     make_model(tmp_path, words=["it", "&apos;s", ".", "w1"])
-    done, without = (translate(tmp_path, "-m", 20, *flags, text="it's w1.\n") for flags in ((), ("--no-moses",)))
+    varied = ("-m", 20, "--method", "temperature=50")
+    done, without = (translate(tmp_path, *varied, *flags, text="it's w1.\n") for flags in ((), ("--no-moses",)))
     assert "--no-moses" in done.err and "&apos;" not in done.out and "&apos;" in without.out
-    assert done.lines == translate(tmp_path, "-m", 20, text="it &apos;s w1 .\n").lines
+    assert done.lines == translate(tmp_path, *varied, "--moses", text="it's w1.\n").lines != without.lines
 
 
 @pytest.mark.parametrize(

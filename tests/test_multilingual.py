@@ -22,6 +22,22 @@ def model(request, tmp_path_factory):
     make_model(folder, TINY + flags, task=TASK)
     for language in ("de", "en"):
         write(folder / f"test.de-en.{language}", sentences(13))
+    # This task finds its data by the index files.
+    dictionaries = ("--srcdict", folder / "dict.de.txt", "--tgtdict", folder / "dict.en.txt")
+    fairseq(
+        "preprocess",
+        "-s",
+        "de",
+        "-t",
+        "en",
+        "--testpref",
+        folder / "test.de-en",
+        *dictionaries,
+        "--destdir",
+        folder / "bin",
+    )
+    for path in folder.glob("bin/test.*"):
+        path.rename(folder / path.name)
     return folder, (
         "--task",
         TASK,
@@ -46,7 +62,7 @@ def ours(folder, target="en", **options):
 
 def test_generate_gives_every_sentence_its_m_outputs(model):
     folder, flags = model
-    log = fairseq("generate", folder, *flags, "--dataset-impl", "raw", "--num-workers", 0, "--head-sample-k", 4)
+    log = fairseq("generate", folder, *flags, "--num-workers", 0, "--head-sample-k", 4)
     assert log["H"] == ours(folder) == ours(folder, general=True) != ours(folder, "fr")
 
 
@@ -86,8 +102,6 @@ def test_the_real_command_opens_a_checkpoint_laid_out_as_m2m_100s(model, tmp_pat
     more = (
         "--path",
         tmp_path / "model.pt",
-        "--dataset-impl",
-        "raw",
         "--user-dir",
         "headdiv_fairseq",
         "--head-sample-k",

@@ -80,7 +80,7 @@ def test_samplers_follow_their_distributions(translator, method, shape):
     )
     expected = 8000 * shape(probabilities) / shape(probabilities).sum()
     seen = torch.tensor([counts[token] for token in range(len(expected))])
-    assert 1 < (expected > 0).sum() and not seen[expected == 0].any()
+    assert (expected > 0).sum() > 1 and not seen[expected == 0].any()
     assert ((seen - expected).abs() <= 4 * expected.sqrt() + 2).all()
 
 

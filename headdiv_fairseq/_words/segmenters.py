@@ -42,10 +42,10 @@ def fits_dictionary(segmenter: Segmenter, symbols: list[str]) -> bool:
 def _from_codes(path: Path, known: Collection[str]) -> Segmenter:
     from subword_nmt.apply_bpe import BPE
 
-    rows = [line.split(" ") for _, line in read_raw_lines(path)]
+    rows = [line.strip(" ").split(" ") for _, line in read_raw_lines(path)]
     header = [rows.pop(0)] if rows and rows[0][0] == "#version:" else []
     widths = {len(row) for row in rows}
-    is_codes = widths in ({2}, {3}) and all(row[1:] in (["0.1"], ["0.2"]) for row in header)
+    is_codes = widths in ({2}, {3}) and all(map(all, rows)) and all(row[1:] in (["0.1"], ["0.2"]) for row in header)
     require(is_codes, f"{path} is not a sentencepiece model, or subword-nmt or fastBPE codes")
     if widths == {3}:  # fastBPE adds a count to subword-nmt's version 0.2, and has no header
         header = [["#version:", "0.2"]]

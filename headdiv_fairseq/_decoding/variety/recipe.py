@@ -15,14 +15,16 @@ from ..strategies.samplers import Epsilon
 from .choice import Chooser
 from .drafts import Draft, Drafter
 
-_WEIGHTS = {0.0: 0.0, 0.3: 0.3, 0.6: 0.55, 1.0: 1.0}  # by variety
-_EPSILON = 0.02
+_WEIGHTS = {0.0: 0.0, 0.3: 0.295, 0.6: 0.52, 1.0: 0.9}  # by variety
+_EPSILON = 0.07
 _SAMPLES = 2.4  # for each output
 _SPLICINGS = 2
+# Samples show what the model believes; a beam's hypotheses are all near one point.
+_VOTES: dict[type[Strategy], float] = {Beam: 0.3, HeadSampling: 0.5, Epsilon: 1.0}
 
 
 def strategies(options: Decoding, heads: int | None) -> list[Strategy]:
-    m, width = max(options.m, 3), options.m + options.beam - 1
+    m, width = max(options.m, 3), max(options.m, options.beam) + 2
     found: list[Strategy] = [Beam(width=width, keep=width), Epsilon(runs=math.ceil(_SAMPLES * m), value=_EPSILON)]
     return found + [HeadSampling(runs=m, width=2, keep=2, k=heads)] if heads else found
 
@@ -66,7 +68,8 @@ def _chooser(pool: Pool, drafter: Drafter) -> Chooser:
     for hypothesis in (each for run in pool.runs for each in run):
         key = tuple(hypothesis.tokens)
         drafts[key] = drafts.get(key) or drafter(hypothesis)
-        drafts[key].votes += 1
+        assert hypothesis.origin
+        drafts[key].votes += _VOTES[type(hypothesis.origin[0])]
     return Chooser(drafter.spelling.source_text_of(pool.source), list(drafts.values()))
 
 

@@ -1,0 +1,40 @@
+"""Whether a draft is usable at all, beside the pool's most typical one."""
+
+import re
+from collections.abc import Sequence
+
+from .drafts import Draft
+
+_NUMBER = re.compile(r"\d+")
+_NAME = re.compile(r"(?<=\w )[A-Z]\w+|(?<=, )[A-Z]\w+|\b[A-Z]{2,}\b")
+
+_SHORTEST, _LONGEST, _LEEWAY = 0.85, 1.25, 6  # times the typical draft's letters, give or take this many
+_WORST_TOTAL, _WORST_MEAN = 4.0, 0.5  # log-probability below the typical draft's: once, and for each token
+_WORST_TOKEN = -9.0
+_KEPT_SHARE = 0.5  # of the pool's votes; a capitalised word that fewer drafts copy may be no name
+
+
+class Standard:
+    def __init__(self, source: str, typical: Draft, pool: Sequence[Draft]) -> None:
+        self._numbers = set(_NUMBER.findall(source))
+        self._names = {name.casefold() for name in _NAME.findall(source)}
+        facts, votes = [self._facts(each) for each in pool], sum(each.votes for each in pool)
+
+        def share(fact: str) -> float:
+            return sum(each.votes for each, own in zip(pool, facts, strict=True) if fact in own) / votes
+
+        self._kept = {fact for fact in self._facts(typical) if fact in self._numbers or share(fact) >= _KEPT_SHARE}
+        self._sizes = _SHORTEST * len(typical.gist) - _LEEWAY, _LONGEST * len(typical.gist) + _LEEWAY
+        self._least_total = sum(typical.token_scores) - _WORST_TOTAL - _WORST_MEAN * len(typical.token_scores)
+        self._least_token = min(_WORST_TOKEN, *typical.token_scores)
+
+    def faults(self, draft: Draft) -> int:
+        """0 for a sound draft. Losing something of the source counts for more than being unlikely."""
+        loses = len(draft.gist) < self._sizes[0] or not self._kept <= self._facts(draft)
+        is_unlikely = sum(draft.token_scores) < self._least_total or min(draft.token_scores) < self._least_token
+        return 2 * loses + (is_unlikely or len(draft.gist) > self._sizes[1])
+
+    def _facts(self, draft: Draft) -> set[str]:
+        """The source's numbers and names that it has."""
+        text = draft.text.casefold()
+        return {name for name in self._names if name in text} | self._numbers & set(_NUMBER.findall(text))
