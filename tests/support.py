@@ -149,3 +149,17 @@ def parse_log(text):
         if tag[1:2] == "-" and tag[2:].isdigit():
             kinds.setdefault(tag[0], {}).setdefault(int(tag[2:]), []).append(rest.split("\t")[-1])
     return kinds
+
+
+@contextlib.contextmanager
+def piped(*paths):
+    """Names such as a shell's <(cat PATH) gives. The files must fit a pipe's buffer."""
+    with contextlib.ExitStack() as stack:
+        names = []
+        for path in paths:
+            reading, writing = os.pipe()
+            stack.callback(os.close, reading)
+            with open(writing, "wb") as stream:
+                stream.write(Path(path).read_bytes())
+            names.append(f"/dev/fd/{reading}")
+        yield names

@@ -10,7 +10,7 @@ from support import EXAMPLE_SENTENCES, headdiv, write
 from headdiv_fairseq._decoding.selection import Candidate, ngram_overlap, select_diverse, select_mbr
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.compare.plan import plan
-from headdiv_fairseq._metrics.tradeoff import System, best_at, rfb_at
+from headdiv_fairseq._metrics.tradeoff import System, best_at, measure_at
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.methods import METHODS
 
@@ -62,7 +62,7 @@ def test_curves_are_interpolated_and_never_extrapolated():
     curve = [
         System("f", label, [{"pwb": pwb, "rfb": rfb}], "run") for label, pwb, rfb in (("a", 60, 40), ("b", 40, 30))
     ]
-    assert (rfb_at(curve, 45), rfb_at(curve, 61)) == (32.5, None)
+    assert (measure_at(curve, 45), measure_at(curve, 61)) == (32.5, None)
     assert (best_at(curve, 60).label, best_at(curve, 59).label, best_at(curve, 39)) == ("a", "b", None)
 
 
@@ -75,7 +75,9 @@ def test_the_default_plan_has_every_method():
         "heads=10",
         "heads=16",
     ]
-    assert not any("heads" in each.options.method for each in plan(None, Decoding(), None))
+    headless = plan(None, Decoding(), None)
+    assert not any("heads" in each.options.method for each in headless if each.family != "variety")
+    assert len({each.search for each in headless if each.family == "variety"}) == 1
 
 
 def test_users_text_stays_text_in_tables():

@@ -1,22 +1,36 @@
 """Sweep every diverse decoder on your model, and report which wins at each level of diversity."""
 
+import logging
 import shlex
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .._errors import require
-from .._io.lines import read_parallel
-from .._io.nbest import NBest, read_nbest
+from .._io.lines import display_name
+from .._io.nbest import read_nbest
+from .._io.parallel import filled_length, read_test_set
+from .._io.pipes import as_files, is_pipe, refuse_pipes
+from .._metrics.similarity import DEFAULT_MODEL
+from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from .._options.decoding import Decoding
 from .._options.running import ModelSettings, Resources, TextOptions
 from . import arguments
+from .labels import labelled_files
+
+if TYPE_CHECKING:
+    from .._jobs.compare.corpus import Corpus
+    from .._loading.model import Model
+
+logger = logging.getLogger("headdiv_fairseq")
 
 EXAMPLES = (
     "headdiv compare --model my-model --source test.de --ref test.en --out comparison",
     "headdiv compare --source test.de --ref test.en --dev-source dev.de --dev-ref dev.en --pwb 50 --out comparison",
-    "headdiv compare --source test.de --ref test.en --methods heads,top-p=0.8,select:epsilon --out comparison",
+    "headdiv compare --source test.de --ref test.en --methods variety,top-p --similarity --out comparison",
 )
+_SEEDS, _MOST_SEEDS, _LARGEST_SEED = 3, 1000, 10**40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,73 +48,117 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="separated by commas: NAME sweeps a method, NAME=VALUE runs one setting, guard is heads with a guard, "
         "and select:POOL sweeps --pick diverse over that pool (default: all)",
     )
+    parser.add_argument(
+        "--variety", action="append", type=float, default=[], metavar="V", help="add this point; may be repeated"
+    )
+    parser.add_argument(
+        "--similarity",
+        nargs="?",
+        const=DEFAULT_MODEL,
+        metavar="MODEL",
+        help=f"also measure likeness in meaning to the source, as score does (default: {DEFAULT_MODEL})",
+    )
     parser.add_argument("--system", action="append", default=[], metavar="NAME=FILE", help="another system's outputs")
     parser.add_argument(
-        "--seeds", type=arguments.positive, default=3, metavar="N", help="runs of a random method (default: 3)"
+        "--seeds",
+        type=arguments.positive,
+        metavar="N",
+        help=f"runs of a random method (default: {_SEEDS} with --methods, or else 1)",
     )
     parser.add_argument("--seed", type=int, default=Decoding.seed, metavar="N", help="the first seed (default: 1)")
     arguments.add_options(parser, Decoding, ["m"])
     arguments.add_bleu(parser)
     arguments.add_model(parser)
-    arguments.add_text(parser)
+    arguments.add_options(arguments.add_text(parser), TextOptions, ["long_lines"])
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
 
 def run(args: Namespace) -> None:
-    from .._io import workdir
-    from .._metrics.bleu import SentenceBleu
-    from .._metrics.measures import warn_about_text
-
-    base = Decoding.among(vars(args))
-    require(base.m >= 2, f"-m must be 2 or more to measure diversity, not {base.m}")
-    require(bool(args.dev_source) == bool(args.dev_ref), "--dev-source and --dev-ref go together")
-    sources, *references = read_parallel([args.source, *args.ref], args.encoding)
-    require(any(sources), f"{args.source} has no sentences")
-    dev = read_parallel([args.dev_source, *args.dev_ref], args.encoding) if args.dev_source else None
-    require(dev is None or any(dev[0]), f"{args.dev_source} has no sentences")
-    supplied = dict(_read_system(spec, len(sources), args) for spec in args.system)
-    bleu = SentenceBleu(args.tokenize, args.ignore_case, len(references))
-    warn_about_text(args.ref[0], references[0], args.tokenize)
+    base = Decoding.among(vars(args) | {"variety": None})
+    specs = None if args.methods is None else list(filter(str.strip, args.methods.split(",")))
+    _check_flags(args, base, specs)
+    systems = labelled_files("--system", args.system).values()
+    names = [args.source, *args.ref, *filter(None, [args.dev_source]), *args.dev_ref, *systems]
+    with as_files(names) as files:  # one pipe may be named twice, as an XML test set is
+        test = _read_corpus("test", files[args.source], [files[each] for each in args.ref], args)
+        dev_references = [files[each] for each in args.dev_ref]
+        dev = _read_corpus("dev", files[args.dev_source], dev_references, args) if args.dev_source else None
+        supplied = [_read_system(files[path], test, args) for path in systems]
+    refuse_pipes(arguments.model_folder(args).files())
     model = arguments.open_model(args)
 
+    from .._jobs.compare.meaning import Meaning
     from .._jobs.compare.plan import plan
-    from .._jobs.compare.report import Comparison
-    from .._jobs.compare.sweep import FORMAT_VERSION, Corpus, Sweep
+    from .._jobs.compare.run import BASELINE, Comparison
+    from .._jobs.compare.sweep import Sweep
 
-    settings = plan(args.methods.split(",") if args.methods else None, base, model.heads)
-    text, seeds = TextOptions.among(vars(args)), range(args.seed, args.seed + args.seeds)
-    fixed = {name: getattr(args, name) for name in ("tokenize", "ignore_case", "precision")}
-    fixed |= (
-        model.fingerprint() | asdict(text) | {name: value for name, value in asdict(base).items() if name != "seed"}
-    )
-    fixed["test set_sha256"] = workdir.hash_lines(line for lines in (sources, *references) for line in lines)
-    with workdir.owning(args.out):
-        workdir.start_or_resume(
-            args.out / "settings.json", FORMAT_VERSION, fixed, Decoding.defaults() | TextOptions.defaults()
-        )
-        if dev:
-            (args.out / "runs/dev").mkdir(parents=True, exist_ok=True)
-            content = {"dev set_sha256": workdir.hash_lines(line for lines in dev for line in lines)}
-            workdir.start_or_resume(args.out / "runs/dev/settings.json", FORMAT_VERSION, content)
-        workdir.remove_partial_files(args.out)
-        sweep = Sweep(model, arguments.resources(args), text, bleu, args.out, seeds)
-        corpora = Corpus("test", sources, references), Corpus("dev", dev[0], dev[1:]) if dev else None
-        print(Comparison(sweep, settings, *corpora, supplied, args.pwb, _translate_command(args)).run())
+    settings = plan(specs, base, model.heads, args.variety)
+    if not any(each.is_random for each in settings):
+        for flag in ["--seeds"] * ((args.seeds or 1) > 1) + ["--seed"] * (args.seed != Decoding.seed):
+            logger.warning(f"{flag} has no effect here: it needs a method that draws at random")
+    built_in = {"baseline", BASELINE, *(name for each in settings for name in (each.family, each.label))}
+    labels = labelled_files("--system", args.system, built_in)
+    meaning = None
+    if args.similarity is not None:
+        meaning = Meaning(args.similarity, str(model.weights.device), args.out / "similarity.json")
+    sweep = Sweep(model, arguments.resources(args), TextOptions.among(vars(args)), args.out, _seeds(args))
+    command, named = _translate_command(args, model), dict(zip(labels, supplied, strict=True))
+    comparison = Comparison(sweep, settings, test, dev, named, list(dict.fromkeys(args.pwb)), meaning, command)
+    print(comparison.run(base, args.tokenize, [*names, *model.folder.files()]))
 
 
-def _read_system(spec: str, sentences: int, args: Namespace) -> tuple[str, NBest]:
-    name, path = arguments.named_file(spec)
-    nbest = read_nbest(path, sentences, None, args.encoding)
+def _check_flags(args: Namespace, base: Decoding, specs: list[str] | None) -> None:
+    require(base.m >= 2, f"-m must be 2 or more to measure diversity, not {base.m}")
+    require(specs != [], "--methods names no method")
+    require(bool(args.dev_source) == bool(args.dev_ref), "--dev-source and --dev-ref go together")
+    require((args.seeds or 1) <= _MOST_SEEDS, f"--seeds must be at most {_MOST_SEEDS:,}, not {args.seeds}")
+    require(abs(args.seed) < _LARGEST_SEED, "--seed must have at most 40 digits, since it names files")
+    for pwb in args.pwb:
+        require(0 <= pwb <= 100, f"--pwb must be from 0 to 100, not {pwb:g}")
+    for variety in args.variety:
+        replace(base, variety=variety)
+    if args.dev_source and not args.pwb:
+        logger.warning("--dev-source has no effect on the report here: it needs --pwb")
+
+
+def _seeds(args: Namespace) -> range:
+    """One seed keeps the whole sweep short, but a folder that has more is reported whole."""
+    has_more = any(args.out.glob(f"runs/test/*.seed{args.seed + _SEEDS - 1}.json"))
+    return range(args.seed, args.seed + (args.seeds or (_SEEDS if args.methods or has_more else 1)))
+
+
+def _read_corpus(name: str, source: str, references: list[str], args: Namespace) -> "Corpus":
+    from .._jobs.compare.corpus import Corpus
+    from .._metrics.bleu import SentenceBleu
+
+    sources, named = read_test_set(source, references, args.encoding)
+    require(any(sources or ()), f"{display_name(source)} has no sentences")
+    for path in references:
+        require(any(any(lines) for each, lines in named if each == path), f"{display_name(path)} is empty")
+    for each, lines in named:
+        warn_about_text(display_name(each), lines, args.tokenize)
+    bleu = SentenceBleu(args.tokenize, args.ignore_case, len(named))
+    return Corpus(name, sources or [], [lines for _, lines in named], bleu)
+
+
+def _read_system(path: str, test: "Corpus", args: Namespace) -> list[list[str]]:
+    name, count = display_name(path), len(test.sources)
+    nbest = read_nbest(path, count, None, args.encoding, filled_length(test.sources), display_name(args.source))
     require(nbest.m >= 2, f"--system {name} has one output a sentence, so it has no pwb")
-    return name, nbest
+    outputs = nbest.padded(count).outputs
+    warn_about_text(name, [text for each in outputs for text in each], args.tokenize)
+    warn_about_mismatch(name, outputs, test.references, args.ignore_case)
+    return outputs
 
 
-def _translate_command(args: Namespace) -> str:
+def _translate_command(args: Namespace, model: "Model") -> str:
     """With every flag that bears on the outputs, apart from the method's own."""
-    named = [
+    named = [] if is_pipe(args.source) else [args.source]
+    named += [
         word for name in ("model", "encoding") if getattr(args, name) for word in (f"--{name}", getattr(args, name))
     ]
-    computing = Resources(precision=args.precision, general=args.general)
-    flags = [each.flags() for each in (ModelSettings.among(vars(args)), TextOptions.among(vars(args)), computing)]
-    return " ".join(filter(None, [shlex.join(["headdiv", "translate", args.source, *named]), *flags]))
+    computing = Resources(precision=model.weights.precision, general=args.general)
+    pinned = ModelSettings.among(vars(args) | {"revision": model.folder.settings.revision})
+    flags = [each.flags() for each in (pinned, TextOptions.among(vars(args)), computing)]
+    return " ".join(filter(None, [shlex.join(["headdiv", "translate", *named]), *flags]))

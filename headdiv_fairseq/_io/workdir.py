@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from typing import Any
 
 from .._errors import HeaddivError, require
 from .output import PARTIAL_SUFFIX, read_versioned_json, remove, write_json
+
+logger = logging.getLogger("headdiv_fairseq")
 
 _LOCK = ".lock"
 
@@ -57,10 +60,12 @@ def start_or_resume(
     settings: dict[str, Any],
     defaults: dict[str, Any] | None = None,
     among_other_files: bool = False,
+    also_fitting: dict[str, list[Any]] | None = None,
 ) -> dict[str, Any]:
     """Record the settings of a new folder, or check them against an earlier run's. Returns the record.
 
     A setting that the folder lacks is newer than the folder, and was therefore at its value in `defaults`.
+    `also_fitting` has other recorded values that a setting may resume from.
     """
     settings = json.loads(json.dumps(settings))
     if not path.exists():
@@ -72,18 +77,58 @@ def start_or_resume(
     earlier = json.loads(json.dumps(defaults or {})) | record["settings"]
     for name, value in settings.items():
         require(
-            earlier.get(name) == value,
+            earlier.get(name) in [value, *(also_fitting or {}).get(name, [])],
             f"{path.parent} was started with a different {name.removesuffix('_sha256')} "
             f"({_brief(earlier.get(name))}, now {_brief(value)}): restore it, or name a new --out",
         )
     return record
 
 
-def remove_partial_files(folder: Path) -> None:
+def record_versions(path: Path, version: int, current: dict[str, int], keeps_work: bool) -> dict[str, Any]:
+    """Before work is done with the `current` versions of its methods. Returns the folder's record."""
+    record = read_versioned_json(path, version)
+    recorded, earlier = record.get("versions", {}), record.get("earlier_versions", {})
+    is_sound = isinstance(recorded, dict) and isinstance(earlier, dict)
+    require(is_sound and all(isinstance(each, list) for each in earlier.values()), f"{path} has damaged versions")
+    changed = changed_versions(recorded, current) if keeps_work else {}
+    if changed:
+        announce_versions(changed)
+    updated = {name: value for name, value in record.items() if name != "earlier_versions"} | {"versions": current}
+    if keeps_work and (earlier or changed):
+        updated["earlier_versions"] = earlier | {
+            name: [*earlier.get(name, []), old] for name, (old, _) in changed.items()
+        }
+    if updated != record:
+        write_json(path, updated)
+    return updated
+
+
+def changed_versions(recorded: dict[str, int], current: dict[str, int]) -> dict[str, tuple[int, int]]:
+    """(then, now) by name. An absent version is 1."""
+    pairs = {name: (recorded.get(name, 1), current.get(name, 1)) for name in recorded | current}
+    return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
+
+
+def announce_versions(changed: dict[str, tuple[int, int]]) -> None:
+    names = ", ".join(f"{name} (version {old}, now {new})" for name, (old, new) in changed.items())
+    logger.warning(f"changed since this folder was started: {names}; finished work is kept, and the rest uses the new")
+
+
+def read_unless_damaged(path: Path, version: int) -> dict[str, Any] | None:
+    """For one of our JSON files that can be made again. One from a later release is still refused."""
+    try:
+        is_ours = isinstance(json.loads(path.read_bytes())["format_version"], int)
+    except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return read_versioned_json(path, version) if is_ours else None
+
+
+def remove_partial_files(folder: Path, in_use: Iterable[str] = ()) -> None:
     """What a killed run left half written."""
-    for path in list(folder.rglob(f".*{PARTIAL_SUFFIX}")):
+    for path in set(folder.rglob(f".*{PARTIAL_SUFFIX}")) - {Path(os.path.dirname(each)) for each in in_use}:
         remove(path)
 
 
 def _brief(value: object) -> str:
-    return str(value) if len(str(value)) <= 20 else f"{str(value)[:12]}..."
+    """A commit stays whole, so that it can be passed to --revision."""
+    return str(value) if len(str(value)) <= 40 else f"{str(value)[:12]}..."

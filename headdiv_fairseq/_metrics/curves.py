@@ -41,12 +41,18 @@ Estimates = dict[str, Estimate]  # one setting's rfb, rfb_per_reference and pwb
 
 def estimate(seeds: Sequence[Statistics]) -> Estimates:
     """One setting's figures, averaged over its runs. Far smaller than the statistics, which can then be let go."""
-    resampled = [each.resampled() for each in seeds]
+    return averaged(
+        [{name: Estimate(getattr(run, name), each) for name, each in run.resampled().items()} for run in seeds]
+    )
+
+
+def averaged(seeds: Sequence[Estimates]) -> Estimates:
     return {
         name: Estimate(
-            float(np.mean([getattr(each, name) for each in seeds])), np.mean([each[name] for each in resampled], axis=0)
+            float(np.mean([each[name].value for each in seeds])),
+            np.mean([each[name].resampled for each in seeds], axis=0),
         )
-        for name in resampled[0]
+        for name in seeds[0]
     }
 
 

@@ -30,19 +30,20 @@ class Similarity:
                 self._model = SentenceTransformer(model, device=device, trust_remote_code=False)
         except Exception as error:  # the hub, its HTTP client and each format of weights have errors of their own
             raise HeaddivError(f"--similarity cannot load {model}: {first_line(error)}") from error
+        self._known: dict[tuple[str, str], float] = {}  # systems share many of their outputs
 
     def scores(self, sources: Sequence[str], outputs: Sequence[Sequence[str]]) -> list[list[float]]:
         """From -1 to 1, for each output of each source. It is 0 where either is empty."""
-        rows = [[merge_pieces(source.split()), *texts] for source, texts in zip(sources, outputs, strict=True)]
-        scores = []
+        rows = [(merge_pieces(source.split()), texts) for source, texts in zip(sources, outputs, strict=True)]
         for start in range(0, len(rows), _SENTENCES_AT_ONCE):
             block = rows[start : start + _SENTENCES_AT_ONCE]
-            texts = list(dict.fromkeys(text for row in block for text in row))
-            embedded = self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
-            vectors = dict(zip(texts, embedded, strict=True))
-            for source, *row in block:
-                scores.append([float(vectors[source] @ vectors[text]) if source and text else 0.0 for text in row])
-        return scores
+            pairs = dict.fromkeys((source, text) for source, texts in block for text in texts)
+            new = [pair for pair in pairs if all(pair) and pair not in self._known]
+            if texts := list(dict.fromkeys(text for pair in new for text in pair)):
+                embedded = self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+                vectors = dict(zip(texts, embedded, strict=True))
+                self._known |= {pair: float(vectors[pair[0]] @ vectors[pair[1]]) for pair in new}
+        return [[self._known.get((source, text), 0.0) for text in row] for source, row in rows]
 
     def mean(self, sources: Sequence[str], outputs: Sequence[Sequence[str]]) -> float | None:
         """Over the sentences that have a source."""

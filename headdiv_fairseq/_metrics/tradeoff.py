@@ -1,14 +1,22 @@
-"""Systems as points of quality against diversity: their table, their curves and the best of them."""
+"""Systems as points of quality against diversity: their rows, their curves and the best of them."""
 
 import re
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from .._io.tables import Table
 from .bleu import deq
+from .curves import Estimates, Quality, averaged
+
+_AVERAGED = ("rfb_per_reference", "chrf", "length_ratio", "duplicates", "oracle_bleu", "similarity", "seconds")
+
+
+@dataclass(frozen=True)
+class Run:
+    scores: dict[str, Any]
+    estimates: Estimates
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,11 @@ class System:
     label: str
     runs: list[dict[str, Any]]  # the scores of each seed
     command: str | None = None  # None for outputs that the user supplied
+    estimates: Estimates = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, family: str, label: str, runs: list[Run], command: str | None = None) -> "System":
+        return cls(family, label, [each.scores for each in runs], command, averaged([each.estimates for each in runs]))
 
     def mean(self, name: str) -> float | None:
         values = [run.get(name) for run in self.runs]
@@ -26,13 +39,12 @@ class System:
         """The standard deviation over seeds."""
         return statistics.stdev(run[name] for run in self.runs) if len(self.runs) > 1 else None
 
-    @property
-    def point(self) -> tuple[float, float]:
-        """(pwb, rfb)"""
-        return self.mean("pwb") or 0.0, self.mean("rfb") or 0.0
+    def point(self, quality: str = "rfb") -> tuple[float, float]:
+        """(pwb, quality)"""
+        return self.mean("pwb") or 0.0, self.mean(quality) or 0.0
 
     def row(self, baseline: "System") -> dict[str, Any]:
-        pwb, rfb = self.point
+        pwb, rfb = self.point()
         return {
             "system": self.label,
             "family": self.family,
@@ -41,33 +53,16 @@ class System:
             "pwb": pwb,
             "pwb_sd": self.spread("pwb"),
             "deq": deq(rfb, pwb, baseline.mean("rfb"), baseline.mean("pwb")),
-            **{name: self.mean(name) for name in ("chrf", "length_ratio", "duplicates", "oracle_bleu", "seconds")},
+            **{name: self.mean(name) for name in _AVERAGED},
+            "intervals": {name: each.interval for name, each in self.estimates.items()},
             "seeds": len(self.runs),
             "command": self.command,
         }
 
 
-_COLUMNS = {
-    "system": "System",
-    "rfb": "rfb",
-    "rfb_sd": "rfb sd",
-    "pwb": "pwb",
-    "pwb_sd": "pwb sd",
-    "deq": "DEQ",
-    "chrf": "chrF",
-    "length_ratio": "Length ratio",
-    "duplicates": "Duplicates",
-    "seconds": "Seconds",
-}
-
-
 def run_name(label: str) -> str:
     """A setting's label as part of a file name."""
     return re.sub(r"[^\w.+=-]", "_", label)
-
-
-def full_table(rows: list[dict[str, Any]]) -> Table:
-    return Table(list(_COLUMNS.values()), [[row[name] for name in _COLUMNS] for row in rows])
 
 
 def families(systems: list[System]) -> dict[str, list[System]]:
@@ -77,20 +72,14 @@ def families(systems: list[System]) -> dict[str, list[System]]:
     return grouped
 
 
-def rfb_at(curve: list[System], pwb: float) -> float | None:
+def measure_at(curve: list[System], pwb: float, name: str = "rfb") -> float | None:
     """Linear between the two nearest settings, and never extrapolated."""
-    pwbs, rfbs = zip(*sorted(system.point for system in curve), strict=True)
-    return float(np.interp(pwb, pwbs, rfbs)) if pwbs[0] <= pwb <= pwbs[-1] else None
+    pwbs, values = zip(*sorted(system.point(name) for system in curve), strict=True)
+    is_known = pwbs[0] <= pwb <= pwbs[-1] and all(system.mean(name) is not None for system in curve)
+    return float(np.interp(pwb, pwbs, values)) if is_known else None
 
 
-def equal_pwb_table(systems: list[System], pwbs: list[float]) -> Table:
-    rows = [
-        [name, *(rfb_at(curve, pwb) for pwb in pwbs)] for name, curve in families(systems).items() if len(curve) > 1
-    ]
-    return Table(["Method", *(f"pwb {pwb:g}" for pwb in pwbs)], rows)
-
-
-def best_at(systems: list[System], pwb: float) -> System | None:
-    """The highest rfb among the runnable systems that are at least this diverse."""
-    diverse_enough = [system for system in systems if system.command and system.point[0] <= pwb]
-    return max(diverse_enough, key=lambda system: system.point[1], default=None)
+def best_at(systems: list[System], pwb: float, quality: Quality = "rfb") -> System | None:
+    """The highest quality among the runnable systems that are at least this diverse."""
+    diverse_enough = [system for system in systems if system.command and system.point()[0] <= pwb]
+    return max(diverse_enough, key=lambda system: system.point(quality)[1], default=None)

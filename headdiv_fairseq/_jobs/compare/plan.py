@@ -1,14 +1,19 @@
 """Which settings a comparison runs."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..._errors import require
+from ..._errors import HeaddivError, require
 from ..._options.decoding import Decoding
 from ..._options.methods import METHODS, Method
+
+logger = logging.getLogger("headdiv_fairseq")
 
 _GRIDS = {name: kind.sweep or ("",) for name, kind in METHODS.items() if name not in ("heads", "beam")}
 _K_IN_EIGHTHS = (3, 4, 5, 8)
 _DIVERSITIES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
+_VARIETIES = (0, 0.15, 0.3, 0.45, 0.6, 0.8, 1)
 _GUARD = 0.1
 _SELECT = "select:"
 
@@ -23,21 +28,42 @@ class Setting:
     def is_random(self) -> bool:
         return self.options.is_random
 
+    @property
+    def search(self) -> Decoding:
+        """Equal for settings that differ only in how they pick from one pool."""
+        if self.options.variety is not None:
+            return replace(self.options, variety=0)
+        return replace(self.options, diversity=0)
 
-def plan(specs: list[str] | None, base: Decoding, heads: int | None) -> list[Setting]:
+
+def plan(specs: list[str] | None, base: Decoding, heads: int | None, varieties: Sequence[float] = ()) -> list[Setting]:
     """The beam baseline comes first, whether or not it is asked for."""
-    if specs is None:
-        specs = ["heads", "guard"] if heads else []
-        specs += [*_GRIDS, f"{_SELECT}beam", f"{_SELECT}epsilon", f"{_SELECT}beam+epsilon"]
-        specs += [f"{_SELECT}heads", f"{_SELECT}guard", f"{_SELECT}guard+beam+epsilon"] if heads else []
     settings = [Setting("beam", "beam", replace(base, method="beam"))]
-    for spec in specs:
-        settings += _expand(spec.strip(), base, heads)
+    if specs is None:
+        settings += _default_sweep(base, heads)
+    for spec in [*(specs or ()), *(f"variety={value}" for value in varieties)]:
+        settings += _expand(spec.strip().lower(), base, heads)
     return list({setting.label: setting for setting in settings}.values())
+
+
+def _default_sweep(base: Decoding, heads: int | None) -> list[Setting]:
+    specs = ["variety", *(["heads", "guard"] if heads else []), *_GRIDS]
+    specs += [f"{_SELECT}beam", f"{_SELECT}epsilon", f"{_SELECT}beam+epsilon"]
+    specs += [f"{_SELECT}heads", f"{_SELECT}guard", f"{_SELECT}guard+beam+epsilon"] if heads else []
+    settings = []
+    for spec in specs:
+        try:
+            settings += _expand(spec, base, heads)
+        except HeaddivError as error:
+            logger.warning(f"leaving {spec} out: {error}")
+    return settings
 
 
 def _expand(spec: str, base: Decoding, heads: int | None) -> list[Setting]:
     require(heads or not ("heads" in spec or "guard" in spec), f"--methods {spec} needs multi-head attention")
+    if spec.partition("=")[0] == "variety":
+        points = [replace(base, variety=value) for value in _varieties(spec)]
+        return [Setting("variety", f"variety={(each.variety or 0):.10g}", each) for each in points]
     if spec.startswith(_SELECT):
         pool = _options(spec.removeprefix(_SELECT), replace(base, pick="diverse"), heads)
         return [
@@ -53,10 +79,20 @@ def _expand(spec: str, base: Decoding, heads: int | None) -> list[Setting]:
     return [Setting(family, label, _options(label, base, heads)) for label in labels]
 
 
+def _varieties(spec: str) -> Sequence[float]:
+    _, has_value, value = spec.partition("=")
+    try:
+        return [float(value)] if has_value else _VARIETIES
+    except ValueError:
+        raise HeaddivError(f"--methods variety= needs a number, not {value!r}") from None
+
+
 def _options(spec: str, base: Decoding, heads: int | None) -> Decoding:
     """`guard=K` is `heads=K` with a guard, and by default samples at every step."""
     parts = [f"guard={heads}" if part == "guard" else part for part in spec.split("+")]
     method = "+".join(part.replace("guard", "heads") for part in parts)
+    for name in (part.partition("=")[0].strip() for part in method.split("+")):
+        require(name in METHODS, f"--methods takes variety, guard, select:POOL, {', '.join(METHODS)}, not {name!r}")
     for each in map(Method.parse, method.split("+")):
         require(
             each.name != "heads" or (each.value or 0) <= (heads or 0), f"--methods {spec}: the model has {heads} heads"

@@ -1,0 +1,25 @@
+"""What a stored folder records of the code behind its outputs."""
+
+from typing import Any
+
+from .._loading.model import Model
+from .._options.decoding import Decoding
+
+
+def text_versions(model: Model, pre_encoded: bool) -> dict[str, int]:
+    """Version 1 applied Moses tokenising only when it was asked for."""
+    return {"Moses tokenising": 2} if model.moses_is_inferred and not pre_encoded else {}
+
+
+def versions(model: Model, options: Decoding, pre_encoded: bool) -> dict[str, int]:
+    return options.versions() | text_versions(model, pre_encoded)
+
+
+def model_settings(model: Model, pre_encoded: bool) -> dict[str, Any]:
+    """The fingerprint alone does not tell inferred tokenising from --no-moses."""
+    return model.fingerprint() | {"inferred_moses": bool(text_versions(model, pre_encoded))}
+
+
+def older_spellings(precision: str) -> dict[str, list[Any]]:
+    """What 0.1.0 recorded for the same command."""
+    return {"precision": [precision], "inferred_moses": [None]}
