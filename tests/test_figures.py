@@ -25,6 +25,12 @@ def test_curves_have_labels_error_bars_and_three_formats(tmp_path):
     assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and (tmp_path / "f.png").read_bytes()[1:4] == b"PNG"
 
 
+def test_many_curves_are_spread_over_panels(tmp_path):
+    plot_curves({f"curve {number}": [(0, number), (1, number)] for number in range(9)}, "across", "", tmp_path / "f")
+    found = texts(tmp_path / "f.svg")
+    assert found.count("across") == 3 and all(found.count(f"curve {number}") == 1 for number in range(9))
+
+
 def test_length_bins_show_their_counts(tmp_path):
     buckets = [{"from": 1, "to": 5, "sentences": 1234, "pwb": 50}, {"from": 6, "to": 10, "sentences": 3, "pwb": 60}]
     plot_by_length({"beam": buckets}, tmp_path / "f")

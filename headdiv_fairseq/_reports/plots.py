@@ -15,6 +15,7 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
@@ -34,12 +35,14 @@ class Point(NamedTuple):
 
 
 Curve = Sequence[Point | tuple[float, float]]
+_Drawn = list[tuple[Point, str]]  # each with its colour
 
 _CJK_FONT = re.compile(
     "CJK|WenQuanYi|Source Han|PingFang|Hiragino|YaHei|SimHei|Droid Sans Fallback|Arial Unicode", re.I
 )
 _CJK_TEXT = re.compile(r"[\u2e80-\ud7ff\uff00-\uffef]")
-_MARKERS = "osD^v<>P*Xh"
+_MARKERS = "osD^v<>P"
+_MOST_CURVES, _CURVES_A_PANEL = len(_MARKERS), 4
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LABEL_PLACES = ((-1, 1), (1, -1), (1, 1), (-1, -1))  # (right, up) from a point; first those that a rising line misses
 
@@ -80,10 +83,13 @@ def write_image(drawing: Figure, path: Path) -> bytes:
 
 def plot_curves(curves: Mapping[str, Curve], x_label: str, y_label: str, stem: Path) -> str:
     """A `Point` gets its error bars, and its label wherever there is room."""
-    with figure(8.5, 4.8) as drawing:
-        axes = drawing.subplots()
-        axes.set(xlabel=x_label, ylabel=y_label)
-        _label_points(drawing, axes, _draw_curves(drawing, axes, curves))
+    with _panels(curves, x_label, y_label) as (drawing, panels):
+        if any(point.label for _, points in panels for point, _ in points):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # a missing glyph is reported when the figure is written
+                drawing.draw_without_rendering()
+                for axes, points in panels:
+                    _label_points(axes, points)
         return save(drawing, stem)
 
 
@@ -95,28 +101,55 @@ def plot_by_length(systems: Mapping[str, Sequence[Mapping[str, Any]]], stem: Pat
         name: [Point(places[each["from"], each["to"]], each["pwb"]) for each in buckets]
         for name, buckets in systems.items()
     }
-    with figure(8.5, 4.8) as drawing:
-        axes = drawing.subplots()
-        axes.set(xlabel="source length", ylabel="pwb (lower is more diverse)")
-        axes.set_xticks(range(len(places)), [f"{low}\u2013{high}\nn = {counts[low, high]:,}" for low, high in places])
-        behind = axes.twinx()
-        behind.bar(range(len(places)), [counts[each] for each in places], color="0.9")
-        behind.set_ylabel("sentences (bars)", color="0.4")
-        behind.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        axes.set_zorder(behind.get_zorder() + 1)
-        axes.patch.set_visible(False)
-        _draw_curves(drawing, axes, curves)
+    across = "source length (the bars count sentences)"
+    with _panels(curves, across, "pwb (lower is more diverse)") as (drawing, panels):
+        prefix, size = ("n = ", 9) if len(panels) == 1 and len(places) < 8 else ("", 6.5 if panels[1:] else 9)
+        labels = [f"{low}\u2013{high}\n{prefix}{counts[low, high]:,}" for low, high in places]
+        for axes, _ in panels:
+            axes.set_xticks(range(len(places)), labels, fontsize=size)
+            heights = [0.9 * counts[each] / max(counts.values()) for each in places]  # as shares of the panel
+            axes.set_autoscaley_on(False)
+            axes.bar(range(len(places)), heights, color="0.93", zorder=0, transform=axes.get_xaxis_transform())
         return save(drawing, stem)
 
 
-def _draw_curves(drawing: Figure, axes: Axes, curves: Mapping[str, Curve]) -> list[tuple[Point, Any]]:
-    """Returns each point with its colour."""
+@contextmanager
+def _panels(
+    curves: Mapping[str, Curve], x_label: str, y_label: str
+) -> Iterator[tuple[Figure, list[tuple[Axes, _Drawn]]]]:
+    """More curves than one panel can tell apart are spread over several, each with all the others in grey."""
+    ordered = {name: sorted((Point(*each) for each in curve), key=lambda at: at[:2]) for name, curve in curves.items()}
+    names, size = list(ordered), _MOST_CURVES if len(ordered) <= _MOST_CURVES else _CURVES_A_PANEL
+    groups = [names[start : start + size] for start in range(0, len(names) or 1, size)]
+    columns = 2 if len(groups) in (2, 4) else min(len(groups), 3)
+    rows, is_split = -(-len(groups) // columns), len(groups) > 1
+    with figure(*((3.9 * columns, 3.9 * rows) if is_split else (7.5, 4.6))) as drawing:
+        panels: list[tuple[Axes, _Drawn]] = []
+        for number, group in enumerate(groups, 1):
+            axes = drawing.add_subplot(rows, columns, number)
+            axes.set(xlabel=x_label, ylabel=y_label)
+            axes.grid(alpha=0.3)
+            for points in (ordered[name] for name in names if name not in group):
+                axes.plot([each.x for each in points], [each.y for each in points], color="0.8", linewidth=0.7)
+            lines, drawn = _draw_curves(axes, [ordered[name] for name in group])
+            above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2, "columnspacing": 1, "fontsize": 7}
+            place: Any = above if is_split else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+            # Passed outright, since matplotlib hides a line's own label if it starts with an underscore.
+            axes.legend(lines, [f" {printable(name)}" for name in group], frameon=False, handletextpad=0.3, **place)
+            panels.append((axes, drawn))
+        everything = Bbox.union([axes.dataLim for axes, _ in panels])
+        for axes, _ in panels:
+            axes.update_datalim(everything.get_points())
+            axes.autoscale_view()
+        yield drawing, panels
+
+
+def _draw_curves(axes: Axes, curves: list[list[Point]]) -> tuple[list[Line2D], _Drawn]:
     lines, drawn = [], []
-    for index, curve in enumerate(curves.values()):
-        points = sorted((Point(*each) for each in curve), key=lambda point: point[:2])
-        style: Any = {"marker": _MARKERS[index % len(_MARKERS)], "linestyle": "-" if index < 10 else "--"}
-        lines += axes.plot([each.x for each in points], [each.y for each in points], markersize=4, **style)
-        colour = lines[-1].get_color()
+    for index, points in enumerate(curves):
+        colour = f"C{index}"
+        style: Any = {"marker": _MARKERS[index], "markersize": 4, "linestyle": "-" if points[1:] else ""}
+        lines += axes.plot([each.x for each in points], [each.y for each in points], color=colour, zorder=3, **style)
         bar: Any = {"color": colour, "linewidth": 0.7, "alpha": 0.45}
         for point in points:
             if point.x_interval:
@@ -124,39 +157,31 @@ def _draw_curves(drawing: Figure, axes: Axes, curves: Mapping[str, Curve]) -> li
             if point.y_interval:
                 axes.plot([point.x] * 2, point.y_interval, marker="_", markersize=3, **bar)
             drawn.append((point, colour))
-    axes.grid(alpha=0.3)
-    # Passed outright, since matplotlib hides a line's own label if it starts with an underscore.
-    drawing.legend(lines, [f" {printable(name)}" for name in curves], loc="outside right upper", frameon=False)
-    return drawn
+    return lines, drawn
 
 
-def _label_points(drawing: Figure, axes: Axes, points: list[tuple[Point, Any]]) -> None:
-    """Each in the first corner where it covers no point and no other label."""
-    if not any(point.label for point, _ in points):
-        return
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a missing glyph is reported when the figure is written
-        drawing.draw_without_rendering()
-        centres = axes.transData.transform([point[:2] for point, _ in points])
-        taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in centres]
-        for point, colour in points:
-            for right, up in _LABEL_PLACES if point.label else ():
-                label = axes.annotate(
-                    printable(point.label),
-                    (point.x, point.y),
-                    (3 * right, 3 * up),
-                    textcoords="offset points",
-                    ha="left" if right > 0 else "right",
-                    va="bottom" if up > 0 else "top",
-                    fontsize=7,
-                    color=colour,
-                    in_layout=False,
-                )
-                box = label.get_window_extent()
-                if not box.count_overlaps(taken) and axes.bbox.contains(*box.min) and axes.bbox.contains(*box.max):
-                    taken.append(box)
-                    break
-                label.remove()
+def _label_points(axes: Axes, points: _Drawn) -> None:
+    """Each in the first corner where it covers no point and no other label. The figure must be laid out."""
+    centres = [axes.transData.transform(point[:2]) for point, _ in points]
+    taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in centres]
+    for point, colour in points:
+        for right, up in _LABEL_PLACES if point.label else ():
+            label = axes.annotate(
+                printable(point.label),
+                (point.x, point.y),
+                (3 * right, 3 * up),
+                textcoords="offset points",
+                ha="left" if right > 0 else "right",
+                va="bottom" if up > 0 else "top",
+                fontsize=7,
+                color=colour,
+                in_layout=False,
+            )
+            box = label.get_window_extent()
+            if not box.count_overlaps(taken) and axes.bbox.contains(*box.min) and axes.bbox.contains(*box.max):
+                taken.append(box.padded(3))
+                break
+            label.remove()
 
 
 def draw_heat_map(axes: Axes, weights: ArrayLike, rows: Sequence[str], columns: Sequence[str], size: float = 8) -> None:

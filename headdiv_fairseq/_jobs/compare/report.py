@@ -109,7 +109,7 @@ class Report:
     def _verdict(self, found: Record) -> str:
         at, leader, rival, gap = f"At pwb {found['at_pwb']:g}", found["leader"], found["runner_up"], found["difference"]
         if rival is None:
-            return f"{at}, only {leader} has a curve, so there is nothing to test."
+            return f"{at}, there is nothing to test: only the curve of {leader} reaches it."
         if len(self.test.sources) < FEWEST_SENTENCES:
             return f"{at}: a tie, since a test needs {FEWEST_SENTENCES} sentences; {leader} leads by {gap:.2f}."
         low, high = found["interval"]
