@@ -8,11 +8,13 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
-from support import ENVIRONMENT, HEADDIV, TINY, WORDS, headdiv, make_model, run, sentences, write
+from support import ENVIRONMENT, HEADDIV, TINY, WORDS, headdiv, make_model, piped, run, sentences, write
 
 from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._jobs.backtranslation.binarize import Binarizer
 from headdiv_fairseq._words.noise import control_noise, edunov_noise
 from headdiv_fairseq._words.pairs import PairRules
 
@@ -208,6 +210,63 @@ def test_standard_input(command, tmp_path):
     assert run(*HEADDIV, *command("piped", "--input", "-"), stdin=(tmp_path / "mono").read_text()).status == 0
     assert headdiv(*command("file")).status == 0
     assert contents(tmp_path / "piped") == contents(tmp_path / "file")
+
+
+@pytest.mark.parametrize("sides", [(0,), (1,), (0, 1)])
+def test_real_pairs_from_pipes(command, tmp_path, sides):
+    real = write(tmp_path / "real.en", ["a", "b"]), write(tmp_path / "real.de", ["w1", "w2", ""])
+
+    def own(out, *files):
+        flags = [each for each in command(out, "--self", "--parallel", *files) if each not in ("--input", mono)]
+        return headdiv(*flags, "--upsample", 2)
+
+    mono = tmp_path / "mono"
+    assert own("files", *real).status == 0 and counts(tmp_path / "files")["pairs"]["real"] == 4
+    with piped(*real) as pipes:
+        done = own("pipes", *(pipes[side] if side in sides else real[side] for side in (0, 1)))
+    assert done.status == 0, done.err
+    assert contents(tmp_path / "pipes") == contents(tmp_path / "files")
+    with piped(mono) as (longer,):
+        own("refused", longer, real[1]).refused(longer, "40 lines")
+
+
+def test_variety_and_at_most(command, tiny, tmp_path):
+    write(tmp_path / "mono", sentences(4))
+    flags = ("--variety", 0.6, "--max-len-b", 2, "-m", 12)
+    translated = ("translate", tmp_path / "mono", "--model", tiny, *flags)
+    assert headdiv(*command("all", *flags)).status == headdiv(*command("fewer", *flags, "--at-most")).status == 0
+    assert read_lines(tmp_path / "all/train.en") == list(filter(None, headdiv(*translated).lines))
+    fewer = read_lines(tmp_path / "fewer/train.en")
+    assert fewer == list(filter(None, headdiv(*translated, "--at-most").lines))
+    assert len(fewer) == len(read_lines(tmp_path / "fewer/train.de")) < len(read_lines(tmp_path / "all/train.de"))
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--shard-size", "--threads", "--unkpen", "--workers", "--upsample", "--part-size", "--max-words", "--shard"],
+)
+def test_absurd_numbers_are_refused_by_name(command, flag):
+    for value in ("nan", -(10**30), *([] if flag == "--unkpen" else [10**30])):
+        headdiv(*command("out", f"{flag}={value}")).refused(flag)
+
+
+def test_binarising_keeps_overwrite_flags_and_mends_a_damaged_part(command, tmp_path):
+    from fairseq.data import Dictionary, data_utils
+
+    write(tmp_path / "mono", sentences(3))
+    forward, part = make_model(tmp_path / "forward", TINY + "-s en -t de"), tmp_path / "out/bin"
+    entries = [*(f"{word} 1" for word in WORDS[:-1]), "<unk> 0 #fairseq:overwrite"]
+    for path in forward.glob("dict.*"):
+        write(path, entries)
+    done = headdiv(*command("out", "--binarize", forward))
+    assert done.status == 0 and read_lines(part / "dict.de.txt") == entries, done.err
+    dictionary = Dictionary.load(str(part / "dict.de.txt"))
+    stored = data_utils.load_indexed_dataset(str(part / "train.en-de.de"), dictionary)
+    assert dictionary.string(stored[0]) == sentences(1)[0]
+    with mock.patch.object(Binarizer, "_write_part", return_value={}) as write_part:  # it takes seconds
+        assert headdiv(*command("out", "--binarize", forward)).status == 0 and not write_part.called
+        (part / "train.en-de.en.bin").write_bytes(b"")
+        assert "made again" in headdiv(*command("out", "--binarize", forward)).err and write_part.called
 
 
 def test_self_back_translation_binarised_in_parts_trains(tiny, tmp_path):

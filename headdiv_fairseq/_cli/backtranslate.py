@@ -3,24 +3,23 @@
 import logging
 import os
 import shlex
-import shutil
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._errors import require
-from .._io.lines import STDIN, stream_lines
-from .._io.output import whole_file
+from .._io.lines import stream_lines
+from .._io.output import refuse_overwriting
+from .._io.pipes import as_files, is_pipe, refuse_pipes
+from .._options.decoding import Decoding
 from .._words.pairs import PairRules
 from . import arguments
 from .arguments import positive
 
 if TYPE_CHECKING:
+    from .._jobs.backtranslation.corpus import Parallel
     from .._jobs.backtranslation.slurm import Cluster
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -30,6 +29,8 @@ EXAMPLES = (
     "headdiv backtranslate --model en-de --parallel train.de train.en --self --binarize de-en --out synthetic",
     "headdiv backtranslate --model en-de --input mono.en.gz --out synthetic --slurm --partition gpu --gpus 1",
 )
+_PART_SIZE, _MINUTES = 20_000_000, 240
+_MOST_COPIES, _MOST_PROCESSES = 10_000, 1024
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,21 +53,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--noise", action="store_true", help="delete, blank and move source words (Edunov et al. 2018)")
 
     group = parser.add_argument_group("training data")
-    group.add_argument("--parallel", nargs=2, type=Path, metavar=("SRC", "TGT"), help="real pairs to add")
+    group.add_argument("--parallel", nargs=2, metavar=("SRC", "TGT"), help="real pairs to add")
     group.add_argument(
         "--upsample", type=positive, default=1, metavar="N", help="copies of the real pairs (default: 1)"
     )
     group.add_argument(
         "--binarize", metavar="FORWARD_MODEL", help="binarise with this model's dictionaries and subwords"
     )
-    group.add_argument("--valid", nargs=2, type=Path, metavar=("SRC", "TGT"), help="a validation set to binarise too")
+    group.add_argument("--valid", nargs=2, metavar=("SRC", "TGT"), help="a validation set to binarise too")
     group.add_argument(
-        "--part-size", type=positive, default=20_000_000, metavar="PAIRS", help="most in one binarised part"
+        "--part-size", type=positive, metavar="PAIRS", help=f"most in one binarised part (default: {_PART_SIZE})"
     )
 
     group = parser.add_argument_group("spreading the work")
     group.add_argument("--shard-size", type=positive, default=10_000, metavar="LINES", help="(default: %(default)s)")
-    group.add_argument("--workers", type=positive, metavar="N", help="local processes, or Slurm tasks at a time")
+    group.add_argument("--workers", type=positive, metavar="N", help="local processes, or tasks in the Slurm array")
     how = group.add_mutually_exclusive_group()
     how.add_argument("--count-shards", action="store_true", help="split the input, print the number of shards and stop")
     how.add_argument("--shard", type=int, metavar="N", help="run only this shard, counted from 0")
@@ -74,7 +75,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--partition", help="for --slurm")
     group.add_argument("--gpus", type=int, choices=(0, 1), default=0, help="for each Slurm task (default: 0)")
     group.add_argument(
-        "--time-limit", type=positive, default=240, metavar="MINUTES", help="for each Slurm task (default: 240)"
+        "--time-limit", type=positive, metavar="MINUTES", help=f"for each Slurm task (default: {_MINUTES})"
     )
     group.add_argument(
         "--sbatch", action="append", default=[], metavar="NAME=VALUE", help="another option, such as mem=16G"
@@ -87,15 +88,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options, rules = arguments.decoding(args), arguments.from_args(PairRules, args)
-    require(args.parallel or not (args.self or args.upsample > 1), "--self and --upsample need --parallel SRC TGT")
-    require(args.binarize or not args.valid, "--valid needs --binarize")
-    require(
-        args.slurm or not (args.partition or args.gpus or args.sbatch), "--partition, --gpus and --sbatch need --slurm"
-    )
-    name = str(args.parallel[1] if args.self else args.input)
-    if os.path.isfile(name) or (name != STDIN and not os.path.exists(name)):
-        require(list(islice(stream_lines(name, args.encoding), 1)), f"{name} is empty")
+    options, rules = Decoding.among(vars(args)), arguments.from_args(PairRules, args)
+    (replace(options, seed=Decoding.seed) if rules.noise else options).warn_of_idle_options()  # the noise is seeded
+    _check_flags(args)
+    require(_input(args), "--input needs a file's name, or - for standard input")
+    names = [*filter(None, [args.input]), *(args.parallel or ()), *(args.valid or ())]
+    _check_inputs(args, {name: name for name in names if not is_pipe(name)})
+    cluster = _cluster(args) if args.slurm else None
+    refuse_pipes(arguments.model_folder(args).files())
     resources = arguments.resources(args)
     model = arguments.open_model(args, replace(resources, device="cpu"))
     if model.direction_is_guessed:
@@ -103,77 +103,94 @@ def run(args: Namespace) -> None:
 
     from .._io import workdir
     from .._jobs.backtranslation.binarize import Binarizer, load_forward_model
-    from .._jobs.backtranslation.corpus import Parallel
     from .._jobs.backtranslation.job import Job
-    from .._jobs.backtranslation.run import Backtranslation
+    from .._jobs.backtranslation.run import Backtranslation, settle_precision
     from .._jobs.backtranslation.shards import build_pipeline
 
-    out = args.out.absolute()
-    job = Job(
-        out,
-        model.folder.absolute(),
-        options,
-        resources,
-        rules,
-        args.pre_encoded,
-        args.shard_size,
-    )
+    out, resources = args.out.absolute(), settle_precision(resources, model, cluster)
+    weights = model.fingerprint().get("model_sha256")
+    job = Job(out, model.folder.absolute(), options, resources, rules, args.pre_encoded, args.shard_size, weights)
     require(len({*job.corpus}) == 3, "the two languages need different names: set --source-lang and --target-lang")
+    outputs = [*job.corpus, job.dropped, job.manifest, job.binarized, *job.shards.glob("*")]
+    refuse_overwriting(outputs, [*names, *model.folder.files()])
     build_pipeline(job, model, 1)  # refuses options that do not fit the model, before the folder is made
-    real, valid = (
-        Parallel(paths[0], paths[1], args.encoding, args.pre_encoded) if paths else None
-        for paths in (args.parallel, args.valid)
-    )
-    for files in (real, valid):
-        if files is not None and args.shard is None:
-            files.check()
     forward = load_forward_model(args.binarize, job) if args.binarize else None
-    cluster = _cluster(args) if args.slurm else None
 
-    with workdir.owning(out, shared=args.shard is not None), _as_file(name, out) as path:
-        work = Backtranslation(job, model, path, args.encoding, real, args.upsample)
-        manifest = work.start()
+    with workdir.owning(out, shared=args.shard is not None), as_files(names, out) as files:
+        _check_inputs(args, {name: path for name, path in files.items() if is_pipe(name)}, files)
+        real, valid = _pairs(args, files)
+        work = Backtranslation(job, model, files[_input(args)], args.encoding, real, args.upsample)
+        manifest = work.start(args.precision)
         if args.count_shards:
-            print(0 if work.is_complete(manifest) else len(work.split()))
+            print(0 if "counts" in manifest else len(work.split()))
         elif args.shard is not None:
-            if not work.is_complete(manifest):
+            if "counts" not in manifest:
                 work.run_shard(args.shard)
         else:
-            workdir.remove_partial_files(out)
-            counts = work.run(manifest, args.workers, cluster)["counts"]
-            _report(counts, args.out)
+            workdir.remove_partial_files(out, in_use=files.values())
+            manifest = work.run(manifest, args.workers, cluster)
+            _report(manifest["counts"], args.out)
             if forward is not None:
-                binarizer = Binarizer(job, forward, valid, args.part_size, args.workers or 1)
-                parts = binarizer.run(counts["pairs"]["written"], workdir.hash_files(args.valid) if valid else None)
+                workers = min(args.workers or 1, os.cpu_count() or 1)
+                parts = Binarizer(job, forward, valid, args.part_size or _PART_SIZE, workers).run(manifest)
                 flags = "" if valid else " --disable-validation --valid-subset train"
                 data = shlex.quote(":".join(str(args.out / each.name) for each in parts))
                 logger.info(f"next: fairseq-train {data}{flags} ...")
 
 
-@contextmanager
-def _as_file(name: str, out: Path) -> Iterator[Path]:
-    """The input is read twice, once for its hash, so a pipe's content is put in a file."""
-    if name != STDIN and os.path.isfile(name):
-        yield Path(name)
-        return
-    copy = out / ".input"
-    try:
-        with (
-            whole_file(copy, binary=True) as target,
-            open(sys.stdin.fileno() if name == STDIN else name, "rb", closefd=name != STDIN) as source,
-        ):
-            shutil.copyfileobj(source, target)
-        yield copy
-    finally:
-        copy.unlink(missing_ok=True)
+def _check_flags(args: Namespace) -> None:
+    require(args.parallel or not (args.self or args.upsample > 1), "--self and --upsample need --parallel SRC TGT")
+    require(args.binarize or not args.valid, "--valid needs --binarize")
+    require(
+        args.slurm or not (args.partition or args.gpus or args.sbatch), "--partition, --gpus and --sbatch need --slurm"
+    )
+    require(args.upsample <= _MOST_COPIES, f"--upsample must be at most {_MOST_COPIES:,}, not {args.upsample}")
+    require(
+        args.slurm or (args.workers or 0) <= _MOST_PROCESSES,
+        f"--workers must be at most {_MOST_PROCESSES:,} without --slurm, not {args.workers}",
+    )
+    is_partial, on_nodes = args.shard is not None or args.count_shards, "cuda" if args.gpus else "cpu"
+    for flag, is_idle, cause in (
+        ("--part-size", args.part_size and not args.binarize, "it needs --binarize"),
+        ("--time-limit", args.time_limit and not args.slurm, "it needs --slurm"),
+        ("--workers", args.workers and is_partial, "--shard and --count-shards run in one process"),
+        ("--device", args.slurm and args.device not in ("auto", on_nodes), "with --slurm, --gpus decides"),
+    ):
+        if is_idle:
+            logger.warning(f"{flag} has no effect here: {cause}")
+
+
+def _input(args: Namespace) -> str:
+    return str(args.parallel[1] if args.self else args.input)
+
+
+def _pairs(args: Namespace, files: dict[str, str]) -> list["Parallel | None"]:
+    """The real pairs and the validation set, where both sides are among these files."""
+    from .._jobs.backtranslation.corpus import Parallel
+
+    return [
+        Parallel(files[names[0]], files[names[1]], args.encoding, args.pre_encoded, names is args.valid)
+        if names and files.keys() >= set(names)
+        else None
+        for names in (args.parallel, args.valid)
+    ]
+
+
+def _check_inputs(args: Namespace, unchecked: dict[str, str], others: dict[str, str] | None = None) -> None:
+    """Files are checked before the model loads, and pipes once they have been copied."""
+    if path := unchecked.get(_input(args)):
+        require(list(islice(stream_lines(path, args.encoding), 1)), f"{path} is empty")
+    for pairs in _pairs(args, unchecked | (others or {})) if args.shard is None else ():
+        if pairs is not None and {pairs.source, pairs.target} & {*unchecked.values()}:
+            pairs.check()
 
 
 def _cluster(args: Namespace) -> "Cluster":
     from .._jobs.backtranslation.slurm import Cluster
 
     require(all("=" in each for each in args.sbatch), "--sbatch takes NAME=VALUE, such as mem=16G")
-    extra = dict(each.split("=", 1) for each in args.sbatch)
-    cluster = Cluster(args.partition, args.gpus, args.threads or 1, args.time_limit, args.workers, extra)
+    extra = dict(each.lstrip("-").split("=", 1) for each in args.sbatch)
+    cluster = Cluster(args.partition, args.gpus, args.threads or 1, args.time_limit or _MINUTES, args.workers, extra)
     cluster.check()
     return cluster
 

@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ..._errors import require
-from ..._io.output import whole_path, write_lines
-from ..._io.workdir import start_or_resume
+from ..._io.lines import stream_text
+from ..._io.output import remove, whole_path, write_json, write_lines
+from ..._io.workdir import hash_files, record_versions, start_or_resume
 from ..._loading.folders import ModelFolder
 from ..._loading.languages import plain_code
 from ..._loading.load import load_model
@@ -20,10 +22,14 @@ from ..._loading.model import Model, Side
 from ..._options.running import ModelSettings
 from ..._words.subwords import UNKNOWN
 from ..._words.vocabulary import UNK, Vocabulary
+from ..versions import text_versions
 from .corpus import Parallel
 from .job import FORMAT_VERSION, Job
+from .verify import changed_file, hashes
 
 logger = logging.getLogger("headdiv_fairseq")
+
+_MOST_PARTS = 1000
 
 
 def load_forward_model(path: str, job: Job) -> Model:
@@ -41,6 +47,14 @@ def load_forward_model(path: str, job: Job) -> Model:
     return model
 
 
+def _is_whole(part: Path, record: dict[str, Any], manifest: dict[str, Any]) -> bool:
+    """0.1.0 hashed nothing, so its parts stand for as long as its corpus does."""
+    entry = record.get("parts", {}).get(part.name)
+    if entry is None:
+        return part.exists() and "sha256" not in manifest
+    return entry["corpus"] == manifest.get("sha256") and changed_file(part, entry["sha256"]) is None
+
+
 @dataclass(frozen=True)
 class Binarizer:
     job: Job
@@ -49,22 +63,32 @@ class Binarizer:
     part_size: int
     workers: int
 
-    def run(self, pairs: int, valid_sha256: str | None) -> list[Path]:
+    def run(self, manifest: dict[str, Any]) -> list[Path]:
         """The folders to give fairseq-train. Parts take pairs in turn, so each has the same mixture."""
+        job, pairs = self.job, manifest["counts"]["pairs"]["written"]
         require(pairs, "every pair was dropped, so there is nothing to binarise")
-        count, root = math.ceil(pairs / self.part_size), self.job.out
-        settings = self.forward.fingerprint() | {"part_size": self.part_size, "--valid_sha256": valid_sha256}
+        count = math.ceil(pairs / self.part_size)
+        require(count <= _MOST_PARTS, f"--part-size gives {count:,} parts, and the limit is {_MOST_PARTS:,}: raise it")
+        settings = self.forward.fingerprint() | {"part_size": self.part_size}
+        settings["--valid_sha256"] = self.valid and hash_files([self.valid.source, self.valid.target])
         del settings["model_sha256"]
-        start_or_resume(root / "binarized.json", FORMAT_VERSION, settings, among_other_files=True)
-        parts = [root / "bin"] if count == 1 else [root / f"bin{number + 1}" for number in range(count)]
+        record = start_or_resume(job.binarized, FORMAT_VERSION, settings, among_other_files=True)
+        parts = [job.out / "bin"] if count == 1 else [job.out / f"bin{number + 1}" for number in range(count)]
+        pending = [part for part in parts if not _is_whole(part, record, manifest)]
+        if pending:
+            current = text_versions(self.forward, job.pre_encoded)
+            record = record_versions(job.binarized, FORMAT_VERSION, current, len(pending) < count)
         dictionaries = self._dictionaries()
-        for number, part in enumerate(parts):
-            if not part.exists():
-                corpus = Parallel(self.job.corpus[0], self.job.corpus[1], None, False)
-                splits: dict[str, Iterable[tuple[str, str]]] = {"train": islice(corpus, number, None, count)}
-                if self.valid is not None and number == 0:  # fairseq validates on the first part only
-                    splits["valid"] = self.valid
-                self._write_part(part, splits, dictionaries)
+        for part in pending:
+            if part.exists():
+                logger.warning(f"{part} is damaged or older than the corpus, so it is made again")
+            corpus = zip(*(stream_text(path) for path in job.corpus[:2]), strict=True)
+            splits: dict[str, Iterable[tuple[str, str]]] = {"train": islice(corpus, parts.index(part), None, count)}
+            if self.valid is not None and part == parts[0]:  # fairseq validates on the first part only
+                splits["valid"] = self.valid
+            written = self._write_part(part, splits, dictionaries)
+            record.setdefault("parts", {})[part.name] = {"corpus": manifest.get("sha256"), "sha256": written}
+            write_json(job.binarized, record)
         return parts
 
     def _dictionaries(self) -> list[Vocabulary]:
@@ -85,7 +109,8 @@ class Binarizer:
 
     def _write_part(
         self, part: Path, splits: dict[str, Iterable[tuple[str, str]]], dictionaries: list[Vocabulary]
-    ) -> None:
+    ) -> dict[str, str]:
+        """Returns the hashes of its files."""
         languages = self.job.languages
         with whole_path(part) as scratch:
             scratch.mkdir()
@@ -106,6 +131,12 @@ class Binarizer:
                 path.unlink()
             for language, dictionary in zip(languages, dictionaries, strict=True):
                 write_lines(scratch / f"dict.{language}.txt", dictionary.lines())  # fairseq drops the overwrite flags
+            written = hashes(sorted(scratch.iterdir()))
+            for path in part.iterdir() if part.is_dir() else ():
+                if path.name not in written:  # such as a test set that the user added
+                    path.rename(scratch / path.name)
+            remove(part)
+        return written
 
     def _write_pieces(self, pairs: Iterable[tuple[str, str]], source_path: Path, target_path: Path) -> None:
         with open(source_path, "w", encoding="utf-8") as sources, open(target_path, "w", encoding="utf-8") as targets:

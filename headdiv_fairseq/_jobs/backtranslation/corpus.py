@@ -1,12 +1,14 @@
 """Join finished shards, and any real pairs, into the corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from ..._io.lines import require_equal_counts, stream_text
+from ..._errors import require
+from ..._io.lines import read_versions, require_equal_counts, stream_text
 from ..._io.output import whole_file
 from ..._words.pairs import LINE_REASONS, PAIR_REASONS
 from ..._words.subwords import merge_pieces
@@ -15,22 +17,44 @@ from .job import Job, read_rows
 
 @dataclass(frozen=True)
 class Parallel:
-    """Two files that match line for line."""
+    """Two files that match line for line, apart from blank lines at their ends."""
 
-    source: Path
-    target: Path
+    source: str | Path
+    target: str | Path
     encoding: str | None
     pre_encoded: bool
+    is_test_set: bool = False  # small, and its one XML file may hold both sides
 
     def check(self) -> None:
-        paths = (self.source, self.target)
-        require_equal_counts([(path, sum(1 for _ in stream_text(path, self.encoding))) for path in paths])
+        sizes = [_sizes(lines) for lines in self._sides()]
+        if min(whole for whole, _ in sizes) < max(filled for _, filled in sizes):
+            require_equal_counts([(self.source, sizes[0][1]), (self.target, sizes[1][1])])
+        for path, (_, filled) in zip((self.source, self.target), sizes, strict=True):
+            require(filled, f"{path} is empty")
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
-        for source, target in zip(
-            *(stream_text(path, self.encoding) for path in (self.source, self.target)), strict=True
-        ):
-            yield (merge_pieces(source.split()), merge_pieces(target.split())) if self.pre_encoded else (source, target)
+        blanks = 0
+        for pair in zip(*self._sides(), strict=False):
+            if not any(pair):
+                blanks += 1
+                continue
+            yield from repeat(("", ""), blanks)
+            blanks = 0
+            yield (merge_pieces(pair[0].split()), merge_pieces(pair[1].split())) if self.pre_encoded else pair
+
+    def _sides(self) -> tuple[Iterable[str], Iterable[str]]:
+        sources = stream_text(self.source, self.encoding)
+        if self.is_test_set:
+            return sources, read_versions(self.target, "reference", self.encoding)[0]
+        return sources, stream_text(self.target, self.encoding)
+
+
+def _sizes(lines: Iterable[str]) -> tuple[int, int]:
+    """With and without the blank lines at the end."""
+    whole = filled = 0
+    for whole, line in enumerate(lines, 1):
+        filled = whole if line else filled
+    return whole, filled
 
 
 def assemble(job: Job, shards: int, real: Parallel | None, upsample: int) -> dict[str, Any]:
@@ -38,7 +62,7 @@ def assemble(job: Job, shards: int, real: Parallel | None, upsample: int) -> dic
     lines_dropped, pairs_dropped = dict.fromkeys(LINE_REASONS, 0), dict.fromkeys(PAIR_REASONS, 0)
     read = synthetic = real_pairs = 0
     with ExitStack() as stack:
-        *files, dropped = (stack.enter_context(whole_file(path)) for path in (*job.corpus, job.out / "dropped.tsv"))
+        *files, dropped = (stack.enter_context(whole_file(path)) for path in (*job.corpus, job.dropped))
 
         def write(*pair: object) -> None:
             for file, text in zip(files, pair, strict=True):
@@ -65,7 +89,7 @@ def assemble(job: Job, shards: int, real: Parallel | None, upsample: int) -> dic
     return {
         "lines": {"read": read, "dropped": lines_dropped, "translated": translated},
         "pairs": {
-            "generated": translated * job.options.outputs,
+            "generated": synthetic + sum(pairs_dropped.values()),
             "dropped": pairs_dropped,
             "real": real_pairs,
             "written": synthetic + real_pairs,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._io.output import write_lines
+from ..._io.workdir import hash_files
 from ..._loading.folders import ModelFolder
 from ..._options.decoding import Decoding
 from ..._options.running import Resources
@@ -26,6 +27,7 @@ class Job:
     rules: PairRules
     pre_encoded: bool
     shard_size: int
+    model_sha256: str | None  # None for a name on the hub, whose commit is in the model's settings
 
     @property
     def manifest(self) -> Path:
@@ -50,6 +52,14 @@ class Job:
         """The sources, the targets, and each pair's input line."""
         return [self.out / f"train.{suffix}" for suffix in (*self.languages, "lines")]
 
+    @property
+    def dropped(self) -> Path:
+        return self.out / "dropped.tsv"
+
+    @property
+    def binarized(self) -> Path:
+        return self.out / "binarized.json"
+
     def shard_input(self, shard: int) -> Path:
         """Rows of [line number, text, reason to drop it or null]."""
         return self.shards / f"{shard:06d}.input"
@@ -60,7 +70,14 @@ class Job:
 
 
 def write_rows(path: Path, rows: Iterable[list[Any]]) -> int:
-    return write_lines(path, (json.dumps(row, ensure_ascii=False) for row in rows))
+    checksum_path(path).unlink(missing_ok=True)
+    count = write_lines(path, (json.dumps(row, ensure_ascii=False) for row in rows))
+    write_lines(checksum_path(path), [hash_files([path])])
+    return count
+
+
+def checksum_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")
 
 
 def read_rows(path: Path) -> Iterator[list[Any]]:

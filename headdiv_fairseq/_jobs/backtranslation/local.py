@@ -1,10 +1,12 @@
 """Shards on this machine, in several processes."""
 
+import functools
 import multiprocessing
 import os
 import signal
 import threading
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
@@ -14,7 +16,7 @@ from .job import Job
 from .progress import Progress
 from .shards import Worker
 
-_workers: list[Worker] = []  # this process's own
+_workers: list[Callable[[], Worker]] = []  # this process's own
 
 
 def run_in_processes(job: Job, shards: list[int], devices: list[str], threads: int, progress: Progress) -> None:
@@ -40,7 +42,8 @@ def _start(job: Job, unclaimed: Any, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     warnings.simplefilter("ignore")
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    _workers.append(Worker(job, unclaimed.get(), threads))
+    # Loaded with the first shard, since an error in here would never reach the parent.
+    _workers.append(functools.cache(functools.partial(Worker, job, unclaimed.get(), threads)))
 
 
 def _die_with_parent() -> None:
@@ -51,5 +54,5 @@ def _die_with_parent() -> None:
 
 
 def _translate(shard: int) -> int:
-    _workers[0].translate(shard)
+    _workers[0]().translate(shard)
     return shard

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
-from ..._errors import HeaddivError
+from ..._errors import HeaddivError, require
 from ..._io.lines import Line, stream_lines
-from ..._io.output import read_versioned_json, write_json
-from ..._io.workdir import locked
+from ..._io.output import write_json
+from ..._io.workdir import locked, read_unless_damaged
 from ..._loading.load import load_model
 from ..._loading.model import Model
 from ..._options.running import TextOptions
@@ -22,18 +21,27 @@ from ..pipeline import Pipeline, Record
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
 
 
-def split_input(job: Job, path: Path, encoding: str | None) -> list[int]:
+def planned_sizes(job: Job) -> list[int] | None:
+    """Each shard's number of lines, if the input has been split and the plan is sound."""
+    sizes = (read_unless_damaged(job.plan, FORMAT_VERSION) or {}).get("lines")
+    if not (sizes and isinstance(sizes, list)) or job.shard_input(len(sizes)).exists():
+        return None
+    *full, last = sizes
+    fits = full == [job.shard_size] * len(full) and isinstance(last, int) and 0 < last <= job.shard_size
+    return sizes if fits else None
+
+
+def split_input(job: Job, path: str, encoding: str | None) -> list[int]:
     """Each shard's number of lines. Shard n holds the same input lines whatever is dropped from it."""
-    if not job.plan.exists():
-        sizes = []
-        with closing(_screened(job, path, encoding)) as rows:
-            for shard, first in enumerate(rows):
-                sizes.append(write_rows(job.shard_input(shard), chain([first], islice(rows, job.shard_size - 1))))
-        write_json(job.plan, {"format_version": FORMAT_VERSION, "lines": sizes})
-    return list(read_versioned_json(job.plan, FORMAT_VERSION)["lines"])
+    sizes = []
+    with closing(_screened(job, path, encoding)) as rows:
+        for shard, first in enumerate(rows):
+            sizes.append(write_rows(job.shard_input(shard), chain([first], islice(rows, job.shard_size - 1))))
+    write_json(job.plan, {"format_version": FORMAT_VERSION, "lines": sizes})
+    return sizes
 
 
-def _screened(job: Job, path: Path, encoding: str | None) -> Any:
+def _screened(job: Job, path: str, encoding: str | None) -> Any:
     # The lines seen so far are kept on disk, so that memory does not grow with the corpus.
     store = job.shards / "seen.sqlite"
     job.shards.mkdir(exist_ok=True)
@@ -73,9 +81,11 @@ class Worker:
 
     def __init__(self, job: Job, device: str, threads: int, model: Model | None = None) -> None:
         self.job = job
-        self.pipeline = build_pipeline(
-            job, model or load_model(job.model, replace(job.resources, device=device)), threads
-        )
+        if model is None:
+            model = load_model(job.model, replace(job.resources, device=device))
+            is_same = model.fingerprint().get("model_sha256") == job.model_sha256
+            require(is_same, f"the model in {job.model.path} has changed since this job began: restore it")
+        self.pipeline = build_pipeline(job, model, threads)
 
     def translate(self, shard: int, on_lines: Callable[[int], object] = int) -> None:
         job = self.job
