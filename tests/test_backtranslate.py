@@ -6,6 +6,7 @@ import resource
 import shlex
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 from unittest import mock
@@ -204,6 +205,12 @@ def test_refusals_come_before_any_work(command, tmp_path):
     headdiv(*command("out", "--input", tmp_path / "nothing")).refused("nothing")
     assert not (tmp_path / "out").exists()
     headdiv(*command(".")).refused("holds other files")
+
+
+def test_a_missing_package_is_named_alone(command, monkeypatch):
+    """Our own extras would make pip resolve fairseq again, which fails in the conda environment."""
+    monkeypatch.setitem(sys.modules, "submitit", None)
+    headdiv(*command("out", "--slurm")).refused("pip install submitit")
 
 
 def test_standard_input(command, tmp_path):

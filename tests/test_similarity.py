@@ -33,7 +33,7 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     headdiv("score", hyp, "-m", 2, "--similarity").refused("--source")
     headdiv("score", hyp, "--source", hyp, "--similarity", tmp_path / "absent").refused("absent")
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    headdiv("score", hyp, "--source", hyp, "--similarity").refused(".[similarity]")
+    headdiv("score", hyp, "--source", hyp, "--similarity").refused("pip install sentence-transformers")
 
 
 def test_a_models_own_code_is_not_run(model, tmp_path):

@@ -23,7 +23,7 @@ class Similarity:
             from sentence_transformers import SentenceTransformer
         except ImportError:
             raise HeaddivError(
-                '--similarity needs sentence-transformers: in the checkout, run pip install ".[similarity]"'
+                "--similarity needs sentence-transformers: run pip install sentence-transformers"
             ) from None
         try:
             with _without_progress_bars():

@@ -86,7 +86,7 @@ def _splitter(path: Path) -> Callable[[str], str]:
     try:
         import jieba
     except ImportError:
-        raise HeaddivError('segmenting Chinese needs jieba: in the checkout, run pip install ".[recipes]"') from None
+        raise HeaddivError("segmenting Chinese needs jieba: run pip install jieba") from None
     return lambda line: " ".join(jieba.cut(line))
 
 

@@ -41,7 +41,7 @@ class Cluster:
         try:
             import submitit  # noqa: F401
         except ImportError:
-            raise HeaddivError('--slurm needs submitit: in the checkout, run pip install ".[slurm]"') from None
+            raise HeaddivError("--slurm needs submitit: run pip install submitit") from None
         require(shutil.which("sbatch"), "--slurm needs Slurm's sbatch command, which is not on the PATH")
 
 
