@@ -11,6 +11,7 @@ from .subwords import CONTINUES, WORD_START, Segmenter
 
 _CACHED_WORDS = 100_000
 _PROBED_WORDS = 300
+_LONGEST_WORD = 2000  # characters; merging takes more than linear time in a word
 
 
 def load_segmenter(path: Path, known: Collection[str] = ()) -> Segmenter:
@@ -54,6 +55,10 @@ def _from_codes(path: Path, known: Collection[str]) -> Segmenter:
     filtered.vocab, filtered.cache = known, {}
 
     def split_word(word: str) -> list[str]:
+        if len(word) > _LONGEST_WORD:
+            parts = (split_word(word[start : start + _LONGEST_WORD]) for start in range(0, len(word), _LONGEST_WORD))
+            *inner, last = (piece for part in parts for piece in part)
+            return [piece.removesuffix(CONTINUES) + CONTINUES for piece in inner] + [last]
         pieces: list[str] = whole.segment_tokens([word])
         if known and not all(piece in known for piece in pieces):
             smaller: list[str] = filtered.segment_tokens([word])

@@ -9,6 +9,7 @@ CONTINUES = "@@"  # subword-nmt's and fastBPE's mark
 END_MARK = "</s>"
 UNKNOWN = "<unk>"
 _BYTE_RUN = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
+_MANY_DOTS = re.compile(r"\.{200}")  # sacremoses takes quadratic time over one run of them
 _MOSES_TOKEN = re.compile(r"(?<!\S)(&apos;\w*|\w+&apos;|&quot;|@-@)(?!\S)")
 
 
@@ -113,7 +114,7 @@ class _Moses:
     def tokenize(self, text: str) -> str:
         if _MOSES_TOKEN.search(text):  # it is tokenised already, and a second pass would escape the escapes
             return text
-        text = self._normalizer.normalize(text)
+        text = self._normalizer.normalize(_MANY_DOTS.sub(r"\g<0> ", text))
         return " ".join(self._tokenizer.tokenize(text, aggressive_dash_splits=self._split_dashes, escape=self._escape))
 
     def detokenize(self, text: str) -> str:
