@@ -10,7 +10,7 @@ import subprocess
 import numpy as np
 import pytest
 import torch
-from support import WORDS, headdiv, make_model, sentences, write
+from support import WORDS, headdiv, make_model, piped, sentences, write
 
 from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._io.lines import Line
@@ -188,6 +188,36 @@ def test_analyze_and_inspect_each_kind_of_model(request, tmp_path, name, shape):
         )
         == 0
     )
+
+
+def test_aligners_of_one_name_and_a_pipe_that_is_named_twice(tiny, tmp_path):
+    source, gold = write(tmp_path / "source", ["w1 w2 ||| w4 w5"]), write(tmp_path / "links", ["0-0 1-1"])
+    wrong = write(tmp_path / "links.txt", ["0-1"])
+    command = ("analyze", "--model", tiny, "--max-len-b", 4, "--source", source, "--out", tmp_path)
+    with piped(gold) as (pipe,):
+        aligners = ("--aligner", gold, "--aligner", wrong, "--aligner", f"piped={pipe}")
+        assert headdiv(*command, "--alignments", pipe, *aligners).lines
+    found = json.loads((tmp_path / "analysis.json").read_text())["aer"]["aligners"]
+    assert found == {str(gold): 0, str(wrong): 100, "piped": 0}
+
+
+def test_no_report_replaces_an_input(tiny, tmp_path):
+    table, picture = (write(tmp_path / name, ["w1", "w2"]) for name in ("table1.csv", "heads-2.svg"))
+    headdiv("analyze", "--model", tiny, "--source", table, "--out", tmp_path).refused("same file")
+    headdiv("analyze", "--model", tiny, "--source", table, "--out", picture).refused("not a folder")
+    headdiv("inspect", picture, "--model", tiny, "--out", tmp_path / "heads.svg").refused("same file")
+    assert table.read_text() == picture.read_text() == "w1\nw2\n"
+
+
+@pytest.mark.parametrize("flags", [("--variety", 1), ("--pick", "diverse", "--diversity", 9)])
+def test_inspect_shows_what_translate_picks(tiny, tmp_path, flags):
+    def shown(*flags):
+        assert headdiv("inspect", *given, *flags, "--out", tmp_path / "page.html").status == 0
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", (tmp_path / "page.html").read_text())).split())
+
+    given = (write(tmp_path / "source", ["w1 w2 w3"]), "--model", tiny, "--max-len-b", 6)
+    picked, with_flags, plain = headdiv("translate", *given, *flags).lines, shown(*flags), shown()
+    assert all(text in with_flags for text in picked) and not all(text in plain for text in picked)
 
 
 def test_the_demo_models_heads_point_at_likely_words(tmp_path):

@@ -53,7 +53,8 @@ def test_tables_and_terminals_get_no_control_characters(monkeypatch):
 
 def test_the_analysis_page_keeps_k_apart_from_the_next_figure(tmp_path):
     analysis = {"sentences": 1, "steps": 2, "suggested_k": 5, "end_mark": {"votes": 0.06}, "warnings": [ODD]}
-    analysis["ranks"] = {"counts": [1], "total": 1}
+    analysis |= {"ranks": {"counts": [1], "total": 1}, "condition_by_k": {"5": 0.4}}
     write_page(tmp_path / "page", "analyze", analysis=analysis, figure2="", tables={})
     page = (tmp_path / "page").read_text()
-    assert "<strong>5</strong></p>" in page and "gets 6% of" in page and "\x1b" not in page
+    assert "K is <strong>5</strong>, at which a head is copied at 40% of steps.</p>" in page
+    assert "gets 6% of" in page and "\x1b" not in page

@@ -6,7 +6,7 @@ import time
 
 import pytest
 import sacrebleu
-from support import headdiv, sentences, write
+from support import headdiv, piped, sentences, write
 from test_score import as_jsonl, figures
 
 from headdiv_fairseq._io.nbest import format_nbest, read_nbest
@@ -44,6 +44,12 @@ def test_moses_and_marian_lists(score, tmp_path):
     assert as_moses([["a"]]) == ["0 ||| a ||| F0= -1.0000 ||| -1.0000"]
     written = write(tmp_path / "list", as_moses([["a ||| b", "|"], [], ["c", "d"]]))
     assert read_nbest(written).outputs == [["a ||| b", "|"], ["", ""], ["c", "d"]]
+
+
+def test_a_pipe_in_two_roles(score, tmp_path):
+    with piped(write(tmp_path / "text", FIRST)) as (pipe,):
+        found = figures(headdiv("score", pipe, "--ref", pipe, "--baseline", pipe, "--format", "json"))
+    assert found["rfb"] == found["baseline"]["rfb"] == pytest.approx(100)
 
 
 def test_fewer_outputs_are_repeated_in_every_format(score):

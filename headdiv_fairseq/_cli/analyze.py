@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING
 
 from .._errors import require
 from .._io.lines import Line, read_lines, read_parallel
+from .._io.output import refuse_overwriting
 from .._io.parallel import read_beside
+from .._io.pipes import as_files
 from .._options.running import TextOptions
 from .._words.subwords import merge_pieces
 from . import arguments
+from .labels import labelled_files
 
 if TYPE_CHECKING:
     from .._metrics.annotations import Annotations
@@ -23,6 +26,7 @@ EXAMPLES = (
     "headdiv analyze --source test.en --ref test.fr --alignments gold.txt --aligner eflomal=links.txt --out analysis",
 )
 _JOINED = " ||| "
+_OUTPUTS = "analysis.json report.html figure2.png figure2.svg figure2.pdf table1.md table1.tex table1.csv".split()
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,11 +52,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     options = replace(arguments.decoding(args), method="beam", m=1)
-    sources, *rest = read_parallel([args.source, *filter(None, [args.ref])], args.encoding)
-    require(any(sources), f"{args.source} has no sentences")
-    if not rest and all(_JOINED in line for line in sources if line):
-        sources, *rest = ([line.partition(_JOINED)[part] for line in sources] for part in (0, 2))
-    known = _read_annotations(args, sources, rest[0]) if rest else None
+    require(args.out.is_dir() or not args.out.exists(), f"--out {args.out} is a file, not a folder")
+    aligners = labelled_files("--aligner", args.aligner, ["all layers"])
+    optional = [args.ref, args.alignments, args.source_tags, args.target_tags, args.pairs]
+    names = [args.source, *filter(None, optional), *aligners.values()]
+    refuse_overwriting(["-", *(args.out / name for name in _OUTPUTS)], names)
+    with as_files(names, only_repeated=True) as files:
+        sources, *rest = read_parallel([files[each] for each in (args.source, args.ref) if each], args.encoding)
+        require(any(sources), f"{args.source} has no sentences")
+        if not rest and all(_JOINED in line for line in sources if line):
+            sources, *rest = ([line.partition(_JOINED)[part] for line in sources] for part in (0, 2))
+        known = _read_annotations(args, files, aligners, sources, rest[0]) if rest else None
     require(known or not (args.alignments or args.pairs), "--alignments and --pairs need references: pass --ref")
     require(
         args.alignments or not (args.aligner or args.source_tags or args.target_tags),
@@ -76,12 +86,14 @@ def run(args: Namespace) -> None:
     print(write_report(args.out, analysis).markdown())
     if analysis["suggested_k"]:
         share = analysis["condition_by_k"][str(analysis["suggested_k"])]
-        print(f"\nSuggested K: {analysis['suggested_k']}, which samples at {share:.0%} of steps.")
+        print(f"\nSuggested K is {analysis['suggested_k']}, at which a head is copied at {share:.0%} of steps.")
     for warning in analysis["warnings"]:
         logger.warning(warning)
 
 
-def _read_annotations(args: Namespace, sources: list[str], references: list[str]) -> "Annotations":
+def _read_annotations(
+    args: Namespace, files: dict[str, str], named: dict[str, str], sources: list[str], references: list[str]
+) -> "Annotations":
     from .._metrics.alignment import parse_alignments
     from .._metrics.annotations import Annotations, parse_pairs, parse_tags
 
@@ -89,7 +101,7 @@ def _read_annotations(args: Namespace, sources: list[str], references: list[str]
         return len((merge_pieces(line.split()) if args.pre_encoded else line).split())
 
     def parallel(path: str) -> list[str]:
-        return read_beside(path, args.source, sources, args.encoding)
+        return read_beside(files[path], args.source, sources, args.encoding)
 
     lengths = [(count(source), count(reference)) for source, reference in zip(sources, references, strict=True)]
     gold = (
@@ -98,7 +110,7 @@ def _read_annotations(args: Namespace, sources: list[str], references: list[str]
         else None
     )
     aligners = {}
-    for name, path in map(arguments.named_file, args.aligner):
+    for name, path in named.items():
         # Aligners count from 0, unless their links show otherwise.
         aligners[name] = parse_alignments(parallel(path), lengths, None, path, fallback_base=0)
     tags = {
@@ -107,7 +119,7 @@ def _read_annotations(args: Namespace, sources: list[str], references: list[str]
         if path
     }
     pairs = (
-        parse_pairs(read_lines(args.pairs, args.encoding), lengths, args.index_base or 0, args.pairs)
+        parse_pairs(read_lines(files[args.pairs], args.encoding), lengths, args.index_base or 0, args.pairs)
         if args.pairs
         else []
     )

@@ -43,7 +43,8 @@ def run(args: Namespace) -> None:
     require(not (args.file and args.sentence), "give a file or --sentence, not both")
     require("noise" not in options.method, "--method noise acts after the search: it cannot be inspected")
     outputs = args.out or [Path("inspect.html")]
-    refuse_overwriting(outputs, [None if args.sentence else args.file or STDIN, *arguments.model_folder(args).files()])
+    inputs = [None if args.sentence else args.file or STDIN, *arguments.model_folder(args).files()]
+    refuse_overwriting(outputs, inputs)
     most = _MOST_OUTPUTS // options.m
     texts = list(map(clean, args.sentence or islice(stream_text(args.file or STDIN, args.encoding), most + 1)))
     require(any(texts), "there are no sentences to inspect")
@@ -51,6 +52,8 @@ def run(args: Namespace) -> None:
         len(texts) <= most,
         f"a page holds at most {most} sentences with -m {options.m}; for a corpus, use headdiv analyze",
     )
+    pictures = {path: _numbered(path, len(texts)) for path in outputs if path.suffix != ".html"}
+    refuse_overwriting((each for paths in pictures.values() for each in paths), inputs)
     model = arguments.open_model(args)
 
     from .._jobs.copied_heads import inspect
@@ -65,6 +68,10 @@ def run(args: Namespace) -> None:
         if path.suffix == ".html":
             write_html(path, sentences, pipeline.decoder.k)
             continue
-        for number, sentence in enumerate(sentences, 1):
+        for picture, sentence in zip(pictures[path], sentences, strict=True):
             if sentence.outputs:
-                write_picture(path if len(sentences) == 1 else path.with_stem(f"{path.stem}-{number}"), sentence)
+                write_picture(picture, sentence)
+
+
+def _numbered(path: Path, count: int) -> list[Path]:
+    return [path] if count == 1 else [path.with_stem(f"{path.stem}-{number + 1}") for number in range(count)]

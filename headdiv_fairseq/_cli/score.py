@@ -10,6 +10,7 @@ from .._errors import require
 from .._io.lines import display_name
 from .._io.nbest import NBest, read_nbest
 from .._io.parallel import filled_length, read_test_set
+from .._io.pipes import as_files
 from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from . import arguments
@@ -56,7 +57,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from .._metrics.measures import score
 
-    nbest, references, baseline = _read(args)
+    names = [args.hyp, *args.ref, *filter(None, [args.source, args.baseline])]
+    with as_files(names, only_repeated=True) as files:  # an XML test set may be named in every role
+        copies = {role: files.get(getattr(args, role)) for role in ("hyp", "source", "baseline")}
+        nbest, references, baseline = _read(Namespace(**vars(args) | copies | {"ref": [*map(files.get, args.ref)]}))
     require(args.similarity is None or nbest.sources, f"--similarity needs --source: {display_name(args.hyp)} has none")
     for path, system in ((args.hyp, nbest), (args.baseline, baseline)):
         if system is not None:

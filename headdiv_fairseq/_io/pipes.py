@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -34,11 +34,14 @@ def refuse_pipes(paths: Iterable[Path]) -> None:
 
 
 @contextmanager
-def as_files(names: Iterable[str], folder: Path | None = None) -> Iterator[dict[str, str]]:
-    """Each name's file. Pipes are copied into `folder`, all at once, since one program may be feeding several."""
+def as_files(names: Sequence[str], folder: Path | None = None, only_repeated: bool = False) -> Iterator[dict[str, str]]:
+    """Each name's file. Pipes are copied into `folder`, all at once, since one program may be feeding several.
+
+    `only_repeated` is for a command that reads each name once: nothing is copied unless a pipe is named twice.
+    """
     files = {name: name for name in names}
     pipes = list(filter(is_pipe, files))
-    if not pipes:
+    if not pipes or (only_repeated and all(names.count(name) == 1 for name in pipes)):
         yield files
         return
     with TemporaryDirectory(PARTIAL_SUFFIX, ".piped", folder) as scratch:
