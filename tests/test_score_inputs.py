@@ -39,6 +39,8 @@ def test_moses_and_marian_lists(score, tmp_path):
     assert clean.err == ""
     moses = [f"{n // 3} ||| {text}  ||| LM0= -9 WP0= -3 ||| -2 ||| 0-0" for n, text in enumerate(PLAIN)]
     assert figures(score(moses, FIRST)) == figures(score(as_moses(OUTPUTS), FIRST)) == figures(clean)
+    assert figures(score([line.replace("'s ", "'s |0-1| ") for line in moses], FIRST)) == figures(clean)
+    assert all("records" in score(FIRST, form([[text] for text in FIRST])).err for form in (as_moses, as_jsonl))
     score(moses * 2, FIRST).refused("line 37", "two lists")
     score(["title", *moses], FIRST).refused("line 1")
     assert as_moses([["a"]]) == ["0 ||| a ||| F0= -1.0000 ||| -1.0000"]

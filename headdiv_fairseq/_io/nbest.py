@@ -19,6 +19,7 @@ _SOURCE_LINE = re.compile(r"S-(\d+)(?:\t(.*))?")
 _FAIRSEQ_LOG_LINE = re.compile(r".* \| (INFO|WARNING) \| fairseq.*")
 _JSON_KEY = re.compile(r'"translations"\s*:\s*\[|^\{\s*"(id|translations)"\s*:')
 _MOSES_LINE = re.compile(r"(\d+)\s*\|\|\|(.*?)(?:\|\|\|.*)?")
+_SPAN = re.compile(r" \|\d+-\d+\|(?!\S)")  # of the source, after each phrase, with Moses's -report-segmentation
 _BARS, _ESCAPED_BARS = "|||", "&#124;" * 3
 _ID = re.compile(r"(\d{1,9})(?:\.0)?")
 _IDS_SHOWN = 5
@@ -190,7 +191,7 @@ def _parse_moses(lines: list[str], name: str) -> _Records:
         require(
             index == previous or index not in outputs, f"{name}: line {number} repeats id {index}: is it two lists?"
         )
-        outputs.setdefault(index, []).append(fields[2].strip().replace(_ESCAPED_BARS, _BARS))
+        outputs.setdefault(index, []).append(_SPAN.sub("", fields[2]).strip().replace(_ESCAPED_BARS, _BARS))
         previous = index
     return {index: [] if texts == [""] else texts for index, texts in outputs.items()}, {}
 

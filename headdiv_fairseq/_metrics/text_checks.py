@@ -14,12 +14,15 @@ _SPLIT_AT_SPACES = ("13a", "intl", "none")
 _ADVICE = {"Chinese": "zh", "Japanese": "ja-mecab or char"}
 _LOOSE_PUNCTUATION = re.compile(r" [.,](?: |$)")  # French puts a space before the other marks
 _ROMANIAN_T = re.compile("[\u0163\u021b]")  # with a cedilla or a comma below; Turkish has neither
+_RECORD = re.compile(r'\{\s*"[^"]*"\s*:|\d+ \|\|\| ')
 _SEPARATOR = re.compile("[,;|]")
 _MOSES_ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#91|#93|#124);| @[-,.]@ ")
 
 
 def warn_about_text(name: str, texts: Sequence[str], tokenize: str) -> None:
-    """Subword marks, and a script that this tokeniser cannot split."""
+    """Subword marks, records in place of sentences, and a script that this tokeniser cannot split."""
+    if _share(_RECORD.match, texts or [""]) > 0.5:
+        logger.warning(f"{name} holds JSON or n-best records, which are scored as words here: it needs plain sentences")
     marked = sum(CONTINUES + " " in text or WORD_START in text for text in texts)
     if marked > len(texts) // 50:
         logger.warning(f"{name} still has subword marks (@@ or \u2581): merge them, as fairseq's --remove-bpe does")
