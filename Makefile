@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo setup test test-recipes test-slurm test-browser test-large test-builds test-install lint
 
 demo: setup
-	@headdiv translate examples/sentences.de
+	@examples/demo.sh
 
 setup: $(VENV)/.installed
 

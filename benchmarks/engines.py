@@ -1,143 +1,202 @@
-"""The engines that the speed benchmark times. Each takes and returns subwords; loading is never timed."""
+"""The engines that the speed benchmark times. Each takes text and gives text; loading is never timed."""
 
 import multiprocessing
+import os
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
 
 import torch
-from headdiv_fairseq._loading.checkpoints.model import Model, load_model
-from headdiv_fairseq._plugin.runs import Resources
 
-from headdiv_fairseq._jobs.pipeline import Pipeline, TextOptions
-from headdiv_fairseq._loading.folders import ModelFolder, ModelSettings
-from headdiv_fairseq._options.methods import Decoding
-from headdiv_fairseq._words.subwords import merge_pieces
+from headdiv_fairseq import Translator
+
+CORES = len(os.sched_getaffinity(0))
+M, BEAM, TOP_P, STRENGTH, LONGEST = 5, 5, 0.8, 0.5, 200
 
 Outputs = list[list[str]]
 Run = Callable[[list[str]], Outputs]
 Settings = dict[str, Run]  # by description
 
+OUR_JOBS: dict[str, dict[str, Any]] = {
+    "heads": {"k": 4},
+    "beam": {"k": 0, "m": 1},
+    "top-p": {"method": f"top-p={TOP_P}"},
+    "diverse": {"method": f"diverse-beam={STRENGTH}"},
+    "variety": {"variety": 0.3},
+}
+
 
 @dataclass(frozen=True)
 class Subject:
-    path: str
+    """A fairseq folder with text in its subwords, or a T5 model with plain text."""
+
+    model: str
+    source_lang: str
+    target_lang: str
     device: str = "cpu"
-    precision: str = "fp32"
-    min_len: int = 1
-    max_len: int = 200
 
-    def load(self) -> Model:
-        return load_model(ModelFolder.find(self.path, ModelSettings()), self.device, self.precision)
+    @property
+    def is_fairseq(self) -> bool:
+        return any(Path(self.model).glob("*.pt"))
 
-    def decoding(self, k: int = 4, **options: object) -> Decoding:
-        return Decoding(k=k, min_len=self.min_len, max_len_b=self.max_len, **options)
+    @property
+    def checkpoint(self) -> Path:
+        return next(Path(self.model).glob("*.pt"))
 
+    @property
+    def flags(self) -> list[str]:
+        languages = ["--source-lang", self.source_lang, "--target-lang", self.target_lang]
+        return ["--model", self.model, *languages, "--device", self.device, *["--pre-encoded"] * self.is_fairseq]
 
-def pipeline(model: Model, options: Decoding, resources: Resources) -> Pipeline:
-    return Pipeline(model, options, resources, TextOptions(pre_encoded=True))
+    @cached_property
+    def tokenizer(self) -> Any:
+        import transformers
 
+        return transformers.AutoTokenizer.from_pretrained(self.model)
 
-def ours(model: Model, options: Decoding, resources: Resources) -> Run:
-    translate = pipeline(model, options, resources).translate_texts
-    return lambda lines: [[each.text for each in found] for found in translate(lines)]
+    @cached_property
+    def prompt(self) -> str:
+        import transformers
 
+        tasks = transformers.AutoConfig.from_pretrained(self.model).task_specific_params
+        return tasks[f"translation_{self.source_lang}_to_{self.target_lang}"]["prefix"]
 
-def our_settings(subject: Subject, cores: int) -> Settings:
-    model, int8 = subject.load(), subject.precision == "int8"
-    budgets = (3000, 6000, 12_000) if subject.device == "cpu" else (24_000, 96_000)
-    choices = [(budget, cores) for budget in budgets] + [(budgets[1], 1)] * (subject.device == "cpu")
-    return {
-        f"{budget} tokens, {lanes} x {cores // lanes} threads": ours(
-            model, subject.decoding(), Resources(int8=int8, max_tokens=budget, threads=lanes)
+    def split(self, line: str) -> list[str]:
+        return line.split() if self.is_fairseq else [*self.tokenizer.tokenize(self.prompt + line), "</s>"]
+
+    def join(self, pieces: list[str]) -> str:
+        return (
+            " ".join(pieces).replace("@@ ", "") if self.is_fairseq else self.tokenizer.convert_tokens_to_string(pieces)
         )
-        for budget, lanes in choices
+
+
+def ours(subject: Subject, precision: str, threads: int | None = None) -> dict[str, Run]:
+    """By job, with a user's default flags."""
+    languages = {"source_lang": subject.source_lang, "target_lang": subject.target_lang}
+    translator = Translator(subject.model, device=subject.device, precision=precision, threads=threads, **languages)
+
+    def run(options: dict[str, Any], lines: list[str]) -> Outputs:
+        found = translator.translate(lines, pre_encoded=subject.is_fairseq, **options)
+        return [[each.text for each in translations] for translations in found]
+
+    return {job: partial(run, options) for job, options in OUR_JOBS.items()}
+
+
+class CTranslate2:
+    _JOBS: dict[str, dict[str, Any]] = {
+        "beam": {"beam_size": BEAM},
+        "top-p": {"beam_size": 1, "num_hypotheses": M, "sampling_topk": 0, "sampling_topp": TOP_P},
     }
 
-
-class Stock:
-    """fairseq's own generator, with a beam of 5."""
-
     def __init__(self, subject: Subject) -> None:
-        self.model = subject.load()
-        search = Namespace(beam=5, min_len=subject.min_len, max_len_b=subject.max_len)
-        self.generator = self.model.task.build_generator(self.model.members, search)
+        from ctranslate2 import converters
 
-    def __call__(self, lines: list[str]) -> Outputs:
-        sources = [torch.tensor(self.model.source.ids(line.split())) for line in lines]
-        tokens = torch.nn.utils.rnn.pad_sequence(sources, True, self.generator.pad, "left").to(self.model.device)
-        sample = {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != self.generator.pad).sum(1)}}
-        found = self.generator.generate(self.model.members, sample)
-        return [[merge_pieces(self.model.target.pieces(each[0]["tokens"].tolist()))] for each in found]
+        self.subject, self._folder = subject, tempfile.TemporaryDirectory()
+        converter = converters.TransformersConverter(subject.model)
+        if subject.is_fairseq:
+            languages = subject.source_lang, subject.target_lang
+            converter = converters.FairseqConverter(str(subject.checkpoint), subject.model, *languages)
+        with torch.serialization.safe_globals([Namespace]):
+            converter.convert(self._folder.name, force=True)
+
+    def engine(self, precision: str, workers: int, threads: int) -> Any:
+        import ctranslate2
+
+        kind = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}.get(precision, precision)
+        where = self._folder.name, self.subject.device
+        return ctranslate2.Translator(*where, compute_type=kind, inter_threads=workers, intra_threads=threads)
+
+    def run(self, engine: Any, job: str, size: int, lines: list[str]) -> Outputs:
+        pieces = list(map(self.subject.split, lines))
+        found = engine.translate_batch(pieces, max_batch_size=size, max_decoding_length=LONGEST, **self._JOBS[job])
+        return [list(map(self.subject.join, each.hypotheses)) for each in found]
+
+    def settings(self, precision: str, job: str) -> Settings:
+        on_cpu, found = self.subject.device == "cpu", {}
+        for workers, sizes in {CORES: (8, 16, 32, 64), 1: (32,)}.items() if on_cpu else [(1, (128, 512))]:
+            engine = self.engine(precision, workers, CORES // workers)
+            found |= {
+                f"{size} sentences, {workers} x {CORES // workers}": partial(self.run, engine, job, size)
+                for size in sizes
+            }
+        return found
 
 
-_worker_engines: list[Stock] = []
+def _fairseq(subject: Subject) -> Callable[[str, list[str]], Outputs]:
+    from fairseq import checkpoint_utils
+
+    overrides = {"data": subject.model, "source_lang": subject.source_lang, "target_lang": subject.target_lang}
+    (model,), _, task = checkpoint_utils.load_model_ensemble_and_task([str(subject.checkpoint)], overrides)
+    model.eval().to(subject.device)
+    jobs = {
+        "beam": {},
+        "top-p": {"sampling": True, "sampling_topp": TOP_P},
+        "diverse": {"diverse_beam_groups": M, "diverse_beam_strength": STRENGTH},
+    }
+    generators = {job: task.build_generator([model], Namespace(beam=BEAM, **flags)) for job, flags in jobs.items()}
+
+    def run(job: str, lines: list[str]) -> Outputs:
+        sources = [task.src_dict.encode_line(line, add_if_not_exist=False).long() for line in lines]
+        tokens = torch.nn.utils.rnn.pad_sequence(sources, True, task.src_dict.pad(), "left").to(subject.device)
+        sample = {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != task.src_dict.pad()).sum(1)}}
+        return [
+            [task.tgt_dict.string(each["tokens"], "@@ ") for each in found[: 1 if job == "beam" else M]]
+            for found in generators[job].generate([model], sample)
+        ]
+
+    return run
+
+
+def _transformers(subject: Subject) -> Callable[[str, list[str]], Outputs]:
+    import transformers
+
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(subject.model).eval().to(subject.device)
+    jobs = {
+        "beam": {"num_beams": BEAM, "early_stopping": True},
+        "top-p": {"do_sample": True, "top_p": TOP_P, "top_k": 0, "num_return_sequences": M},
+    }
+
+    def run(job: str, lines: list[str]) -> Outputs:
+        batch = subject.tokenizer([subject.prompt + line for line in lines], padding=True, return_tensors="pt")
+        found = model.generate(**batch.to(subject.device), max_new_tokens=LONGEST, **jobs[job])
+        texts = subject.tokenizer.batch_decode(found, skip_special_tokens=True)
+        count = len(texts) // len(lines)
+        return [texts[start : start + count] for start in range(0, len(texts), count)]
+
+    return run
+
+
+_in_this_worker: list[Callable[[str, list[str]], Outputs]] = []
 
 
 def _start_worker(subject: Subject) -> None:
     torch.set_num_threads(1)
-    _worker_engines.append(Stock(subject))
+    _in_this_worker.append((_fairseq if subject.is_fairseq else _transformers)(subject))
 
 
-def _work(lines: list[str]) -> Outputs:
-    return _worker_engines[0](lines)
-
-
-def _in_batches(size: int, run_all: Callable[[list[list[str]]], list[Outputs]]) -> Run:
-    def run(lines: list[str]) -> Outputs:
-        order = sorted(range(len(lines)), key=lambda index: -len(lines[index].split()))
-        batches = [[lines[index] for index in order[start : start + size]] for start in range(0, len(order), size)]
-        outputs = dict(zip(order, (each for batch in run_all(batches) for each in batch), strict=True))
-        return [outputs[index] for index in range(len(lines))]
-
-    return run
+def _work(job: str, lines: list[str]) -> Outputs:
+    return _in_this_worker[0](job, lines)
 
 
 @contextmanager
-def stock_settings(subject: Subject, cores: int) -> Iterator[Settings]:
-    engine = Stock(subject)
-    sizes = (16, 32, 64) if subject.device == "cpu" else (128, 512)
-    settings = {
-        f"{size} sentences, 1 x {cores} threads": _in_batches(size, lambda batches: list(map(engine, batches)))
-        for size in sizes
-    }
+def stock(subject: Subject) -> Iterator[Callable[[str], Settings]]:
+    """The model's own library, fairseq or transformers, in one process a core. Gives a job's settings."""
+    workers, sizes = (CORES, (16, 32, 64) if subject.is_fairseq else (4, 8, 16))
     if subject.device != "cpu":
-        yield settings
-        return
-    with multiprocessing.get_context("spawn").Pool(cores, _start_worker, (subject,)) as pool:
-        for size in sizes:
-            name = f"{size} sentences, {cores} x 1 threads"
-            settings[name] = _in_batches(size, lambda batches: pool.map(_work, batches, chunksize=1))
-        yield settings
+        workers, sizes = 1, (128, 512)
+    with multiprocessing.get_context("spawn").Pool(workers, _start_worker, (subject,)) as pool:
 
+        def run(job: str, size: int, lines: list[str]) -> Outputs:
+            order = sorted(range(len(lines)), key=lambda index: -len(subject.split(lines[index])))
+            batches = [[lines[index] for index in order[start : start + size]] for start in range(0, len(order), size)]
+            found = pool.map(partial(_work, job), batches, chunksize=1)
+            outputs = dict(zip(order, (each for batch in found for each in batch), strict=True))
+            return [outputs[index] for index in range(len(lines))]
 
-def ctranslate2_settings(subject: Subject, compute_type: str, cores: int) -> Settings:
-    import ctranslate2
-
-    folder = ModelFolder.find(subject.path, ModelSettings())
-    source, target = subject.load().languages
-    settings: Settings = {}
-    with tempfile.TemporaryDirectory() as converted:
-        converter = ctranslate2.converters.FairseqConverter(
-            str(folder.checkpoints[0]), str(folder.path), source, target
-        )
-        with torch.serialization.safe_globals([Namespace]):
-            converter.convert(converted, force=True)
-        for workers, sizes in ((cores, (16, 32, 64, 128)), (1, (64,))):
-            engine = ctranslate2.Translator(
-                converted, compute_type=compute_type, inter_threads=workers, intra_threads=cores // workers
-            )
-            for size in sizes:
-                settings[f"{size} sentences, {workers} x {cores // workers} threads"] = _ctranslate2(engine, size)
-    return settings
-
-
-def _ctranslate2(engine: object, size: int) -> Run:
-    def run(lines: list[str]) -> Outputs:
-        pieces = [line.split() for line in lines]
-        found = engine.translate_batch(pieces, max_batch_size=size, beam_size=5, max_decoding_length=200)
-        return [[merge_pieces(each.hypotheses[0])] for each in found]
-
-    return run
+        run("beam", 1, ["1"] * 4 * workers)  # until every worker has loaded
+        yield lambda job: {f"{size} sentences, {workers} x 1": partial(run, job, size) for size in sizes}

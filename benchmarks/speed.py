@@ -1,214 +1,239 @@
-"""Print the tables of docs/speed.md. Run nothing else meanwhile."""
+"""Print the figures of docs/speed.md. Run nothing else meanwhile."""
 
 import argparse
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from argparse import Namespace
-from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from statistics import median
+from unittest import mock
 
 import engines
 import torch
-from engines import Outputs, Run, Settings, Subject
-from headdiv_fairseq._plugin.runs import Resources
+from engines import CORES, M, Run, Settings, Subject
 
-from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._decoding.kernels import linear
+from headdiv_fairseq._io.lines import read_parallel
 from headdiv_fairseq._io.output import write_lines
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 
-PASSES = 5  # plain searches that equal one call of head sampling with M = 5
-CORES = torch.get_num_threads()
-PRODUCTS = ("mkldnn::_linear_pointwise", "aten::addmm", "aten::mm", "aten::bmm")
+HEADDIV = [sys.executable, "-m", "headdiv_fairseq"]
+_TRIAL_SHARE = 3  # a peer's settings are tried on a third of the sentences
 
 
-def seconds(run: Run, lines: list[str]) -> float:
+@dataclass
+class Bench:
+    subject: Subject
+    lines: list[str]
+    references: list[str]
+
+    @property
+    def fast(self) -> str:
+        return "int8" if self.subject.device == "cpu" else "bf16"
+
+    @cached_property
+    def ctranslate2(self) -> engines.CTranslate2:
+        return engines.CTranslate2(self.subject)
+
+
+def seconds(run: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
-    run(lines)
+    run(*arguments)
     return time.perf_counter() - began
 
 
-def median_seconds(run: Run, lines: list[str]) -> float:
-    run(lines[:8])
-    return statistics.median(seconds(run, lines) for _ in range(3))
+def in_turn(runs: dict[str, Callable[[], float]]) -> dict[str, float]:
+    """The median of three, taking turns so that drift hits all alike."""
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(3)]
+    return {name: median(each[name] for each in rounds) for name in runs}
 
 
-def race(entrants: dict[str, Settings], lines: list[str]) -> tuple[Table, dict[str, Outputs]]:
-    """Each engine's best setting, timed three times in turn with the others, so that drift hits all alike."""
-    best = {}
-    for name, settings in entrants.items():
-        for run in settings.values():
-            run(lines[:64:2])
-        trials = {setting: seconds(run, lines) for setting, run in settings.items()}
-        print(name, {setting: round(spent, 2) for setting, spent in trials.items()}, file=sys.stderr)
-        best[name] = min(trials, key=trials.__getitem__)
-    times: dict[str, list[float]] = {name: [] for name in entrants}
-    outputs = {}
-    for _ in range(3):
-        for name, setting in best.items():
-            began = time.perf_counter()
-            outputs[name] = entrants[name][setting](lines)
-            times[name].append((time.perf_counter() - began) * PASSES / len(outputs[name][0]))
-    medians = {name: statistics.median(each) for name, each in times.items()}
-    ours = [name for name in entrants if name.startswith("ours")]
-    rows = [[name, best[name], spent, *(spent / medians[each] for each in ours)] for name, spent in medians.items()]
-    return Table(["Engine", "Best setting", "Seconds", *(f"Speed-up of {each}" for each in ours)], rows), outputs
+def fastest(settings: Settings, lines: list[str]) -> tuple[str, Run]:
+    some = lines[::_TRIAL_SHARE]
+    trials = {name: seconds(run, some) for name, run in settings.items()}
+    print({name: round(spent, 1) for name, spent in trials.items()}, file=sys.stderr)
+    name = min(trials, key=trials.__getitem__)
+    return name, settings[name]
 
 
-def peers(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    with engines.stock_settings(subject, CORES) as stock:
-        table, outputs = race(
-            {
-                "ours, float32": engines.our_settings(subject, CORES),
-                "ours, int8": engines.our_settings(replace(subject, precision="int8"), CORES),
-                "fairseq, float32": stock,
-                "CTranslate2, float32": engines.ctranslate2_settings(subject, "float32", CORES),
-                "CTranslate2, int8": engines.ctranslate2_settings(subject, "int8", CORES),
-            },
-            lines,
-        )
-    print(table.markdown())
-    for name, texts in outputs.items():
-        print(f"{name}: rfb {Statistics.of(SentenceBleu('none'), texts, [read_lines(args.ref)]).rfb:.2f}")
+def peers(bench: Bench) -> None:
+    subject, fast, own = bench.subject, bench.fast, "fairseq" if bench.subject.is_fairseq else "transformers"
+    with engines.stock(subject) as stock:
 
+        def named(engine: str, settings: Settings) -> Settings:
+            return {f"{engine}: {name}": run for name, run in settings.items()}
 
-def agreement(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    model = subject.load()
-    sources = [model.source.ids(line.split()) for line in lines]
-    tuned, general = (
-        [
-            run[0]
-            for runs in engines.pipeline(model, subject.decoding(), Resources(flag)).search.find(sources)
-            for run in runs
+        def ctranslate2(precision: str, job: str) -> Settings:
+            return named(f"CTranslate2 {precision}", bench.ctranslate2.settings(precision, job))
+
+        beams = {each: fastest(ctranslate2(each, "beam"), bench.lines) for each in ("fp32", fast)}
+        # The library's own sampler is far behind, so only its middle setting is tried.
+        samplers = ctranslate2("fp32", "top-p") | dict([*named(own, stock("top-p")).items()][1:2])
+        races = [  # our job and precision, the peer, and its passes
+            *(("heads", precision, beams[precision], M) for precision in beams),
+            ("heads", "fp32", fastest(named(own, stock("beam")), bench.lines), M),
+            *(("beam", precision, beams[precision], 1) for precision in beams),
+            ("top-p", "fp32", fastest(samplers, bench.lines), 1),
         ]
-        for flag in (False, True)
-    )
-    same = [(one, other) for one, other in zip(tuned, general, strict=True) if one.tokens == other.tokens]
-    gap = max(abs(one.score - other.score) for one, other in same)
-    print(f"same tokens on both paths: {len(same)} of {len(tuned)}; their scores differ by at most {gap:.1e}")
+        if subject.is_fairseq:  # no other peer has it
+            races.append(("diverse", "fp32", fastest(named(own, stock("diverse")), bench.lines), 1))
+        ours = {precision: engines.ours(subject, precision) for precision in beams}
+        runs = {f"{job} {precision}": ours[precision][job] for job, precision, *_ in races}
+        runs |= {f"{job} {name}": run for job, _, (name, run), passes in races if passes == 1 or own in name}
+        rfb = {}
 
+        def timed(name: str) -> float:
+            began, outputs = time.perf_counter(), runs[name](bench.lines)
+            spent = time.perf_counter() - began
+            bleu = SentenceBleu("none" if subject.is_fairseq else "13a")
+            rfb[name] = rfb.get(name) or Statistics.of(bleu, outputs, [bench.references]).rfb
+            print(f"{name}: {spent:.1f} s, rfb {rfb[name]:.2f}", file=sys.stderr, flush=True)
+            return spent
 
-def scaling(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    model, some = subject.load(), lines[:200]
+        times = in_turn({name: partial(timed, name) for name in runs})
     rows = []
-    for options in ({"m": 1}, {"m": 5}, {"m": 25}, {"m": 100}, {"k": 8}, {"pick": "diverse"}):
-        decoding = subject.decoding(**options)
-        spent = median_seconds(engines.ours(model, decoding, Resources()), some)
-        rows.append([decoding.flags(), spent, 1000 * spent / len(some) / decoding.m])
-    print(Table([f"Options, {len(some)} sentences", "Seconds", "Milliseconds an output"], rows).markdown())
-    for name, run, passes in (
-        ("ours", engines.ours(model, subject.decoding(), Resources()), 1),
-        ("fairseq, five passes", engines.Stock(subject), PASSES),
-    ):
-        latency = statistics.median(seconds(run, [line]) for line in some[:100]) * passes
-        print(f"one sentence at a time, {name}: {1000 * latency:.0f} ms")
-
-
-def profile(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    """On one thread, since the profiler follows only the thread that starts it."""
-    run = engines.ours(subject.load(), subject.decoding(), Resources())
-    torch.set_num_threads(1)
-    run(lines[:50])
-    with torch.profiler.profile() as profiler:
-        total = seconds(run, lines)
-    torch.set_num_threads(CORES)
-    spent: Counter[str] = Counter()
-    for event in profiler.key_averages():
-        spent["matrix products" if event.key in PRODUCTS else event.key] += event.self_cpu_time_total / 1e6
-    rows = spent.most_common(8)
-    rows.append(("everything else, with Python", total - sum(each for _, each in rows)))
-    print(Table(["Operation", "Percent of time"], [[name, 100 * each / total] for name, each in rows]).markdown())
-
-
-def peak_megabytes(*arguments: str) -> int:
-    """Of a headdiv command, on Linux. A child's rusage would include this process's own peak."""
-    program = "import sys, headdiv_fairseq._cli.main as m; assert not m.main(); print(open('/proc/self/status').read())"
-    status = subprocess.run(
-        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True
-    ).stdout
-    return int(status.split("VmHWM:")[1].split()[0]) // 1024
-
-
-def memory(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for text, m in ((lines, 5), (lines * 10, 5), (lines[:200], 100)):
-            write_lines(Path(folder, "input"), text)
-            flags = ["--model", args.model, "--pre-encoded", "-m", str(m), "-o", os.devnull]
-            rows.append([len(text), m, peak_megabytes("translate", f"{folder}/input", *flags)])
-    print(Table(["Lines", "M", "Peak MB"], rows).markdown())
-
-
-def backtranslation(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    """Whole commands, loading included. Memory is measured with a cheap search, so that 100,000 lines take minutes."""
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        cheap = ("-m", "2", "--beam", "1", "--max-len-b", "5")
-        for command, copies, flags in (
-            ("translate", 4, ()),
-            ("backtranslate", 4, ()),
-            ("backtranslate", 10, cheap),
-            ("backtranslate", 100, cheap),
-        ):
-            path = f"{folder}/{command}{copies}"
-            write_lines(path, (f"{line} {' '.join(str(copy))}" for copy in range(copies) for line in lines))
-            files = [path, "-o"] if command == "translate" else ["--drop-repeated", "--input", path, "--out"]
-            began = time.perf_counter()
-            peak = peak_megabytes(command, "--model", args.model, "--pre-encoded", *flags, *files, f"{path}.out")
-            rows.append(
-                [
-                    " ".join([command, *flags]),
-                    copies * len(lines),
-                    copies * len(lines) / (time.perf_counter() - began),
-                    peak,
-                ]
-            )
-    print(Table(["Command", "Lines", "Lines a second", "Peak MB"], rows).markdown())
-
-
-def paper_size(args: Namespace, subject: Subject, lines: list[str]) -> None:
-    """Random weights and a forced length: a measure of cost, with no claim that real outputs share as much."""
-    from fairseq import options, tasks
-
-    words, rng = [f"w{number}" for number in range(32_000)], random.Random(0)
-    lines = [" ".join(rng.choices(words, k=25)) for _ in range(32 if args.device == "cpu" else 2048)]
-    with tempfile.TemporaryDirectory() as folder:
-        for language in ("de", "en"):
-            write_lines(Path(folder, f"dict.{language}.txt"), (f"{word} 1" for word in words))
-        flags = [folder, "--arch", "transformer_headdiv", "-s", "de", "-t", "en"]
-        settings = options.parse_args_and_arch(options.get_training_parser(), flags)
-        torch.manual_seed(0)
-        weights = tasks.setup_task(settings).build_model(settings).state_dict()
-        history = [{"criterion_name": "", "lr_scheduler_state": {}}]
-        torch.save(
-            {"args": settings, "model": weights, "optimizer_history": history, "extra_state": {}}, f"{folder}/model.pt"
+    for job, precision, (peer, _), passes in races:
+        mine, theirs = times[f"{job} {precision}"], times.get(f"{job} {peer}") or times[f"beam {peer}"]
+        rows.append(
+            [f"{job} {precision}", mine, rfb[f"{job} {precision}"], peer, passes * theirs, passes * theirs / mine]
         )
-        precision = "fp32" if args.device == "cpu" else "fp16"
-        subject = Subject(folder, args.device, precision, min_len=25, max_len=25)
-        with engines.stock_settings(subject, CORES) as stock:
-            entrants = {f"ours, {precision}": engines.our_settings(subject, CORES), f"fairseq, {precision}": stock}
-            print(race(entrants, lines)[0].markdown())
+    print(Table(["Ours", "Seconds", "rfb", "Against", "Its seconds", "Ratio"], rows).markdown())
+
+
+def floor(bench: Bench) -> None:
+    """The time that K = 4's matrix products would take at the best rate that any kernel reaches in the cache."""
+    counted = []
+
+    def counting(kernel: type[linear.Linear]) -> object:
+        call = kernel.__call__
+
+        def count(self: linear.Linear, rows: torch.Tensor, *more: object, **named: object) -> torch.Tensor:
+            counted.append(2 * len(rows) * self.inputs * self.outputs)
+            return call(self, rows, *more, **named)
+
+        return mock.patch.object(kernel, "__call__", count)
+
+    with counting(linear.usable("int8", torch.device("cpu"))[0]):
+        engines.ours(bench.subject, "int8")["heads"](bench.lines)
+    torch.set_num_threads(1)
+    for precision in ("fp32", "int8"):
+        peak = 0.0
+        for kind in linear.usable(precision, torch.device("cpu")):
+            for shape in ((96, 256, 256), (192, 512, 512), (192, 1024, 256), (384, 1024, 1024)):
+                product, rows = kind(torch.randn(shape[2], shape[1]), None, False), torch.randn(shape[:2])
+                peak = max(peak, 2 * rows.numel() * shape[2] / min(seconds(product, rows) for _ in range(100)))
+        print(
+            f"{precision}: {sum(counted) / 1e9:.0f} G operations at {peak / 1e9:.0f} G a second and core "
+            f"take {sum(counted) / peak / CORES:.1f} s"
+        )
+    torch.set_num_threads(CORES)
+
+
+def latency(bench: Bench) -> None:
+    """One sentence a call, on all cores."""
+    for precision in ("fp32", bench.fast):
+        theirs = partial(bench.ctranslate2.run, bench.ctranslate2.engine(precision, 1, CORES), "beam", 1)
+        runs = {"K = 4": engines.ours(bench.subject, precision)["heads"], "CTranslate2, one beam-5 call": theirs}
+        times = {name: median(seconds(run, [line]) for line in bench.lines[:30]) for name, run in runs.items()}
+        print(precision, *(f"{name}: {1000 * spent:.0f} ms;" for name, spent in times.items()))
+
+
+def _command(*words: object, **options: object) -> str:
+    return subprocess.run(list(map(str, words)), capture_output=True, text=True, check=True, **options).stdout
+
+
+def commands(bench: Bench) -> None:
+    """K = 4 through each command. Loading is the time for one sentence, and is taken off."""
+    subject = bench.subject
+    shared = ["-s", subject.source_lang, "-t", subject.target_lang, "--path", subject.checkpoint, "--remove-bpe"]
+    shared += [
+        "--user-dir",
+        Path(linear.__file__).parents[2],
+        "--head-sample-k",
+        4,
+        *["--cpu"] * (subject.device == "cpu"),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        runs = {}
+        for path in Path(subject.model).glob("dict.*"):
+            Path(folder, path.name).symlink_to(path.resolve())
+        for split, lines in {"all": bench.lines, "one": bench.lines[:1]}.items():
+            text = Path(folder, f"{split}.{subject.source_lang}-{subject.target_lang}.{subject.source_lang}")
+            write_lines(text, lines)
+            for words in (
+                [*HEADDIV, "translate", text, *subject.flags, "-k", 4],
+                ["fairseq-generate", folder, *shared, "--gen-subset", split, "--dataset-impl", "raw"],
+                ["fairseq-interactive", folder, *shared, "--input", text, "--buffer-size", 1000, "--max-tokens", 6000],
+            ):
+                name = "headdiv translate" if "translate" in words else words[0]
+                runs[f"{name} {split}"] = partial(seconds, _command, *words)
+        times = in_turn(runs)
+    spent = {name[:-4]: times[name] - times[name[:-3] + "one"] for name in times if name.endswith("all")}
+    rows = [[name, each, spent["headdiv translate"] / each] for name, each in spent.items()]
+    print(Table(["Command", "Seconds", "Ratio"], rows).markdown())
+
+
+def startup(bench: Bench) -> None:
+    def first_line(*words: str) -> float:
+        began = time.perf_counter()
+        with subprocess.Popen(words, stdin=-1, stdout=-1, stderr=subprocess.DEVNULL, text=True) as process:
+            process.stdin.write(bench.lines[0] + "\n")
+            process.stdin.close()
+            assert process.stdout.readline()
+            return time.perf_counter() - began
+
+    runs = {
+        "import torch": partial(first_line, sys.executable, "-c", "import torch; print(flush=True)"),
+        "the demo model": partial(first_line, *HEADDIV, "translate"),
+        "this model": partial(first_line, *HEADDIV, "translate", *bench.subject.flags),
+    }
+    print(Table(["To the first line", "Seconds"], [*map(list, in_turn(runs).items())]).markdown())
+
+
+def memory(bench: Bench) -> None:
+    """On Linux. A child's rusage would include this process's own peak."""
+    program = "import headdiv_fairseq._cli.main as m; assert not m.main(); print(open('/proc/self/status').read())"
+    long_line = " ".join(" ".join(bench.lines).split()[: 600 if bench.subject.is_fairseq else 300])
+    rows, short = [], "--max-len-b 12"
+    for lines, flags in (
+        (bench.lines, short),
+        (bench.lines * 10, short),
+        ([long_line], f"-m 1000 --beam 1 --method top-p --max-tokens 1000 {short}"),
+    ):
+        words = ["translate", *bench.subject.flags, "--precision", bench.fast, *flags.split(), "-o", os.devnull]
+        with tempfile.NamedTemporaryFile() as text:
+            write_lines(text.name, lines)
+            status = _command(sys.executable, "-c", program, *words, text.name)
+        rows.append([flags, len(lines), int(status.split("VmHWM:")[1].split()[0]) // 1024])
+    print(Table(["Flags", "Lines", "Peak MB"], rows).markdown())
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (peers, agreement, scaling, profile, memory, backtranslation, paper_size)}
+    parts = {each.__name__: each for each in (peers, floor, latency, commands, startup, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", required=True, help="a folder with a stock Transformer")
-    parser.add_argument("--source", required=True, help="sentences in the model's subwords")
-    parser.add_argument("--ref", required=True, help="their tokenised references")
+    parser.add_argument("--model", required=True, help="a folder with one stock fairseq Transformer, or a T5 model")
+    parser.add_argument("--languages", nargs=2, required=True, metavar="LANG")
+    parser.add_argument("--source", required=True, help="for a fairseq model, in its subwords")
+    parser.add_argument("--ref", required=True, help="for a fairseq model, tokenised")
+    parser.add_argument("--sentences", type=int, help="a random sample of this size (default: all)")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--device", default="cpu", help="for paper_size; the other parts run on the CPU")
+    parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
     args = parser.parse_args()
-    print(f"torch {torch.__version__}, {CORES} threads, {torch.backends.cpu.get_cpu_capability()}")
+    pairs = list(zip(*read_parallel([args.source, args.ref]), strict=True))
+    pairs = random.Random(0).sample(pairs, args.sentences) if args.sentences else pairs
+    bench = Bench(Subject(args.model, *args.languages, args.device), *map(list, zip(*pairs, strict=True)))
+    print(f"torch {torch.__version__}, {CORES} cores, {torch.backends.cpu.get_cpu_capability()}")
     for name in args.parts:
-        print(f"\n## {name}\n", flush=True)
-        parts[name](args, Subject(args.model), read_lines(args.source))
+        if (name != "commands" or bench.subject.is_fairseq) and (name != "floor" or args.device == "cpu"):
+            print(f"\n## {name}\n", flush=True)
+            parts[name](bench)
 
 
 if __name__ == "__main__":

@@ -63,8 +63,8 @@ def test_an_unknown_architecture_is_named_and_user_dir_supplies_it(model, tmp_pa
     edit(model, lambda state: vars(state["cfg"]["model"]).update(_name="their_arch", arch="their_arch"))
     translate(model).refused("their_arch", "--user-dir")
     (tmp_path / "their_plugin").mkdir()
-    code = "import fairseq.models\nfairseq.models.register_model_architecture('transformer', 'their_arch')(lambda args: None)"
-    write(tmp_path / "their_plugin/__init__.py", [code])
+    code = "fairseq.models.register_model_architecture('transformer', 'their_arch')(lambda args: None)"
+    write(tmp_path / "their_plugin/__init__.py", ["import fairseq.models", code])
     with mock.patch("sys.path", list(sys.path)):
         assert translate(model, "--user-dir", tmp_path / "their_plugin").lines == expected
 

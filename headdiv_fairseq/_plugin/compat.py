@@ -66,6 +66,17 @@ def at_end_of_run(generator: object, report: Callable[[], None]) -> None:
         logger.filters = [each for each in logger.filters if getattr(each, "__module__", None) != __name__] + [watch]
 
 
+def print_faster(dictionary: Any) -> None:
+    """The commands spell a hypothesis one tensor element at a time, which for M of them rivals the search."""
+    if _in_fairseq_command():
+        dictionary.string = functools.partial(_string_of_list, dictionary)
+
+
+def _string_of_list(dictionary: Any, tokens: Any, *args: Any, **kwargs: Any) -> Any:
+    is_row = torch.is_tensor(tokens) and tokens.dim() == 1
+    return type(dictionary).string(dictionary, tokens.tolist() if is_row else tokens, *args, **kwargs)
+
+
 def replace_task(name: str, task: type, config: type | None) -> None:
     """Builds either refuse or ignore a second registration of a name."""
     del tasks.TASK_REGISTRY[name]

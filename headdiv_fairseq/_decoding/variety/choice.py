@@ -1,13 +1,12 @@
 """One sentence's choice of M outputs: good by consensus and likelihood, and unlike each other."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ..selection import ngram_overlap, spread_out
-from .drafts import Draft, Gram, grams_of, repeated_words
+from .drafts import Draft, Gram, grams_of, source_repeats
 from .lattice import Lattice
 from .soundness import Standard
 
@@ -28,7 +27,7 @@ class Chooser:
         self._mean_agreement = float(self._votes @ agreements)
         self._typical = pool[int((agreements + _LIKELIHOOD * np.array([each.likelihood for each in pool])).argmax())]
         self._standard = Standard(source, self._typical, pool)
-        self._source_repeats = repeated_words(re.findall(r"\w+", source.casefold()), shortest=4)
+        self._source_repeats = source_repeats(source)
 
     def choose(self, count: int, weight: float, extra: Sequence[Draft] = (), at_most: bool = False) -> list[Draft]:
         """Of different gists. Unsound drafts only fill the places that are left, or with `at_most` an empty list."""
@@ -73,8 +72,7 @@ class Chooser:
         for draft, votes in zip(self.pool, self._votes.tolist(), strict=True):
             for gram in draft.gram_set:
                 shares[gram] = shares.get(gram, 0.0) + votes
-        likelihood = (
-            (lattice.scores - typical.likelihood * lattice.tokens) * len(typical.words) / len(typical.token_scores)
-        )
+        words_a_token = len(typical.words) / len(typical.token_scores)
+        likelihood = (lattice.scores - typical.likelihood * lattice.tokens) * words_a_token
         length = lattice.is_word * (_LENGTH - self._mean_agreement / 2)
         return np.asarray(lattice.shares(shares) + _LIKELIHOOD * likelihood + length)

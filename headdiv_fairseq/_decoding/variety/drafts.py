@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ..requests import Hypothesis
 
@@ -12,6 +12,7 @@ ORDERS = 4
 
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _CACHED_WORDS = 50_000
+_CONTENT_WORD = 6  # letters; shorter ones are mostly function words, which may well recur
 
 Gram = tuple[str, ...]
 
@@ -49,7 +50,11 @@ class Draft:
 
     @cached_property
     def repeats(self) -> int:
-        return repeated_words(self.words, shortest=6)
+        return _repeats([word for word in self.words if len(word) >= _CONTENT_WORD])
+
+    @cached_property
+    def repeated_phrases(self) -> int:
+        return _repeats([pair for pair in pairwise(self.words) if max(map(len, pair)) >= _CONTENT_WORD])
 
     @cached_property
     def grams(self) -> list[list[Gram]]:
@@ -60,10 +65,13 @@ class Draft:
         return {gram for grams in self.grams for gram in grams}
 
 
-def repeated_words(words: Sequence[str], shortest: int) -> int:
-    """Short ones are mostly function words, which may well recur."""
-    long = [word for word in words if len(word) >= shortest]
-    return len(long) - len(set(long))
+def source_repeats(source: str) -> int:
+    """A generous count: shorter words are in it, since their translations may be longer."""
+    return _repeats(re.findall(r"\w{4,}", source.casefold()))
+
+
+def _repeats(items: Sequence[object]) -> int:
+    return len(items) - len(set(items))
 
 
 def grams_of(words: Gram) -> list[list[Gram]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .drafts import Draft
+from .drafts import Draft, source_repeats
 
 _NUMBER = re.compile(r"\d+")
 _NAME = re.compile(r"(?<=\w )[A-Z]\w+|(?<=, )[A-Z]\w+|\b[A-Z]{2,}\b")
@@ -16,6 +16,7 @@ _KEPT_SHARE = 0.5  # of the pool's votes; a capitalised word that fewer drafts c
 
 class Standard:
     def __init__(self, source: str, typical: Draft, pool: Sequence[Draft]) -> None:
+        self._repeats = source_repeats(source)
         self._numbers = set(_NUMBER.findall(source))
         self._names = {name.casefold() for name in _NAME.findall(source)}
         facts, votes = [self._facts(each) for each in pool], sum(each.votes for each in pool)
@@ -32,7 +33,9 @@ class Standard:
         """0 for a sound draft. Losing something of the source counts for more than being unlikely."""
         loses = len(draft.gist) < self._sizes[0] or not self._kept <= self._facts(draft)
         is_unlikely = sum(draft.token_scores) < self._least_total or min(draft.token_scores) < self._least_token
-        return 2 * loses + (is_unlikely or len(draft.gist) > self._sizes[1])
+        # A phrase that comes twice usually stands where another is missing.
+        stutters = draft.repeated_phrases > self._repeats
+        return 2 * loses + (is_unlikely or stutters or len(draft.gist) > self._sizes[1])
 
     def _facts(self, draft: Draft) -> set[str]:
         """The source's numbers and names that it has."""

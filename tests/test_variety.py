@@ -1,0 +1,115 @@
+"""--variety: what the knob does, and what every output must be."""
+
+import json
+import re
+
+import pytest
+from support import EXAMPLE_SENTENCES, headdiv, sentences
+from test_fairseq_commands import by_translator, generate, interactive
+
+from headdiv_fairseq import Translator
+from headdiv_fairseq._decoding.requests import Hypothesis
+from headdiv_fairseq._decoding.variety.choice import Chooser
+from headdiv_fairseq._decoding.variety.drafts import Draft
+from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
+
+CAPTIONS = [
+    *EXAMPLE_SENTENCES.read_text("utf-8").splitlines(),
+    "Ein Koch schneidet in der Küche Gemüse.",
+    "Mehrere Leute warten im Regen auf den Bus.",
+    "Ein Mädchen springt von einem Felsen in den See.",
+]
+SHORT = "Eine Katze schläft."
+
+
+def letters(text):
+    return re.sub(r"\W", "", text.lower())
+
+
+def draft(text, votes=1.0, score=-0.3):
+    """Each word is one token, named by itself."""
+    words = text.split()
+    scores = [score] * (len(words) + 1)
+    hypothesis = Hypothesis([*words, "</s>"], score, scores, scores)
+    return Draft(hypothesis, text, tuple(text.lower().split()), list(range(1, len(words) + 1)), votes)
+
+
+def test_likeness_falls_and_outputs_are_distinct_and_best_first(demo):
+    likeness = []
+    for variety in (0, 0.4, 1):
+        found = demo.translate([*CAPTIONS, SHORT], variety=variety)
+        for translations in found:
+            assert len({letters(each.text) for each in translations}) == 5
+            assert [each.score for each in translations] == sorted((each.score for each in translations), reverse=True)
+        texts = [[each.text for each in translations] for translations in found]
+        likeness.append(Statistics.of(SentenceBleu("13a"), texts, []).pwb)
+    assert likeness[0] - 5 > likeness[1] > likeness[2] + 5
+
+
+def test_at_most_pads_text_and_shortens_jsonl():
+    command = ("translate", "--variety", 0.3, "-m", 30)
+    full, fewer = (headdiv(*command, *flags, stdin=SHORT).lines for flags in ((), ("--at-most",)))
+    kept = list(filter(None, fewer))
+    assert len(full) == len(fewer) == 30 and all(full) and 0 < len(kept) < 30 and fewer[: len(kept)] == kept
+    assert len(set(map(letters, kept))) == len(kept)
+    record = json.loads(headdiv(*command, "--at-most", "--format", "jsonl", stdin=SHORT).out)
+    assert [each["text"] for each in record["translations"]] == kept
+
+
+def test_at_most_drops_algorithm_1s_repeats(demo):
+    texts = [each.text for each in demo.translate(SHORT, k=1)]
+    assert [each.text for each in demo.translate(SHORT, k=1, at_most=True)] == list(dict.fromkeys(texts)) != texts
+
+
+@pytest.mark.parametrize(
+    "faulty",
+    [
+        "Anna bought red apples at the market and then she went home",
+        "She bought 12 red apples at the market and then she went home",
+        "Anna bought 12 red apples at the market",
+        "Anna bought 12 red apples and then she bought 12 red apples home",
+        "anna bought 12 red apples at the market and then she went home .",
+    ],
+    ids=["a number", "a name", "a clause", "a stutter", "only case and punctuation"],
+)
+def test_an_output_loses_nothing_that_the_others_keep(faulty):
+    good = [f"Anna bought 12 red apples at the market and then she {verb} home" for verb in ("went", "walked")]
+    chooser = Chooser("Dann kaufte Anna 12 Äpfel", [*(draft(each, 3) for each in good), draft(faulty, score=-0.4)])
+    assert sorted(each.text for each in chooser.choose(3, weight=5, at_most=True)) == sorted(good)
+    assert sorted(each.text for each in chooser.choose(2, weight=5)) == sorted(good)
+
+
+def test_drafts_are_spliced_where_they_meet():
+    pool = [
+        draft(text)
+        for text in ("one man is in the big house", "a guy is in the big home", "one man is in the big home")
+    ]
+    chooser = Chooser("", pool)
+    assert ["a", "guy", "is", "in", "the", "big", "house", "</s>"] in list(chooser.splices(pool[::2], weight=2))
+
+
+def test_scores_are_the_unmanipulated_models(tiny):
+    translator = Translator(tiny)
+    every = {each.text: each.score for each in translator.translate("w1 w2", k=0, m=1000, beam=1, max_len_b=2)}
+    found = translator.translate("w1 w2", variety=0.6, max_len_b=2)
+    assert [each.score for each in found] == pytest.approx([every[each.text] for each in found], abs=1e-4)
+
+
+@pytest.mark.parametrize("command", [generate, interactive])
+def test_fairseqs_commands_give_the_same(tiny, command):
+    expected = by_translator(tiny, k=None, variety=0.7)
+    assert command(tiny, "--head-sample-variety", 0.7)["H"] == expected != by_translator(tiny, k=None, variety=0)
+
+
+def test_a_model_without_heads(lstm):
+    (found,) = Translator(lstm).translate(sentences(1), variety=0.5, max_len_b=6)
+    assert len({each.text for each in found}) == 5
+
+
+@pytest.mark.parametrize("flags", ["-k 4", "--method top-p", "--pick diverse", "--guard 0.1", "--variety 2", "-m 99"])
+def test_refusals(flags):
+    headdiv("translate", "--variety", 0.3, *flags.split(), stdin=SHORT).refused(flags.split()[0])
+
+
+def test_algorithm_1_suggests_it_when_it_repeats_itself():
+    assert "--variety 0.3" in headdiv("translate", "-k", 2, stdin=SHORT).err
