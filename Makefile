@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test test-recipes test-slurm test-browser test-large test-builds test-install lint
+.PHONY: demo setup test test-recipes test-slurm test-browser test-large test-builds test-install test-fresh lint
 
 demo: setup
 	@examples/demo.sh
@@ -34,8 +34,12 @@ test-builds: test
 test-install: $(VENV)/.tools
 	scripts/test-install.sh
 
+test-fresh:
+	scripts/test-fresh.sh $(PYTHON)
+
 lint: $(VENV)/.tools
 	ruff check .
 	ruff format --check .
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+	if command -v actionlint > /dev/null; then actionlint; fi
 	mypy

@@ -6,10 +6,15 @@ dependencies:
   - python=3.10
   - fairseq=0.12.3
   - pytorch>=2.6=cpu*  # for a GPU, write cuda* in place of cpu*
-  - sacrebleu>=2.4
+  - sacrebleu>=2.4,<2.7
   - sentencepiece
   - pip
   - pip:
+      - emoji
+      - langcodes
       - matplotlib
       - sacremoses
+      - sentencex
       - subword-nmt
+      - tabulate>=0.9
+      - transformers>=5.27,<6

@@ -33,6 +33,7 @@ setup(
     description="Diverse machine translation for fairseq by sampling attention heads",
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
+    license="MIT",  # the demo model has terms of its own, in its folder
     python_requires=">=3.10",
     packages=find_packages(include=["headdiv_fairseq*"]),
     ext_modules=BUILDS if platform.machine() == "x86_64" else [],

@@ -31,7 +31,7 @@ class Standard:
 
     def faults(self, draft: Draft) -> int:
         """0 for a sound draft. Losing something of the source counts for more than being unlikely."""
-        loses = len(draft.gist) < self._sizes[0] or not self._kept <= self._facts(draft)
+        loses = len(draft.gist) < max(self._sizes[0], 1) or not self._kept <= self._facts(draft)
         is_unlikely = sum(draft.token_scores) < self._least_total or min(draft.token_scores) < self._least_token
         # A phrase that comes twice usually stands where another is missing.
         stutters = draft.repeated_phrases > self._repeats
