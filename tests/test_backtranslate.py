@@ -239,7 +239,7 @@ def test_real_pairs_from_pipes(command, tmp_path, sides):
 
 def test_variety_and_at_most(command, tiny, tmp_path):
     write(tmp_path / "mono", sentences(4))
-    flags = ("--variety", 0.6, "--max-len-b", 2, "-m", 12)
+    flags = ("--variety", 0.6, "--max-len-b", 1, "-m", 40)
     translated = ("translate", tmp_path / "mono", "--model", tiny, *flags)
     assert headdiv(*command("all", *flags)).status == headdiv(*command("fewer", *flags, "--at-most")).status == 0
     assert read_lines(tmp_path / "all/train.en") == list(filter(None, headdiv(*translated).lines))

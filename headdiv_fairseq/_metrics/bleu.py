@@ -29,7 +29,7 @@ class RomanianTokenizer(Tokenizer13a):
     def signature(self) -> str:
         return "13a-ro"
 
-    def __call__(self, line: str) -> str:
+    def __call__(self, line: str) -> str:  # type: ignore[override]
         return str(super().__call__(with_commas_below(line)))
 
 

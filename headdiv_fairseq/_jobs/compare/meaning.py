@@ -11,8 +11,8 @@ from .runs import FORMAT_VERSION
 class Meaning:
     def __init__(self, model: str, device: str, path: Path) -> None:
         self.model, self.path, self._similarity = model, path, Similarity(model, device)
-        is_folder = Path(model).is_dir()
-        self._weights = hash_files(sorted(filter(Path.is_file, Path(model).rglob("*")))) if is_folder else model
+        files = sorted(each for each in Path(model).rglob("*") if each.is_file())
+        self._weights = hash_files(files) if files else model
 
     def of(self, sources: list[str], outputs: list[list[str]]) -> float | None:
         stored = (read_unless_damaged(self.path, FORMAT_VERSION) or {}).get("by_sha256")

@@ -41,7 +41,8 @@ class Sweep:
 
     def survey(self, corpora: list[Corpus], settings: list[Setting]) -> list[StoredRun]:
         """The runs that are still to do. Says what is damaged, and which methods have changed since they ran."""
-        pending, changed = [], {}
+        pending = []
+        changed: dict[str, tuple[int, int]] = {}
         for corpus, setting in ((corpus, setting) for corpus in corpora for setting in settings):
             current = versions(self.model, setting.options, self.text.pre_encoded)
             for run in (self.stored(corpus, setting, seed) for seed in self.seeds_of(setting)):
