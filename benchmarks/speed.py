@@ -149,6 +149,11 @@ def _command(*words: object, **options: object) -> str:
     return subprocess.run(list(map(str, words)), capture_output=True, text=True, check=True, **options).stdout
 
 
+def _backtranslation_seconds(subject: Subject, text: Path) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        return seconds(_command, *HEADDIV, "backtranslate", "--input", text, *subject.flags, "-k", 4, "--out", out)
+
+
 def commands(bench: Bench) -> None:
     """K = 4 through each command. Loading is the time for one sentence, and is taken off."""
     subject = bench.subject
@@ -174,6 +179,7 @@ def commands(bench: Bench) -> None:
             ):
                 name = "headdiv translate" if "translate" in words else words[0]
                 runs[f"{name} {split}"] = partial(seconds, _command, *words)
+            runs[f"headdiv backtranslate {split}"] = partial(_backtranslation_seconds, subject, text)
         times = in_turn(runs)
     spent = {name[:-4]: times[name] - times[name[:-3] + "one"] for name in times if name.endswith("all")}
     rows = [[name, each, spent["headdiv translate"] / each] for name, each in spent.items()]

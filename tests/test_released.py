@@ -8,6 +8,7 @@ import re
 import shutil
 
 import pytest
+from fairseq.models import ARCH_MODEL_REGISTRY
 from support import ROOT, headdiv
 
 import headdiv_fairseq
@@ -21,7 +22,8 @@ def public_surface():
     names = list(headdiv_fairseq.__all__)
     for command, parser in commands.choices.items():
         names += [f"headdiv {command} {flag}" for action in parser._actions for flag in action.option_strings]
-    for name in ("Translator", "Translator.translate", "Translator.steer", "Translation", "SteeredTranslation"):
+    methods = [f"Translator.{each}" for each in ("translate", "steer", "paraphrase", "suggest")]
+    for name in ("Translator", *methods, "Translation", "SteeredTranslation", "Paraphrase", "Suggestion"):
         owner, _, method = name.partition(".")
         target = getattr(headdiv_fairseq, owner)
         arguments = inspect.signature(getattr(target, method) if method else target).parameters
@@ -30,7 +32,13 @@ def public_surface():
     names += [each.name for each in dataclasses.fields(HeadSamplingConfig) if "${" not in str(each.default)]
     names += [f"recipes/{path.parent.name}" for path in ROOT.glob("recipes/*/run.sh")]
     names += [f"run.sh {flag}" for flag in re.findall(r"^  (--[\w-]+)", (ROOT / "recipes/common.sh").read_text(), re.M)]
-    return sorted(name for name in names if name != "_name")
+    names += [f"run.sh {flag}" for flag in re.findall(r"  (--[\w-]+) [A-Z]", (ROOT / "recipes/wmt.sh").read_text())]
+    names += [
+        f"--arch {name}"
+        for name in ("transformer_headdiv", "transformer_headdiv_small", "lstm_attention")
+        if name in ARCH_MODEL_REGISTRY
+    ]
+    return sorted({name for name in names if name != "_name"})
 
 
 @pytest.fixture(params=sorted(ROOT.glob("tests/released/*")), ids=lambda path: path.name)
@@ -76,3 +84,12 @@ def test_a_comparison_reuses_its_runs(release):
     flags = "--model model --source test.de --ref test.en --max-len-b 8 --methods heads=4 --seeds 1 --out comparison"
     assert any("heads=4" in line for line in headdiv("compare", *flags.split()).lines)
     assert contents(release / "comparison/runs") == before
+
+
+def test_a_folder_made_with_variety_is_kept(release):
+    if not (release / "varied").exists():
+        pytest.skip("this release had no --variety")
+    before = contents(release / "varied")
+    done = headdiv("backtranslate", *"--model model --input test.de --max-len-b 8 --variety 0.3 --out varied".split())
+    assert done.status == 0, done.err
+    assert contents(release / "varied") == before

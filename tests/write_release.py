@@ -1,0 +1,37 @@
+"""Write tests/released/VERSION: what this release stores, and its public names, for test_released.py."""
+
+import os
+import shutil
+from pathlib import Path
+
+from support import ROOT, headdiv, write
+from test_released import public_surface
+
+import headdiv_fairseq
+
+FIRST = ROOT / "tests/released/0.1.0"
+SHORT = "--model model --max-len-b 8"
+COMMANDS = [
+    f"export --model {FIRST / 'model'} --precision fp32 --out model",
+    f"translate test.de {SHORT} --format jsonl -o outputs.jsonl",
+    f"backtranslate --input test.de {SHORT} --out synthetic",
+    f"backtranslate --input test.de {SHORT} --variety 0.3 --out varied",
+    f"compare --source test.de --ref test.en {SHORT} --methods heads=4 --seeds 1 --out comparison",
+]
+
+if __name__ == "__main__":
+    folder = FIRST.with_name(headdiv_fairseq.__version__)
+    folder.mkdir()
+    os.chdir(folder)
+    for name in ("test.de", "test.en"):
+        shutil.copy(FIRST / name, name)
+    for command in COMMANDS:
+        done = headdiv(*command.split())
+        assert done.status == 0, done.err
+    write(Path("scores.json"), headdiv("score", "outputs.jsonl", "--ref", "test.en", "--format", "json").lines)
+    write(Path("surface.txt"), public_surface())
+    for path in folder.glob("comparison/*"):  # the report is drawn anew from the runs
+        if path.is_file() and path.name != "settings.json":
+            path.unlink()
+    for path in list(folder.rglob(".*")):
+        path.unlink()
