@@ -13,6 +13,7 @@ from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
 from .._words.marks import find_marks
+from .._words.negation import is_negated
 from .._words.numbers import numbers_in
 from .._words.subwords import UNKNOWN
 from .documents import Documents
@@ -105,9 +106,11 @@ class Paraphraser:
         self.report = Report()
 
     def _round_trips(self, lines: list[Line]) -> list[list[_Trip]]:
-        pivots = [
-            list({each.text: each for each in record.translations}.values()) for record in self._out.translate(lines)
-        ]
+        pivots = []
+        for record in self._out.translate(lines):
+            pivots.append(list({each.text: each for each in record.translations}.values()))
+            if record.source.status:
+                self.report.drop("too long for the model", record.source.line, record.source.line.text)
         asked = (Line(line.number, each.text) for line, own in zip(lines, pivots, strict=True) for each in own)
         answers = self._back.translate(asked)
         return [[_Trip(each, next(answers).translations) for each in own] for own in pivots]
@@ -153,6 +156,8 @@ class Paraphraser:
             return "a mark lost its place"
         if differ(lambda text: numbers_in(text, self._language)):
             return "numbers changed"
+        if differ(lambda text: is_negated(text, self._language)):
+            return "a negation came or went"
         if cosines and cosines[back.text] < (self.options.min_similarity or 0):
             return "drifted in meaning"
         return None

@@ -2,6 +2,7 @@
 
 from argparse import BooleanOptionalAction
 from dataclasses import dataclass
+from typing import Any
 
 from .._errors import require
 from .declare import option
@@ -51,16 +52,15 @@ class Paraphrasing(SearchOptions):
         self.text(), self.way_out(), self.way_back()
 
     def text(self) -> TextOptions:
-        return TextOptions(
-            split_sentences=self.split_sentences, protect=self.protect, protect_pattern=self.protect_pattern
-        )
+        kept = {name: getattr(self, name) for name in ("split_sentences", "protect", "protect_pattern")}
+        return TextOptions(**kept, long_lines="skip")  # one row must not cost a whole table its paraphrases
 
     def way_out(self) -> Decoding:
-        return Decoding(**self._search(), m=self.m, seed=self.seed, k=0)
+        return Decoding(**self._search(), m=self.m, seed=self.seed, variety=self.variety, at_most=True)
 
     def way_back(self) -> Decoding:
         """The whole beam, so that another wording is at hand where the best one is dropped."""
         return Decoding(**self._search(), m=self.beam, k=0)
 
-    def _search(self) -> dict:  # type: ignore[type-arg]
+    def _search(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in SearchOptions.defaults()}

@@ -1,0 +1,14 @@
+"""Whether a wording denies something. A lost "not" turns a label around, and hardly moves an embedding."""
+
+import re
+
+from .sentences import plain_language
+
+_ENGLISH = re.compile(
+    r"(?i)\b(?:not(?! only)|no(?!\.? ?\d)|never|none|nobody|nothing|nowhere|neither|nor|cannot|without)\b|n['’]t\b"
+)
+
+
+def is_negated(text: str, language: str | None) -> bool:
+    """Only English is read."""
+    return language is not None and plain_language(language) == "en" and bool(_ENGLISH.search(text))
