@@ -18,7 +18,7 @@ from .spelling import Spelling
 
 _SPARE_WORDS = 3  # spelt out beyond M, since some turn out to be the same word
 _LONGEST_WORD = 12  # tokens
-_FARFETCHED = 9.0  # a pointed word is dropped this far below the best word's log-probability
+_FARFETCHED = 8.0  # a word is dropped this far below the best word's log-probability: most such are no words
 _SURE = 0.4  # share of a word's attention that names its source word
 
 
@@ -37,6 +37,7 @@ class Alternative:
     word: Word | None = None  # the next word, once it is whole
     text: str = ""  # what the tokens spell, until then
     is_pointed: bool = False  # a head proposed it
+    pointed_at: int | None = None  # the source word whose head makes its first token the likeliest
     attention: tuple[Tensor, ...] = field(default=(), compare=False)  # [layers, S] for each step, until then
     parent: int = 0  # its row at the step before
 
@@ -84,16 +85,16 @@ class AlternativesSearch:
         if not self._is_choosing:
             return self._beams(self._continue(live, self._restricted(live, self.cursor.log_probs())))
         attention = self.cursor.attention().float().cpu()
-        row = next((row for row, each in enumerate(live) if not each.word and each.text == self.question.typed), None)
-        log_probs = (
-            self.cursor.log_probs() if row is None else self.cursor.log_probs(row, self._focuses(attention[row]))
-        )
+        typed = self.question.typed.rstrip()  # the heads are heard where the next word may begin
+        row = next((row for row, each in enumerate(live) if not each.word and each.text.rstrip() == typed), None)
+        focuses = {} if row is None else self._focuses(attention[row])
+        log_probs = self.cursor.log_probs(row or 0, list(focuses.values()))
         plain, focused = self._restricted(live, log_probs[: len(live)]), log_probs[len(live) :]
         found = self._continue(live, plain)
         for index, each in enumerate(live):
             if not each.word:
                 each = replace(each, parent=index, attention=(*each.attention, attention[index].mean(1)))
-                found += self._spell(each, plain[index], focused if index == row else focused[:0])
+                found += self._spell(each, plain[index], focused if index == row else focused[:0], list(focuses))
         return self._beams(self._choose(found))
 
     def _restricted(self, live: list[Alternative], log_probs: Tensor) -> Tensor:
@@ -106,28 +107,30 @@ class AlternativesSearch:
         self.rules.restrict_(log_probs, step, log_probs.new_ones(len(live), dtype=torch.bool) if must_end else None)
         return log_probs
 
-    def _focuses(self, weights: Tensor) -> list[tuple[int, range]]:
+    def _focuses(self, weights: Tensor) -> dict[int, tuple[int, range]]:
         """For each source word that a head of the last layer points at, one such head. weights: [layers, H, S]."""
         word_of = self.question.word_of
         pointed = (weights[-1] * torch.tensor([word is not None for word in word_of])).argmax(1).tolist()
-        heads = {word_of[position]: head for head, position in enumerate(pointed) if word_of[position] is not None}
-        return [
-            (head, range(word_of.index(word), len(word_of) - word_of[::-1].index(word))) for word, head in heads.items()
-        ]
+        heads = {word_of[position]: head for head, position in enumerate(pointed)}
+        return {
+            word: (head, range(word_of.index(word), len(word_of) - word_of[::-1].index(word)))
+            for word, head in heads.items()
+            if word is not None
+        }
 
     def _continue(self, live: list[Alternative], log_probs: Tensor) -> list[Alternative]:
         """The best tokens for those whose next word is whole."""
         scores, tokens = (each.tolist() for each in top_k(log_probs, self.rules.options.beam + 1))
         return [
-            Alternative((*each.tokens, token), each.total + score, each.word, "", each.is_pointed, (), row)
+            Alternative((*each.tokens, token), each.total + score, each.word, is_pointed=each.is_pointed, parent=row)
             for row, each in enumerate(live)
             if each.word
             for score, token in zip(scores[row], tokens[row], strict=True)
             if score > -math.inf
         ]
 
-    def _spell(self, start: Alternative, log_probs: Tensor, focused: Tensor) -> list[Alternative]:
-        """End the word here, or go on with it. log_probs: [V]; focused: [pointed words, V]."""
+    def _spell(self, start: Alternative, log_probs: Tensor, focused: Tensor, words: list[int]) -> list[Alternative]:
+        """End the word here, or go on with it. log_probs: [V]; focused: [words, V], for each pointed one."""
         spelling, typed, found = self.spelling, self.question.typed, []
         if len(start.text.rstrip()) >= len(typed.rstrip()):
             found += self._end_word(start, log_probs)
@@ -141,6 +144,8 @@ class AlternativesSearch:
             (2 * focused - scores).masked_fill_(scores < scores[best[0]] - _FARFETCHED, -math.inf).argmax(1).tolist()
         )
         pointed += best[: start.is_pointed]
+        chances, favourites = (each.tolist() for each in (focused + allowed).max(1))
+        word_for = {token: word for _, token, word in sorted(zip(chances, favourites, words, strict=False))}
         tokens = list(dict.fromkeys(best + pointed))
         for token, score in zip(tokens, scores[tokens].tolist(), strict=True):
             if score > -math.inf:
@@ -152,6 +157,7 @@ class AlternativesSearch:
                         total=start.total + score,
                         text=text,
                         is_pointed=token in pointed,
+                        pointed_at=word_for.get(token, start.pointed_at),
                     )
                 )
         return found
@@ -170,7 +176,7 @@ class AlternativesSearch:
             source = self._source_word(start)
         word = Word(key, len(start.tokens), start.total + chance, source)
         return [
-            Alternative((*start.tokens, token), start.total + score, word, "", start.is_pointed, (), start.parent)
+            Alternative((*start.tokens, token), start.total + score, word, "", start.is_pointed, parent=start.parent)
             for score, token in options
             if score > -math.inf
         ]
@@ -186,7 +192,7 @@ class AlternativesSearch:
             if word is not None:
                 shares[word] = shares.get(word, 0.0) + weight
         best = max(shares, key=shares.__getitem__, default=None)
-        return best if best is not None and shares[best] > _SURE * sum(shares.values()) else None
+        return best if best is not None and shares[best] > _SURE * sum(shares.values()) else spelt.pointed_at
 
     def _choose(self, found: list[Alternative]) -> list[Alternative]:
         """Keep the likeliest words and the pointed ones, and settle on M once they are all whole."""
@@ -197,10 +203,11 @@ class AlternativesSearch:
         leaders: dict[object, Alternative] = {}
         for each in found:
             leaders.setdefault(each.word.key if each.word else each.tokens, each)
+        floor = next((each.promise for each in found if each.word), -math.inf) - _FARFETCHED
         kept = [
             each
             for rank, each in enumerate(leaders.values())
-            if rank < count + _SPARE_WORDS or (each.is_pointed and each.promise > found[0].promise - _FARFETCHED)
+            if (rank < count + _SPARE_WORDS or each.is_pointed) and each.promise > floor
         ]
         whole = [each for each in kept if each.word]
         if len(whole) >= count:  # a word only loses probability as it grows
@@ -232,6 +239,6 @@ def _varied(ranked: list[Alternative], count: int) -> list[Alternative]:
     for each in ranked[len(chosen) :]:
         assert each.word is not None
         is_new = each.word.source not in {None, *(other.word.source for other in chosen if other.word)}
-        if is_new and len(chosen) < count and each.promise > ranked[0].promise - _FARFETCHED:
+        if is_new and len(chosen) < count:
             chosen.append(each)
     return [*chosen, *(each for each in ranked if each not in chosen)][:count]

@@ -47,6 +47,11 @@ class Mark:
         return self.kind in ("word", "number")
 
     @property
+    def is_address(self) -> bool:
+        """It has no closing character, so whatever touched it would become part of it."""
+        return bool(_URL.fullmatch(self.text) or _EMAIL.fullmatch(self.text))
+
+    @property
     def is_filled_by_position(self) -> bool:
         """A program would put the wrong values into two of these that had changed places."""
         return self.is_spoken and bool(_BY_POSITION.fullmatch(self.text))

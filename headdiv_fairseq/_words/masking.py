@@ -41,7 +41,7 @@ class Hidden:
         if self.stand_in.isdecimal():
             pattern = rf"(?<!\d)(?<!\d[.,]){self.stand_in}(?![.,]?\d)"
         else:
-            pattern = rf"(?<!{LETTER})(?i:{self.stand_in})(?=[a-z]{{0,3}}(?!{LETTER}))"
+            pattern = rf"(?<!{LETTER})(?i:{self.stand_in})[a-z]{{0,3}}(?!{LETTER})"
         return [found.span() for found in re.finditer(pattern, output)]
 
 

@@ -9,6 +9,7 @@ from .masking import LETTER, Hidden, LeftOut, Masked
 from .sentences import Span
 
 _INSIDE_A_WORD = re.compile(rf"{LETTER}|[-'’/.,:]{LETTER}")
+_JOINS_AN_ADDRESS = re.compile(r"[^\s\w\u3000-\u303f\uff00-\uffef]?\w")
 
 
 @dataclass(frozen=True)
@@ -106,15 +107,25 @@ class _Writer:
 
     def _reveal(self, hidden: Hidden) -> None:
         found = hidden.found_in(self.output)
-        for number, (start, end) in enumerate(found):
-            self._characters[start:end] = ["" if number else hidden.text, *[""] * (end - start - 1)]
+        for start, end in found:
+            self._characters[start:end] = [""] * (end - start)
         if found:
+            self._replace(hidden, *found[0])
             return
         place = self.links.boundary(hidden.start, [0, *self._word_ends])
         if place:
             self._characters[place - 1] += " " + hidden.text
         else:
             self._characters[0] = f"{hidden.text} {self._characters[0]}"
+
+    def _replace(self, hidden: Hidden, start: int, end: int) -> None:
+        """{name} may take the stand-in's ending, but %s and an address would no longer be themselves."""
+        ending = self.output[start + len(hidden.stand_in) : end] if hidden.text.endswith(("}", ">")) else ""
+        self._characters[start] = hidden.text + ending
+        if hidden.marks[0].is_address and self.output[start - 1 : start] == "-":
+            self._characters[start - 1] = " "
+        if hidden.marks[-1].is_address and _JOINS_AN_ADDRESS.match(self.output, end):
+            self._characters[end] = " " + self._characters[end].removeprefix("-")
 
 
 def _free(target: Span, taken: dict[int, Span], least: int = 1) -> Iterator[Span]:
