@@ -6,6 +6,7 @@ pair of tags around one to three words, and every fourth an emoji. For BLEU the 
 
 import argparse
 import json
+import logging
 import random
 import re
 from collections import Counter
@@ -60,15 +61,18 @@ def main() -> None:
     parser.add_argument("source")
     parser.add_argument("reference")
     parser.add_argument("--sentences", type=int, default=200)
-    parser.add_argument("--precision", default="bf16")
+    parser.add_argument("--precision", default="int8")
     parser.add_argument("--outputs", required=True, help="a JSONL file, for reading where the marks went")
     args = parser.parse_args()
+    logging.disable(logging.WARNING)  # the run without --protect is told to pass it
     rng, cases = random.Random(1), []
     pairs = list(zip(*read_parallel([args.source, args.reference]), strict=True))
     for pair in rng.sample(pairs, len(pairs)):
         if len(cases) < args.sentences and (case := make_case(*pair, len(cases), rng)):
             cases.append(case)
-    translator = Translator("google-t5/t5-small", source_lang="en", target_lang="de", precision=args.precision)
+    translator = Translator(
+        "google-t5/t5-small", source_lang="en", target_lang="de", device="cpu", precision=args.precision
+    )
 
     def bleu(outputs: list[list[str]]) -> float:
         return fmean(
@@ -76,7 +80,7 @@ def main() -> None:
         )
 
     def marks(text: str) -> Counter[tuple[str, bool]]:
-        return Counter((mark.text, mark.pair is None) for mark in find_marks(text))
+        return Counter((mark.text, mark.pair is None) for mark in find_marks(text.replace("<unk>", "")))
 
     plain = translator.translate([case.plain for case in cases])
     print(f"no marks: BLEU {bleu([[each.text for each in own] for own in plain]):.2f}")

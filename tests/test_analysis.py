@@ -112,7 +112,7 @@ def test_steer(demo, tmp_path):
     heads = json.loads(
         headdiv("steer", SENTENCE, "--prefix", PREFIX, "--format", "json", "--plot", tmp_path / "step.svg").out
     )["heads"]
-    assert [list(each) for each in heads] == [["head", "source_word", "translation"]] * 8
+    assert [list(each) for each in heads] == [["head", "source_word", "translation", "score"]] * 8
     assert [each["head"] for each in heads] == list(range(8)) and len({each["translation"] for each in heads}) > 1
     assert all(
         each["translation"].startswith(PREFIX) and each["source_word"] in [*SENTENCE.split(), "</s>"] for each in heads

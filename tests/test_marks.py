@@ -70,7 +70,7 @@ def through(source, translate, order=None):
 @pytest.mark.parametrize(
     ("source", "masked"),
     [
-        ("{name} has %d <b>new</b> mails 😀.", "XY has 47 new mails."),
+        ("{name} has %d <b>new</b> mails 😀.", "XY has 147 new mails."),
         ("At {h}:{m}, %dpx from XY.", "At QZ, KX from XY."),
         ("😀 <a>Home</a><a>About</a> us<br>now", "Home About us now"),
         ("<i>Hi <b>{a}</b></i>, <name> and <u>you", "Hi XY, QZ and you"),
@@ -95,6 +95,24 @@ def test_what_a_model_spoils_is_mended_and_named():
     assert through("%s has %s", "QZ hat XY").unplaced == ("%s",)
     assert through("%1$s has %2$s", "QZ hat XY").unplaced == ()
     assert through("<b>a</b> b <i>c</i>", "x", [0]).unplaced == ("<i>", "</i>")
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("the dog of {a}", "XYs Hund", "{a}s Hund"),
+        ("the dog of %s", "XYs Hund", "%s Hund"),
+        ("the dog of a@b.de", "XYs Hund", "a@b.de Hund"),
+        ("the {a} page", "die XY-Seite", "die {a}-Seite"),
+        ("the http://a.de/b page", "die XY-Seite", "die http://a.de/b Seite"),
+        ("the mail a@b.de.", "die Mail-XY.", "die Mail a@b.de."),
+        ("see http://a.de/b now", "请看XY吧。", "请看http://a.de/b 吧。"),
+        ("at %d,%d", "bei XY", "bei %d,%d"),
+    ],
+)
+def test_nothing_that_the_model_adds_changes_a_mark(source, output, expected):
+    restored = through(source, output)
+    assert (restored.text, restored.unplaced) == (expected, ())
 
 
 def test_any_output_gets_every_mark_once_and_its_tags_nested():

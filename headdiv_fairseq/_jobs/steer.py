@@ -66,8 +66,7 @@ def steer(
     heads = model.heads or 0
     require(heads, "steering needs a Transformer with multi-head encoder-decoder attention")
     require_one_checkpoint(model)
-    pieces = SourceEncoder(model, text.pre_encoded).encode([Line(1, clean(sentence))])[0].pieces
-    require(pieces, "the sentence to steer is empty")
+    pieces = one_sentence(SourceEncoder(model, text.pre_encoded, "skip"), clean(sentence), "steer")
     source, codec = model.source.ids(pieces), model.target.codec
     start = model.target.ids(clean(prefix).split() if text.pre_encoded else codec.encode(clean(prefix)))
     require(model.marks.unk not in start, "--prefix has text that the model cannot write")
@@ -99,6 +98,14 @@ def steer(
         for (head, number), run in zip(pointed.items(), runs, strict=True)
     ]
     return Steering(translations, words, by_word.tolist())
+
+
+def one_sentence(encoder: SourceEncoder, text: str, purpose: str) -> list[str]:
+    """Its pieces. The encoder must skip long lines, since its own refusal names flags that only translate has."""
+    (source,), limit = encoder.encode([Line(1, text)]), encoder.model.max_source_pieces
+    require(not source.status, f"the sentence is longer than the model's limit of {limit} subword tokens")
+    require(source.pieces, f"the sentence to {purpose} is empty")
+    return source.pieces
 
 
 def _find_word(words: list[str], wanted: str) -> int:

@@ -14,13 +14,13 @@ from .._decoding.spelling import Spelling
 from .._decoding.threads import host_threads, run_side_by_side
 from .._errors import require
 from .._io.characters import clean
-from .._io.lines import Line
 from .._loading.model import Model
 from .._options.writing import Suggesting
 from .._words.sentences import UNSPACED, bare_word, has_letters
 from .._words.subwords import CONTINUES
 from .paths import path_for
 from .sources import SourceEncoder
+from .steer import one_sentence
 
 _OPEN_TOKENS = 3  # of an unfinished word, which the model may spell anew: "cut" is no token of "cutting"
 
@@ -48,7 +48,7 @@ class Suggester:
     """An editor asks about one sentence again and again, so the work on the last one is kept."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model)
+        self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model, long_lines="skip")
         self._last: _Sentence | None = None
 
     def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
@@ -78,8 +78,7 @@ class Suggester:
 
     def _sentence(self, text: str) -> _Sentence:
         if self._last is None or self._last.text != text:
-            side, pieces = self.model.source, self._encoder.encode([Line(1, text)])[0].pieces
-            require(pieces, "the sentence to translate is empty")
+            side, pieces = self.model.source, one_sentence(self._encoder, text, "translate")
             words, numbers = side.codec.words(pieces)
             word_of = [
                 *(

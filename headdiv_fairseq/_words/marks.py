@@ -59,7 +59,8 @@ class Mark:
 
 def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Mark]:
     """In order, and apart: a mark inside another is part of it, and two that overlap are one."""
-    found = [Mark(each.start(), each[0], "word") for pattern in patterns for each in pattern.finditer(text) if each[0]]
+    matches = (each for pattern in patterns for each in pattern.finditer(text) if each[0])
+    found = [Mark(each.start(), each[0], "number" if each[0].isdecimal() else "word") for each in matches]
     marks: list[Mark] = []
     for mark in sorted([*_built_in(text), *found], key=lambda each: (each.start, -each.end)):
         if not marks or marks[-1].end <= mark.start:

@@ -14,8 +14,9 @@ from .marks import Mark
 from .sentences import UNSPACED, Span
 
 # One set for each attempt. News models copy codes and names; a model of a narrow field may know only loanwords.
+# A number of two digits is read as a day of the month.
 _STAND_INS = (
-    {"word": "XY QZ KX ZK QX YZ XK ZQ", "number": "47 58 69 36 73 84"},
+    {"word": "XY QZ KX ZK QX YZ XK ZQ", "number": "147 258 369 436 573 684"},
     {"word": "Tesla Kodak Volvo Nokia Sony Fiat", "number": "12 8 7 6 9"},
     {"word": "Clown Laptop Cowboy Graffiti Kimono Baseball", "number": "8 12 6 7 9"},
 )
@@ -23,7 +24,7 @@ ATTEMPTS = len(_STAND_INS)
 
 LETTER = rf"[^\W{UNSPACED}]"
 _LETTERS = re.compile(f"{LETTER}*")
-_GLUE = re.compile(rf"(?:{LETTER}|[-/:.@#=])*")
+_GLUE = re.compile(rf"(?:{LETTER}|[-/:.,@#=])*")
 _DEEPEST = 50  # pairs inside this many others are placed as single tags
 
 
