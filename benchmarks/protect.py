@@ -1,7 +1,8 @@
 """Put marks into news sentences, and measure what --protect keeps and what it costs in BLEU.
 
 Names and numbers that the reference repeats become placeholders and addresses. Every second sentence also gets a
-pair of tags around one to three words, and every fourth an emoji. For BLEU the values go back in and the rest comes out.
+pair of tags around one to three words, and every fourth an emoji. For BLEU the values go back in, and the tags and
+emoji come out.
 """
 
 import argparse

@@ -87,6 +87,10 @@ def test_tags_follow_their_words():
     assert restored.text == "une <i><u>auto</u> vive</i> <b>rouge</b> 😀!" and not restored.unplaced
 
 
+def test_no_mark_falls_inside_an_unknown_word():
+    assert through("So 😀 Özil <b>Öl</b>", "<unk>zil <unk>l", [0, 2]).text == "<unk>zil 😀 <b><unk>l</b>"
+
+
 def test_what_a_model_spoils_is_mended_and_named():
     assert through("I see {a} now", "Ich sehe jetzt", [0, 1, 3]) == type(through("a", str))(
         "Ich sehe {a} jetzt", ("{a}",)

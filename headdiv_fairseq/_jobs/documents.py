@@ -111,7 +111,8 @@ class Documents:
             for part, record in zip(parts, records, strict=True)
         ]
         weights = [len(record.source.pieces) if record else 0 for record in records]
-        count = max(map(len, choices)) if whole.pieces else self.pipeline.options.outputs
+        options = self.pipeline.options
+        count = max(map(len, choices)) if whole.pieces or options.at_most else options.outputs
         outputs = ([own[index % len(own)] for own in choices] for index in range(count))
         return Record(whole, [_as_one(each, gaps, weights) for each in outputs])
 

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from .._errors import HeaddivError, require
@@ -15,6 +15,7 @@ from .._options.writing import Paraphrasing
 from .._words.marks import find_marks
 from .._words.negation import is_negated
 from .._words.numbers import numbers_in
+from .._words.sentences import plain_language
 from .._words.subwords import UNKNOWN
 from .documents import Documents
 from .pipeline import Pipeline, Translation
@@ -70,7 +71,15 @@ def directions(
     except HeaddivError as error:
         advice = "check --back-model" if back else needs_another
         raise HeaddivError(f"there is no way back from {via} to {source} ({error}): {advice}") from None
+    start, end = _language(there, there.languages[0]), _language(home, home.languages[1])
+    require(not (start and end) or start == end, f"--back-model translates into {end}, and the text is in {start}")
     return there, home
+
+
+def _language(model: Model, name: str) -> str | None:
+    """Only a code that is certain, and that two models would spell alike."""
+    code = plain_language(name)
+    return code if len(code) == 2 and not model.direction_is_guessed else None
 
 
 class Paraphraser:
@@ -91,8 +100,8 @@ class Paraphraser:
         self.report = Report()
 
     def paraphrase(self, lines: Iterable[Line]) -> Iterator[list[Paraphrase]]:
-        """For each line in turn. A blank one gets none."""
-        lines = iter(lines)
+        """For each line in turn. One without letters gets none, since a model would make something up."""
+        lines = (line if any(map(str.isalpha, line.text)) else replace(line, text="") for line in lines)
         while window := list(islice(lines, ROWS_AT_ONCE)):
             trips = self._round_trips(window)
             cosines = self._cosines(window, trips)

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .sentences import UNSPACED, Span
+from .subwords import UNKNOWN
 
 Matrix = NDArray[np.float64]
 
-_UNIT = re.compile(rf"[^\W{UNSPACED}]+|\S")
+_UNIT = re.compile(rf"(?:{UNKNOWN}|[^\W{UNSPACED}])+|\S")
 _MEMBER = 0.4  # a word that draws more than this share from a phrase is part of its translation
 _TRACE = 0.1  # if no word draws this much, the phrase was not translated
 
@@ -42,7 +43,7 @@ class Links:
             total, first = 0.0, low
             for (start, end), value in zip(self.target, gain, strict=True):
                 # Punctuation stays outside, unless the phrase has some at that end.
-                is_word = self._target[start].isalnum()
+                is_word = self._target[start].isalnum() or end - start > 1
                 if low <= start and end <= high and (total > 0 or is_word or not words[:1].isalnum()):
                     total, first = (total + value, first) if total > 0 else (value, start)
                     if total > best[0] and (is_word or not words[-1:].isalnum()):
