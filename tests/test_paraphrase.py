@@ -81,12 +81,17 @@ def test_jsonl_and_plain_lines(paraphrase, script):
         ("He did not pay euros.", "numbers changed"),
         ("He paid 20 euros.", "a negation came or went"),
         ("He did not pay 20 <unk>.", "an unknown word"),
-        ("Er zahlte nie.", "not translated back"),
+        ("He did not pay 20 euros in Geld.", "a word was not translated back"),
+        ("Er gab kein Geld.", "not translated back"),
     ],
 )
 def test_what_is_dropped_is_told(paraphrase, script, back, reason):
     original, sound = "He did not pay 20 euros.", "He didn't pay twenty euros."
-    script |= {original: ["Er zahlte nicht.", "Er zahlte nie."], "Er zahlte nicht.": [sound], "Er zahlte nie.": [back]}
+    script |= {
+        original: ["Er zahlte nicht.", "Er gab kein Geld."],
+        "Er zahlte nicht.": [sound],
+        "Er gab kein Geld.": [back],
+    }
     done = paraphrase(stdin=original)
     assert done.lines == [original, sound] and f"dropped 1: {reason}" in done.err
 

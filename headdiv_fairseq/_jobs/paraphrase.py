@@ -1,6 +1,7 @@
 """Paraphrases by a round trip: several different translations out, the best of each back, and checks on the result."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -159,6 +160,8 @@ class Paraphraser:
 
         if not _wording(back.text) or _wording(back.text) == _wording(pivot.text):
             return "not translated back"
+        if _leftovers(original, pivot.text, back.text):
+            return "a word was not translated back"
         if UNKNOWN in back.text + pivot.text and UNKNOWN not in original:
             return "an unknown word"
         if self.options.protect and (pivot.unplaced or back.unplaced or differ(self._marks)):
@@ -201,6 +204,12 @@ class Report:
             lines.append(f"dropped {count:,}: {reason}")
             lines += [f"  line {number}: {text[:200]}" for number, text in self._examples[reason].items()]
         return lines
+
+
+def _leftovers(original: str, pivot: str, back: str) -> set[str]:
+    """Only words with a capital, such as German nouns: two languages share many others by right."""
+    own, other = (set(re.findall(r"[^\W\d]{3,}", text)) for text in (back, pivot))
+    return {word for word in own & other if word[0].isupper() and word.casefold() not in original.casefold()}
 
 
 def _wording(text: str) -> str:

@@ -5,7 +5,8 @@ import re
 from .sentences import plain_language
 
 _ENGLISH = re.compile(
-    r"(?i)\b(?:not(?! only)|no(?!\.? ?\d)|never|none|nobody|nothing|nowhere|neither|nor|cannot|without)\b|n['’]t\b"
+    r"(?i)\b(?:not(?! only| merely| just)|no(?!\.? ?\d)|never|none|nobody|nothing|nowhere|neither|nor|cannot|without)\b"
+    r"|n['’]t\b"
 )
 
 
