@@ -4,12 +4,14 @@ Both get the same prefixes, the first words of each reference, and take turns. T
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from collections import defaultdict
 from statistics import fmean, median
 
 import ctranslate2
+import torch
 import transformers
 
 from headdiv_fairseq import HeaddivError, Translator
@@ -65,6 +67,9 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, default=40)
     parser.add_argument("--precisions", nargs="+", default=["fp32", "int8"], choices=["fp32", "int8"])
     args = parser.parse_args()
+    logging.disable(logging.WARNING)
+    transformers.logging.disable_progress_bar()
+    torch.set_num_threads(1)
     pairs = list(zip(*read_parallel([args.source, args.reference]), strict=True))
     with tempfile.TemporaryDirectory() as folder:
         ctranslate2.converters.TransformersConverter(MODEL).convert(folder, force=True)

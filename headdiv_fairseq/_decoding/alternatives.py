@@ -139,13 +139,8 @@ class AlternativesSearch:
             return found
         scores = log_probs + allowed
         best = top_k(scores[None], self.question.count + _SPARE_WORDS)[1][0].tolist()
-        # A head's word is the one that gains most from it, among those that it makes likely.
-        pointed = (
-            (2 * focused - scores).masked_fill_(scores < scores[best[0]] - _FARFETCHED, -math.inf).argmax(1).tolist()
-        )
+        pointed, word_for = _pointed(scores, focused, words) if len(focused) else ([], {})
         pointed += best[: start.is_pointed]
-        chances, favourites = (each.tolist() for each in (focused + allowed).max(1))
-        word_for = {token: word for _, token, word in sorted(zip(chances, favourites, words, strict=False))}
         tokens = list(dict.fromkeys(best + pointed))
         for token, score in zip(tokens, scores[tokens].tolist(), strict=True):
             if score > -math.inf:
@@ -231,6 +226,18 @@ class AlternativesSearch:
             if len(self._finished.get(key, ())) < width:
                 live += [each for each in own if each.tokens[-1] != eos][:width]
         return live
+
+
+def _pointed(scores: Tensor, focused: Tensor, words: list[int]) -> tuple[list[int], dict[int, int]]:
+    """The likely token that gains most from each word's head, and the word for each token that a head puts first.
+
+    scores: [V]; focused: [words, V].
+    """
+    (likely,) = (scores >= scores.max() - _FARFETCHED).nonzero(as_tuple=True)
+    gaining = likely[(2 * focused[:, likely] - scores[likely]).argmax(1)].tolist()
+    chances, first = focused[:, likely].max(1)
+    by_chance = sorted(zip(chances.tolist(), likely[first].tolist(), words, strict=True))
+    return gaining, {token: word for _, token, word in by_chance}
 
 
 def _varied(ranked: list[Alternative], count: int) -> list[Alternative]:

@@ -22,11 +22,13 @@ class Spelling:
         """texts: each token with the space that it puts before or after itself; empty if it is no text."""
         self.texts, self.eos, self._size, self._device = [*texts, *[""] * (size - len(texts))], eos, size, device
         self._sorted = sorted((text, token) for token, text in enumerate(texts) if text)
-        self.writable = self._set([token for _, token in self._sorted])
+        self._writable = self._set([token for _, token in self._sorted])
         self._everything = self._set([eos, *(token for _, token in self._sorted)])
         self._ending = self._set([eos, *(token for text, token in self._sorted if _ENDS_A_WORD.match(text))])
         self._inner = self._set([token for text, token in self._sorted if not _ENDS_A_WORD.match(text)])
-        self._closing = [token for text, token in self._sorted if _CLOSES.match(text)]
+        opening = [(text, token) for text, token in self._sorted if not _CLOSES.match(text)]
+        self._opening = self._set([token for _, token in opening])
+        self._spaced = self._set([token for text, token in opening if text.startswith(" ")])
 
     def has_new_word(self, text: str, typed: str) -> bool:
         return has_letters(text[len(typed) :])
@@ -38,12 +40,10 @@ class Spelling:
     def going_on(self, text: str, typed: str) -> Tensor | None:
         """The tokens that may follow text whose next word is not yet whole."""
         if len(text) < len(typed):
-            return self._set(self._matching(typed[len(text) :]))
+            return self._spaced if typed[len(text) :] == " " else self._set(self._matching(typed[len(text) :]))
         if self.has_new_word(text, typed):
             return None if _IS_ENDED.search(text) else self._inner
-        if text == typed and typed[-1:].isspace():
-            return self._without_closing(self.writable.clone())
-        return self.writable
+        return self._opening if text == typed and typed[-1:].isspace() else self._writable
 
     def _matching(self, rest: str) -> list[int]:
         """Those that spell the start of it, and those that start with it."""
@@ -52,10 +52,6 @@ class Spelling:
             after = rest[:length] + ("\U0010ffff" if length == len(rest) else "\0")
             first, end = (bisect_left(self._sorted, (text,)) for text in (rest[:length], after))
             tokens += [token for _, token in self._sorted[first:end]]
-        return list(set(tokens) - set(self._closing)) if rest.isspace() else tokens
-
-    def _without_closing(self, tokens: Tensor) -> Tensor:
-        tokens[self._closing] = -math.inf
         return tokens
 
     def _set(self, tokens: list[int]) -> Tensor:
