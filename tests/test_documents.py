@@ -39,6 +39,14 @@ def test_a_paragraph_is_its_sentences_joined(demo):
     assert [each.text for each in demo.translate(PARAGRAPH)] != texts(whole)
 
 
+def test_chinese_and_japanese_sentences_are_split(tiny):
+    parts = ["今天 w1 很好。", "明日は w2 ですか？"]
+    (whole, *alone), _ = records(
+        "--model", tiny, *QUICK, "--max-len-b", 4, "--split-sentences", lines=["".join(parts), *parts]
+    )
+    assert texts(whole) == [" ".join(each) for each in zip(*map(texts, alone), strict=True)]
+
+
 @pytest.mark.parametrize("line", ["W1 w2 w3. " * 400, "w1 w2 w3 " * 400], ids=["sentences", "no full stop"])
 def test_a_line_past_the_models_limit_is_no_error(tiny, line):
     command = ("translate", "--model", tiny, *QUICK, "--max-len-b", 2)
@@ -76,6 +84,7 @@ def test_a_line_without_marks_is_translated_as_ever(demo):
 
 def test_a_line_of_marks_alone_is_copied(demo):
     assert [each.text for each in demo.translate("<br/> {a} 😀", protect=True, m=2)] == ["<br/> {a} 😀"] * 2
+    assert demo.translate("<td>48213</td><td>...</td>", protect=True)[0].text == "<td>48213</td><td>...</td>"
     assert len(demo.translate("{a}", protect=True, at_most=True)) == 1
 
 

@@ -10,6 +10,7 @@ import pytest
 from headdiv_fairseq._words.links import Links, units
 from headdiv_fairseq._words.marks import find_marks
 from headdiv_fairseq._words.masking import Masked
+from headdiv_fairseq._words.negation import is_negated
 from headdiv_fairseq._words.numbers import numbers_in
 from headdiv_fairseq._words.restoring import needs_links, restore
 from headdiv_fairseq._words.sentences import join_sentences, sentence_cuts, spans_between
@@ -96,6 +97,7 @@ def test_what_a_model_spoils_is_mended_and_named():
         "Ich sehe {a} jetzt", ("{a}",)
     )
     assert through("I see {a}", "XY sehe XY nun").text == "{a} sehe nun"
+    assert through("see http://a.de/b", "siehe XY*").unplaced == ("http://a.de/b",)
     assert through("%s has %s", "QZ hat XY").unplaced == ("%s",)
     assert through("%1$s has %2$s", "QZ hat XY").unplaced == ()
     assert through("<b>a</b> b <i>c</i>", "x", [0]).unplaced == ("<i>", "</i>")
@@ -109,6 +111,7 @@ def test_what_a_model_spoils_is_mended_and_named():
         ("the dog of a@b.de", "XYs Hund", "a@b.de Hund"),
         ("the {a} page", "die XY-Seite", "die {a}-Seite"),
         ("the http://a.de/b page", "die XY-Seite", "die http://a.de/b Seite"),
+        ("the http://a.de/b and other pages", "die XY- und Seiten", "die http://a.de/b und Seiten"),
         ("the mail a@b.de.", "die Mail-XY.", "die Mail a@b.de."),
         ("see http://a.de/b now", "请看XY吧。", "请看http://a.de/b 吧。"),
         ("at %d,%d", "bei XY", "bei %d,%d"),
@@ -145,6 +148,12 @@ def test_long_lines_take_linear_time(piece):
     sentence_cuts(text, "en", marks)
     Masked(text, marks)
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize("text", ["It isn’t.", "We CANNOT", "No way", "Never", "tea without milk"])
+def test_negations(text):
+    assert is_negated(text, "en_XX") and not is_negated(text, "de")
+    assert not is_negated("Note that it is not only No. 1, not just now", "en")
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ class Documents:
         for span in spans:
             text, own = within(span)
             own = own if self._text.protects else []
-            is_copied = bool(own) and not Masked(text, own).has_words
+            is_copied = not Masked(text, own).has_words  # a model would make some up
             yield _Part(replace(line, text=text), own, line.text[end : span[0]], is_copied)
             end = span[1]
 

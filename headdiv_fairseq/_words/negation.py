@@ -1,4 +1,4 @@
-"""Whether a wording denies something. A lost "not" turns a label around, and hardly moves an embedding."""
+"""Whether a wording denies something. A lost "not" turns a label around, and an embedding may not show it."""
 
 import re
 

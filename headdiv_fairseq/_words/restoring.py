@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .links import Links, units
+from .marks import find_marks
 from .masking import LETTER, Hidden, LeftOut, Masked
 from .sentences import Span
 
 _INSIDE_A_WORD = re.compile(rf"{LETTER}|[-'’/.,:]{LETTER}")
-_JOINS_AN_ADDRESS = re.compile(r"[^\s\w\u3000-\u303f\uff00-\uffef]?\w")
+_JOINS_AN_ADDRESS = re.compile(r"[-/]|[^\s\w\u3000-\u303f\uff00-\uffef]?\w")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ def restore(masked: Masked, output: str, links: Links | None) -> Restored:
     text = re.sub(" +", " ", writer.write(masked.left_out, (0, len(masked.text)), (0, len(output)))).strip()
     marks = dict.fromkeys(mark.text for mark in masked.marks)
     miscounted = [mark for mark in marks if text.count(mark) != masked.source.count(mark)]
-    return Restored(text, tuple(dict.fromkeys([*masked.lost(output), *writer.unplaced, *miscounted])))
+    addresses = {mark.text for mark in find_marks(masked.source) if mark.is_address and mark.text in marks}
+    grown = sorted(addresses - {mark.text for mark in find_marks(text)})
+    return Restored(text, tuple(dict.fromkeys([*masked.lost(output), *writer.unplaced, *miscounted, *grown])))
 
 
 class _Writer:
