@@ -46,7 +46,7 @@ class SourceEncoder:
         require(
             self.long_lines != "refuse",
             f"line {line.number} is longer than the model's limit of {limit} subword tokens; "
-            "split it into sentences (--split-sentences), or pass --long-lines truncate or --long-lines skip",
+            "split it into sentences (headdiv translate has --split-sentences, and --long-lines truncate or skip)",
         )
         return (
             Source(line, pieces[:limit], "truncated") if self.long_lines == "truncate" else Source(line, [], "skipped")
