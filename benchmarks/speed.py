@@ -211,7 +211,7 @@ def memory(bench: Bench) -> None:
     for lines, flags in (
         (bench.lines, short),
         (bench.lines * 10, short),
-        ([long_line], f"-m 1000 --beam 1 --method top-p --max-tokens 1000 {short}"),
+        ([long_line], "-m 1000 --beam 1 --method top-p --max-tokens 1000"),
     ):
         words = ["translate", *bench.subject.flags, "--precision", bench.fast, *flags.split(), "-o", os.devnull]
         with tempfile.NamedTemporaryFile() as text:

@@ -68,3 +68,14 @@ def test_rows(build, size):
         for kernels in (fused, plain)
     ]
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
+
+
+def test_an_int8_output_layer_survives_a_few_huge_features():
+    torch.manual_seed(0)
+    sizes = torch.ones(64).index_fill(0, torch.tensor([3, 40]), 100)
+    weight, rows = torch.randn(200, 64) / sizes, torch.randn(9, 64) * sizes
+    balanced, plain = (
+        (product(rows) - rows @ weight.T).std(1).mean()
+        for product in (linear.BalancedInt8(weight, None, False), linear.prepare(weight, None, "int8"))
+    )
+    assert balanced < 0.1 < plain / 10

@@ -10,6 +10,7 @@ from support import DEMO, EXAMPLE_SENTENCES, TINY, make_model, sentences
 from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._decoding.batches import plan_batches
 from headdiv_fairseq._decoding.candidates import top_k
+from headdiv_fairseq._decoding.engine import Engine, default_max_tokens
 from headdiv_fairseq._decoding.kernels.linear import prepare
 from headdiv_fairseq._decoding.step import DecoderState
 from headdiv_fairseq._io.lines import read_lines
@@ -163,3 +164,34 @@ def test_values_leave_the_device_once_a_step_not_once_a_hypothesis(tiny):
             translator.translate(sentences(count), k=4, m=m, min_len=6, max_len_b=6)
         counts.append(sum(event.count for event in profile.key_averages() if event.key in waiting))
     assert 0 < counts[1] <= counts[0] + 5
+
+
+def test_running_out_of_memory_halves_the_batch_and_goes_on(tiny, monkeypatch, caplog):
+    expected, search = Translator(tiny).translate(sentences(13), max_len_b=8), Engine._search
+
+    def cramped(engine, request, work):
+        if len(work.sentences) > 3:
+            raise torch.OutOfMemoryError
+        return search(engine, request, work)
+
+    monkeypatch.setattr(Engine, "_search", cramped)
+    with caplog.at_level(logging.INFO):
+        assert_same(Translator(tiny).translate(sentences(13), max_len_b=8), expected)
+    assert "going on with --max-tokens" in caplog.text
+
+
+def test_a_gpus_batch_follows_its_free_memory(monkeypatch):
+    def budget(gigabytes):
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (gigabytes << 30, 80 << 30))
+        return default_max_tokens(torch.device("cuda"), bytes_a_node=24_576)
+
+    assert budget(16) == pytest.approx(4 * budget(4), rel=0.01) and budget(4) > 6000
+
+
+@pytest.mark.parametrize("method", ["top-p", "sampling", "heads"])
+def test_a_large_m_is_split_to_fit_the_budget(tiny, monkeypatch, method):
+    rows, attend = [], DecoderState.attend
+    monkeypatch.setattr(DecoderState, "attend", lambda *args: rows.append(len(args[1].sentence)) or attend(*args))
+    translator = Translator(tiny, max_tokens=100)
+    assert len(translator.translate("w1 " * 49, method=method, k=None, m=200, beam=1, max_len_b=4)) == 200
+    assert 1 < max(rows) <= 10

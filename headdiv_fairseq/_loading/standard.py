@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .._decoding.kernels.linear import Linear, prepare
+from .._decoding.kernels.linear import BalancedInt8, Linear, prepare
 from .._decoding.network import Block, Encoder, Layer, Network, Norm, Stack, Transform, unchanged
 from .._errors import require
 
@@ -64,7 +64,13 @@ class Tensors:
         return self._converted[key]
 
     def linear(
-        self, *names: str, inputs: int, outputs: int | None = None, scale: float = 1.0, relu: bool = False
+        self,
+        *names: str,
+        inputs: int,
+        outputs: int | None = None,
+        scale: float = 1.0,
+        relu: bool = False,
+        is_last: bool = False,
     ) -> Linear:
         """The named products side by side, with the first one scaled."""
 
@@ -74,6 +80,8 @@ class Tensors:
 
         weight = joined("weight", outputs, inputs)
         bias = joined("bias", len(weight) // len(names)) if f"{names[0]}.bias" in self.named else None
+        if is_last and self.precision == "int8":
+            return BalancedInt8(weight, bias, relu)
         return prepare(weight, bias, self.precision, relu)
 
     def norm(self, name: str, width: int) -> Transform:
@@ -115,7 +123,7 @@ def freeze(tensors: Tensors, encoder: Shape, decoder: Shape) -> Network:
             lambda x: project(norm(x)),
             decoder.heads,
         ),
-        tensors.linear("decoder.output_projection", inputs=getattr(project, "outputs", width)),
+        tensors.linear("decoder.output_projection", inputs=getattr(project, "outputs", width), is_last=True),
         tensors.device,
     )
 

@@ -100,6 +100,21 @@ class OneDnnInt8(Linear):
         return product[: len(rows)].mul_(row_scale)
 
 
+class BalancedInt8(Linear):
+    """An output layer. T5's features are huge where its columns are small, and would take all 8 bits for themselves.
+
+    A row's logits are right up to a constant, which the softmax does not see.
+    """
+
+    def pack(self, weight: Tensor) -> None:
+        weight = weight - weight.mean(0)
+        self.columns = weight.norm(dim=0).clamp_min(1e-12) / len(weight) ** 0.5  # [inputs]
+        self.inner = prepare(weight / self.columns, self.bias, "int8")
+
+    def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
+        return self.inner(rows * self.columns, add, out)
+
+
 def usable(precision: str, device: torch.device) -> list[type[Linear]]:
     """The kernels that can run here, fastest first."""
     capability = torch.backends.cpu.get_cpu_capability() if device.type == "cpu" else ""
