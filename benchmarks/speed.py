@@ -74,8 +74,9 @@ def peers(bench: Bench) -> None:
             return named(f"CTranslate2 {precision}", bench.ctranslate2.settings(precision, job))
 
         beams = {each: fastest(ctranslate2(each, "beam"), bench.lines) for each in ("fp32", fast)}
-        # The library's own sampler is far behind, so only its middle setting is tried.
-        samplers = ctranslate2("fp32", "top-p") | dict([*named(own, stock("top-p")).items()][1:2])
+        # Sampling sorts the vocabulary for every row, whatever the batch, so one setting of each is tried.
+        offers = ctranslate2("fp32", "top-p"), named(own, stock("top-p"))
+        samplers = dict([*each.items()][1] for each in offers)
         races = [  # our job and precision, the peer, and its passes
             *(("heads", precision, beams[precision], M) for precision in beams),
             ("heads", "fp32", fastest(named(own, stock("beam")), bench.lines), M),
@@ -87,7 +88,7 @@ def peers(bench: Bench) -> None:
         ours = {precision: engines.ours(subject, precision) for precision in beams}
         runs = {f"{job} {precision}": ours[precision][job] for job, precision, *_ in races}
         runs |= {f"{job} {name}": run for job, _, (name, run), passes in races if passes == 1 or own in name}
-        rfb = {}
+        runs[f"variety {fast}"], rfb = ours[fast]["variety"], {}
 
         def timed(name: str) -> float:
             began, outputs = time.perf_counter(), runs[name](bench.lines)
@@ -105,6 +106,9 @@ def peers(bench: Bench) -> None:
             [f"{job} {precision}", mine, rfb[f"{job} {precision}"], peer, passes * theirs, passes * theirs / mine]
         )
     print(Table(["Ours", "Seconds", "rfb", "Against", "Its seconds", "Ratio"], rows).markdown())
+    print(
+        f"--variety 0.3 takes {times[f'variety {fast}'] / times[f'heads {fast}']:.2f} times as long as K = 4, in {fast}"
+    )
 
 
 def floor(bench: Bench) -> None:

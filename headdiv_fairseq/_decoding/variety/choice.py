@@ -11,10 +11,11 @@ from .lattice import Lattice
 from .soundness import Standard
 
 # A draft's merit is its agreement with the pool, from 0 to 1, and these three terms.
-_LIKELIHOOD = 0.3  # times its log-probability a token
-_LENGTH = 0.5  # times its length over the typical draft's
+_LIKELIHOOD = 0.38  # times its log-probability a token
+_LENGTH = 0.4  # times its length over the typical draft's
 _REPEAT = 0.1  # off, for each repeated word that the source does not explain
 _LONGEST_REWARDED = 1.05
+_FULL_REWARD = 90  # letters; a short sentence seldom loses words, and a reward would pad it
 
 
 class Chooser:
@@ -26,6 +27,7 @@ class Chooser:
         agreements = self._overlap @ self._votes
         self._mean_agreement = float(self._votes @ agreements)
         self._typical = pool[int((agreements + _LIKELIHOOD * np.array([each.likelihood for each in pool])).argmax())]
+        self._length_reward = _LENGTH * min(len(self._typical.gist) / _FULL_REWARD, 1) ** 2
         self._standard = Standard(source, self._typical, pool)
         self._source_repeats = source_repeats(source)
 
@@ -58,7 +60,7 @@ class Chooser:
     def _own_merit(self, draft: Draft) -> float:
         length = min(len(draft.gist) / max(len(self._typical.gist), 1), _LONGEST_REWARDED)
         repeats = max(0, draft.repeats - self._source_repeats)
-        return _LIKELIHOOD * draft.likelihood + _LENGTH * length - _REPEAT * repeats
+        return _LIKELIHOOD * draft.likelihood + self._length_reward * length - _REPEAT * repeats
 
     @cached_property
     def _lattice(self) -> Lattice:
@@ -74,5 +76,5 @@ class Chooser:
                 shares[gram] = shares.get(gram, 0.0) + votes
         words_a_token = len(typical.words) / len(typical.token_scores)
         likelihood = (lattice.scores - typical.likelihood * lattice.tokens) * words_a_token
-        length = lattice.is_word * (_LENGTH - self._mean_agreement / 2)
+        length = lattice.is_word * (self._length_reward - self._mean_agreement / 2)
         return np.asarray(lattice.shares(shares) + _LIKELIHOOD * likelihood + length)

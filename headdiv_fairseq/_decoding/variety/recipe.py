@@ -15,9 +15,9 @@ from ..strategies.samplers import Epsilon
 from .choice import Chooser
 from .drafts import Draft, Drafter
 
-_WEIGHTS = {0.0: 0.0, 0.3: 0.295, 0.6: 0.52, 1.0: 0.9}  # by variety
+_WEIGHTS = {0.0: 0.0, 0.3: 0.29, 0.6: 0.51, 1.0: 0.9}  # by variety
 _EPSILON = 0.07
-_SAMPLES = 2.4  # for each output
+_SAMPLES, _HEAD_RUNS = 3.2, 0.6  # for each output
 _SPLICINGS = 2
 # Samples show what the model believes; a beam's hypotheses are all near one point.
 _VOTES: dict[type[Strategy], float] = {Beam: 0.3, HeadSampling: 0.5, Epsilon: 1.0}
@@ -26,7 +26,7 @@ _VOTES: dict[type[Strategy], float] = {Beam: 0.3, HeadSampling: 0.5, Epsilon: 1.
 def strategies(options: Decoding, heads: int | None) -> list[Strategy]:
     m, width = max(options.m, 3), max(options.m, options.beam) + 2
     found: list[Strategy] = [Beam(width=width, keep=width), Epsilon(runs=math.ceil(_SAMPLES * m), value=_EPSILON)]
-    return found + [HeadSampling(runs=m, width=2, keep=2, k=heads)] if heads else found
+    return found + [HeadSampling(runs=math.ceil(_HEAD_RUNS * m), width=2, keep=2, k=heads)] if heads else found
 
 
 def pick(
