@@ -141,7 +141,7 @@ def open_model(args: Namespace, on: Resources | None = None) -> "Model":
     if on.threads:
         torch.set_num_threads(on.threads)
     model = load_model(folder, on)
-    if model.direction_is_guessed and model.folder.settings.moses:
+    if model.direction_is_guessed and model.folder.settings.moses and not getattr(args, "pre_encoded", False):
         logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
     return model
 
