@@ -15,7 +15,7 @@ _LIKELIHOOD = 0.38  # times its log-probability a token
 _LENGTH = 0.4  # times its length over the typical draft's
 _REPEAT = 0.1  # off, for each repeated word that the source does not explain
 _LONGEST_REWARDED = 1.05
-_FULL_REWARD = 90  # letters; a short sentence seldom loses words, and a reward would pad it
+_REWARDED_FROM = (25, 45)  # letters, for none and all of it: a reward would only pad a very short sentence
 
 
 class Chooser:
@@ -27,7 +27,7 @@ class Chooser:
         agreements = self._overlap @ self._votes
         self._mean_agreement = float(self._votes @ agreements)
         self._typical = pool[int((agreements + _LIKELIHOOD * np.array([each.likelihood for each in pool])).argmax())]
-        self._length_reward = _LENGTH * min(len(self._typical.gist) / _FULL_REWARD, 1) ** 2
+        self._length_reward = float(np.interp(len(self._typical.gist), _REWARDED_FROM, (0, _LENGTH)))
         self._standard = Standard(source, self._typical, pool)
         self._source_repeats = source_repeats(source)
 
