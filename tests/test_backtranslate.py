@@ -326,15 +326,15 @@ def test_slurm_requeues_a_preempted_task_and_resumes_after_a_cancelled_one(comma
     with start(command("out", *cluster)) as process:
         array = re.search(r"job (\d+)", process.stderr.readline())[1]
         wait_for(lambda: len(list(tmp_path.glob("out/shards/.*.output.*"))) == 2)
-        slurm("scancel", f"{array}_0")
-        slurm("scancel", "--signal=USR2", f"{array}_1")  # what a task gets when it is pre-empted
+        slurm("scancel", f"{array}_1")  # the other task has two shards
+        slurm("scancel", "--signal=USR2", f"{array}_0")  # what a task gets when it is pre-empted
         wait_for(
             lambda: (
-                "Restarts=1" in slurm("scontrol", "show", "job", f"{array}_1")
-                and "PENDING" in slurm("squeue", "-l", "-j", f"{array}_1")
+                "Restarts=1" in slurm("scontrol", "show", "job", f"{array}_0")
+                and "PENDING" in slurm("squeue", "-l", "-j", f"{array}_0")
             )
         )
-        slurm("scontrol", "update", f"JobId={array}_1", "StartTime=now")  # Slurm holds a requeued job for two minutes
+        slurm("scontrol", "update", f"JobId={array}_0", "StartTime=now")  # Slurm holds a requeued job for two minutes
         assert "1 shards unfinished" in process.stderr.read()
     assert "2 of 3 shards are done" in headdiv(*command("out", *cluster)).err
     assert headdiv(*command("local", *flags)).status == 0
