@@ -34,7 +34,8 @@ def finished(tmp_path_factory):
     def recipe(corpus, command):
         name, *flags = command.split()
         places = ("--data-dir", base / "data" / corpus, "--work-dir", base / corpus)
-        return run(ROOT / f"recipes/{name}/run.sh", *SMALL, *places, *flags, env=ENVIRONMENT)
+        env = ENVIRONMENT | ({"TRAIN_FLAGS": ""} if corpus == "french" else {})  # an LSTM refuses a Transformer's sizes
+        return run(ROOT / f"recipes/{name}/run.sh", *SMALL, *places, *flags, env=env)
 
     def lane(corpus):
         getattr(Samples(base / "data" / corpus), corpus)()
