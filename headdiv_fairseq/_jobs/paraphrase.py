@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from .._decoding.variety.drafts import gist_of
 from .._errors import HeaddivError, require
 from .._io.lines import Line
 from .._loading.model import Model, Weights
@@ -134,12 +135,12 @@ class Paraphraser:
 
     def _chosen(self, line: Line, trips: list[_Trip], cosines: dict[str, float]) -> list[Paraphrase]:
         """Each pivot gives its best sound wording. Only then does any give a second."""
-        seen = {_wording(line.text): _ORIGINAL}
+        seen = {gist_of(line.text): _ORIGINAL}
         chosen: list[Paraphrase] = []
 
         def sound(trip: _Trip) -> Iterator[Paraphrase]:
             for each in trip.back:
-                wording = _wording(each.text)
+                wording = gist_of(each.text)
                 if fault := seen.get(wording) or self._fault(line.text, trip.out, each, cosines):
                     self.report.drop(fault, line, each.text)
                 else:
@@ -158,7 +159,7 @@ class Paraphraser:
         def differ(measure: Callable[[str], object]) -> bool:
             return measure(original) != measure(back.text)
 
-        if not _wording(back.text) or _wording(back.text) == _wording(pivot.text):
+        if not gist_of(back.text) or gist_of(back.text) == gist_of(pivot.text):
             return "not translated back"
         if _leftovers(original, pivot.text, back.text):
             return "a word was not translated back"
@@ -210,8 +211,3 @@ def _leftovers(original: str, pivot: str, back: str) -> set[str]:
     """Only words with a capital, such as German nouns: two languages share many others by right."""
     own, other = (set(re.findall(r"[^\W\d]{3,}", text)) for text in (back, pivot))
     return {word for word in own & other if word[0].isupper() and word.casefold() not in original.casefold()}
-
-
-def _wording(text: str) -> str:
-    """Letter case, spaces and punctuation make no paraphrase."""
-    return "".join(filter(str.isalnum, text.casefold()))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..selection import ngram_overlap, spread_out
-from .drafts import Draft, Gram, grams_of, source_repeats
+from .drafts import Draft, Gram, grams_of
 from .lattice import Lattice
 from .soundness import Standard
 
@@ -29,7 +29,6 @@ class Chooser:
         self._typical = pool[int((agreements + _LIKELIHOOD * np.array([each.likelihood for each in pool])).argmax())]
         self._length_reward = float(np.interp(len(self._typical.gist), _REWARDED_FROM, (0, _LENGTH)))
         self._standard = Standard(source, self._typical, pool)
-        self._source_repeats = source_repeats(source)
 
     def choose(self, count: int, weight: float, extra: Sequence[Draft] = (), at_most: bool = False) -> list[Draft]:
         """Of different gists. Unsound drafts only fill the places that are left, or with `at_most` an empty list."""
@@ -59,7 +58,7 @@ class Chooser:
 
     def _own_merit(self, draft: Draft) -> float:
         length = min(len(draft.gist) / max(len(self._typical.gist), 1), _LONGEST_REWARDED)
-        repeats = max(0, draft.repeats - self._source_repeats)
+        repeats = max(0, draft.repeats - self._standard.source_repeats)
         return _LIKELIHOOD * draft.likelihood + self._length_reward * length - _REPEAT * repeats
 
     @cached_property

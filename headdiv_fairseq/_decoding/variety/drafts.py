@@ -45,8 +45,7 @@ class Draft:
 
     @cached_property
     def gist(self) -> str:
-        """Equal for texts that differ only in case, spacing or punctuation."""
-        return "".join(filter(str.isalnum, self.text.casefold())) or self.text
+        return gist_of(self.text) or self.text
 
     @cached_property
     def repeats(self) -> int:
@@ -63,6 +62,11 @@ class Draft:
     @cached_property
     def gram_set(self) -> set[Gram]:
         return {gram for grams in self.grams for gram in grams}
+
+
+def gist_of(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def source_repeats(source: str) -> int:

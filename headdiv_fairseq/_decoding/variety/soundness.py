@@ -16,7 +16,7 @@ _KEPT_SHARE = 0.5  # of the pool's votes; a capitalised word that fewer drafts c
 
 class Standard:
     def __init__(self, source: str, typical: Draft, pool: Sequence[Draft]) -> None:
-        self._repeats = source_repeats(source)
+        self.source_repeats = source_repeats(source)
         self._numbers = set(_NUMBER.findall(source))
         self._names = {name.casefold() for name in _NAME.findall(source)}
         facts, votes = [self._facts(each) for each in pool], sum(each.votes for each in pool)
@@ -34,7 +34,7 @@ class Standard:
         loses = len(draft.gist) < max(self._sizes[0], 1) or not self._kept <= self._facts(draft)
         is_unlikely = sum(draft.token_scores) < self._least_total or min(draft.token_scores) < self._least_token
         # A phrase that comes twice usually stands where another is missing.
-        stutters = draft.repeated_phrases > self._repeats
+        stutters = draft.repeated_phrases > self.source_repeats
         return 2 * loses + (is_unlikely or stutters or len(draft.gist) > self._sizes[1])
 
     def _facts(self, draft: Draft) -> set[str]:
