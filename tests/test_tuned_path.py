@@ -154,8 +154,10 @@ def test_gpu_gives_the_cpu_outputs(demo, general):
     assert_same(Translator(device="cuda", general=general).translate(texts), demo.translate(texts))
 
 
-def test_values_leave_the_device_once_a_step_not_once_a_hypothesis(tiny):
+def test_values_leave_the_device_once_a_step_not_once_a_hypothesis(tiny, monkeypatch):
     """Each of these operations waits for a GPU."""
+    # The profiler sees its own thread alone, so the search stays on it, as it does for a GPU.
+    monkeypatch.setattr("headdiv_fairseq._decoding.threads.host_threads", lambda: 1)
     waiting = ("aten::item", "aten::nonzero", "aten::_unique2", "aten::unique_consecutive")
     counts = []
     for count, m in ((1, 1), (20, 10)):
