@@ -7,7 +7,8 @@ import shlex
 import pytest
 from support import EXAMPLE_SENTENCES, headdiv, write
 
-from headdiv_fairseq._decoding.selection import Candidate, ngram_overlap, select_diverse, select_mbr
+from headdiv_fairseq._decoding.ngrams import NGrams
+from headdiv_fairseq._decoding.selection import Candidate, select_diverse, select_mbr
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.compare.plan import plan
 from headdiv_fairseq._metrics.tradeoff import System, best_at, measure_at
@@ -28,7 +29,7 @@ def pool(*scored):
 
 def test_overlap_by_hand():
     # Clipped matches of 3, 2, 0 and 0, among 9, 7, 5 and 3 n-grams.
-    overlap = ngram_overlap([["a", "a", "b", "c"], ["a", "b", "d", "a", "a"], []])
+    overlap = NGrams([["a", "a", "b", "c"], ["a", "b", "d", "a", "a"], []]).overlap()
     assert overlap[0, 1] == overlap[1, 0] == pytest.approx((6 / 9 + 4 / 7) / 4)
     assert overlap[0, 0] == 1 and not overlap[2].any()
 

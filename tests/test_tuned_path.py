@@ -117,7 +117,7 @@ def test_top_k_is_exact(size, k):
 @pytest.mark.parametrize("runs", [1, 5, 100, 1000])
 def test_batches_fit_the_budget_and_cover_every_run(runs):
     lengths = [len(text) for text in sentences(50)]
-    batches = plan_batches(lengths, runs, 5, 500, None, False)
+    batches = plan_batches(dict(enumerate(lengths)), runs, 5, 500, None, False)
     assert all(len(each.sentences) * len(each.runs) * lengths[each.sentences[0]] <= 500 for each in batches)
     covered = sorted((index, run) for each in batches for index in each.sentences for run in each.runs)
     assert covered == [(index, run) for index in range(50) for run in range(runs)]

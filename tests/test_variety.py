@@ -3,11 +3,13 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from support import EXAMPLE_SENTENCES, headdiv, sentences
 from test_fairseq_commands import by_translator, generate, interactive
 
 from headdiv_fairseq import Translator
+from headdiv_fairseq._decoding.ngrams import NGrams
 from headdiv_fairseq._decoding.requests import Hypothesis
 from headdiv_fairseq._decoding.variety.choice import Chooser
 from headdiv_fairseq._decoding.variety.drafts import Draft
@@ -79,13 +81,21 @@ def test_an_output_loses_nothing_that_the_others_keep(faulty):
     assert sorted(each.text for each in chooser.choose(2, weight=5)) == sorted(good)
 
 
-def test_drafts_are_spliced_where_they_meet():
-    pool = [
-        draft(text)
-        for text in ("one man is in the big house", "a guy is in the big home", "one man is in the big home")
-    ]
-    chooser = Chooser("", pool)
-    assert ["a", "guy", "is", "in", "the", "big", "house", "</s>"] in list(chooser.splices(pool[::2], weight=2))
+def test_expected_overlap_by_hand():
+    grams = NGrams([["a", "b"], ["a", "a"]])
+    found = grams.expected_overlap(np.array([0.75, 0.25]), np.log([0.5, 0.4, 0.5, 0.1]))
+    # For each: its unigrams over two, and its bigram. The second "a" of "a a" has no match in "a b".
+    first = (1 * 0.5 + 0.75 * 0.4) / 2 + 0.75 * 0.5 * 0.4
+    second = (1 * 0.5 + 0.25 * 0.1) / 2 + 0.25 * 0.5 * 0.1
+    assert found.tolist() == pytest.approx([first / 4, second / 4])
+
+
+@pytest.mark.parametrize("general", [False, True])
+def test_short_and_long_sentences_in_one_batch_get_their_own_outputs(tiny, general):
+    translator, texts = Translator(tiny, general=general), ["w1 w2", "w3 w1 " * 10, "w4"]
+    together = translator.translate(texts, variety=0.5, max_len_b=5)
+    apart = [translator.translate(text, variety=0.5, max_len_b=5) for text in texts]
+    assert [[each.text for each in own] for own in together] == [[each.text for each in own] for own in apart]
 
 
 def test_scores_are_the_unmanipulated_models(tiny):
@@ -99,6 +109,13 @@ def test_scores_are_the_unmanipulated_models(tiny):
 def test_fairseqs_commands_give_the_same(tiny, command):
     expected = by_translator(tiny, k=None, variety=0.7)
     assert command(tiny, "--head-sample-variety", 0.7)["H"] == expected != by_translator(tiny, k=None, variety=0)
+
+
+@pytest.mark.parametrize("flag", ["--head-sample-general", "--print-alignment"])
+def test_fairseqs_own_loop_gives_the_same(tiny, flag):
+    log = generate(tiny, "--head-sample-variety", 0.7, flag)
+    assert log["H"] == by_translator(tiny, k=None, variety=0.7)
+    assert ("A" in log) == (flag == "--print-alignment")
 
 
 def test_a_model_without_heads(lstm):

@@ -1,12 +1,14 @@
 """Cut work into batches that fit a token budget."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .strategies.base import Strategy
 
 BUDGET_BEAM = 5  # the budget counts a source token once for each run at this beam width
 _WORTH_SHARING = 400  # tokens; less work than this is not split among threads
+
+Lengths = Mapping[int, int]  # in tokens, by each sentence's index
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,10 @@ class Work:
 
 
 def plan_batches(
-    lengths: Sequence[int], runs: int, width: int, max_tokens: int, max_sentences: int | None, one_length: bool
+    lengths: Lengths, runs: int, width: int, max_tokens: int, max_sentences: int | None, one_length: bool
 ) -> list[Batch]:
     """Longest sentences first. A sentence whose runs exceed the budget has them split."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    order = sorted(lengths, key=lambda index: -lengths[index])
     batches, start = [], 0
     while start < len(order):
         longest = lengths[order[start]]
@@ -41,7 +43,7 @@ def plan_batches(
 
 
 def plan_alone(
-    lengths: Sequence[int], strategy: Strategy, max_tokens: int, max_sentences: int | None, one_length: bool = False
+    lengths: Lengths, strategy: Strategy, max_tokens: int, max_sentences: int | None, one_length: bool = False
 ) -> list[Batch]:
     if not strategy.runs_interact:
         return plan_batches(lengths, strategy.runs, strategy.width, max_tokens, max_sentences, one_length)
@@ -50,7 +52,7 @@ def plan_alone(
 
 
 def plan_work(
-    lengths: Sequence[int], strategies: Sequence[Strategy], max_tokens: int, max_sentences: int | None, shares: int
+    lengths: Lengths, strategies: Sequence[Strategy], max_tokens: int, max_sentences: int | None, shares: int
 ) -> list[Work]:
     """Strategies of one temperature share a tree wherever all their runs of a sentence fit the budget.
 
@@ -60,7 +62,7 @@ def plan_work(
     for temperature in dict.fromkeys(each.temperature for each in strategies):
         group = {index: each for index, each in enumerate(strategies) if each.temperature == temperature}
         width = sum(each.runs * each.width for each in group.values())
-        share = max(sum(lengths) * width // BUDGET_BEAM // shares, _WORTH_SHARING)
+        share = max(sum(lengths.values()) * width // BUDGET_BEAM // shares, _WORTH_SHARING)
         budget = max_tokens if shares == 1 else min(max_tokens, share)
         for batch in plan_batches(lengths, 1, width, budget, max_sentences, False):
             longest = lengths[batch.sentences[0]]
@@ -69,6 +71,7 @@ def plan_work(
                 continue
             for index, strategy in group.items():
                 work += [
-                    Work(batch.sentences, {index: part.runs}) for part in plan_alone([longest], strategy, max_tokens, 1)
+                    Work(batch.sentences, {index: part.runs})
+                    for part in plan_alone({0: longest}, strategy, max_tokens, 1)
                 ]
     return work

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from .._options.decoding import Decoding
-from .requests import Hypothesis, Path, Pool, Request, Run
+from .requests import ANY_LENGTH, Hypothesis, Path, Pool, Request, Run
 from .rules import Rules
 from .selection import Candidate, select_diverse, select_mbr
 from .strategies import strategy_for
@@ -44,28 +44,28 @@ class Decoder:
         self.path, self.options, self.rules, self.heads = path, options, rules, heads
         self.text_of, self._drafter = spelling.text_of, Drafter(spelling)
         if options.variety is None:
-            self.strategies = [strategy_for(method, options, heads, headless) for method in options.methods()]
+            self._searches = {ANY_LENGTH: [strategy_for(each, options, heads, headless) for each in options.methods()]}
         else:
-            self.strategies = recipe.strategies(options, heads)
+            self._searches = recipe.searches(options, heads)
         self.summary = Summary()
 
     @property
     def k(self) -> int:
-        return max(strategy.k for strategy in self.strategies)
+        return max(strategy.k for strategies in self._searches.values() for strategy in strategies)
 
     def find(self, sources: list[list[int]], prefixes: list[list[int]] | None = None) -> list[Pool]:
-        options = self.options
-        found = self.path.find(Request(sources, self.strategies, self.rules, options.seed, options.is_pooled, prefixes))
-        self.summary.steps += found.steps
-        self.summary.confusing_steps += found.confusing_steps
-        pools = [Pool(source, [], prefixes[index] if prefixes else []) for index, source in enumerate(sources)]
-        for pool, by_strategy in zip(pools, found.runs, strict=True):
-            for strategy, runs in zip(self.strategies, by_strategy, strict=True):
-                if strategy.is_ranked:
-                    runs = [
-                        [each] for each in sorted((each for run in runs for each in run), key=lambda each: -each.score)
-                    ]
-                pool.runs.extend(runs)
+        options, pools = self.options, [Pool(source, []) for source in sources]
+        for lengths, strategies in self._searches.items():
+            request = Request(sources, strategies, self.rules, options.seed, options.is_pooled, prefixes, lengths)
+            found = self.path.find(request)
+            self.summary.steps += found.steps
+            self.summary.confusing_steps += found.confusing_steps
+            for pool, by_strategy in zip(pools, found.runs, strict=True):
+                for strategy, runs in zip(strategies, by_strategy, strict=True):
+                    if strategy.is_ranked:
+                        ranked = sorted((each for run in runs for each in run), key=lambda each: -each.score)
+                        runs = [[each] for each in ranked]
+                    pool.runs.extend(runs)
         return pools
 
     def pick(self, pools: list[Pool], options: Decoding | None = None) -> list[list[Hypothesis]]:
@@ -74,7 +74,7 @@ class Decoder:
         if options.variety is None:
             picked = [self._pick(pool.runs, options) for pool in pools]
         else:
-            picked = recipe.pick(pools, options, self.path, self.rules, self._drafter)
+            picked = [recipe.pick(pool, options, self._drafter) for pool in pools]
         if options.at_most:
             outputs = list(map(self._distinct, picked))
         else:  # a tight length limit can leave a beam short

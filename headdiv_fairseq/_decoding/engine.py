@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from .._errors import require
 from .._options.running import CPU_MAX_TOKENS, Resources
 from . import replay
-from .batches import BUDGET_BEAM, Batch, Work, plan_batches, plan_work
+from .batches import BUDGET_BEAM, Batch, Work, plan_work
 from .beams import Beams
 from .draws import Runs
 from .ensemble import Ensemble
@@ -44,10 +44,10 @@ class Engine:
         self._last_sentence: tuple[list[list[int]], list[Memory]] = ([], [])
 
     def find(self, request: Request) -> Found:
-        lengths = [len(source) for source in request.sources]
+        lengths = request.lengths()
         if lengths:
-            request.rules.check_room(min(lengths))
-        found = Found([[[] for _ in request.strategies] for _ in lengths])
+            request.rules.check_room(min(lengths.values()))
+        found = Found([[[] for _ in request.strategies] for _ in request.sources])
         for work, (results, steps, confusing) in self._in_batches(
             lambda: plan_work(lengths, request.strategies, self.max_tokens, self.resources.batch_size, self._shares()),
             lambda work: self._search(request, work),
@@ -56,25 +56,6 @@ class Engine:
             for (index, numbers), runs in zip(work.runs.items(), results, strict=True):
                 file_runs(found, request, index, Batch(work.sentences, numbers), runs)
         return found
-
-    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
-        wanted = [index for index, each in enumerate(targets) if each]
-        lengths, width = [len(sources[index]) for index in wanted], max(map(len, targets), default=0)
-
-        def feed(batch: Batch) -> list[list[float]]:
-            own = [targets[wanted[index]] for index in batch.sentences]
-            with self._ensemble([sources[wanted[index]] for index in batch.sentences], rules, width) as model:
-                sentence = [place for place, each in enumerate(own) for _ in each]
-                return replay.token_scores(model, sentence, [target for each in own for target in each])
-
-        scores: list[list[list[float]]] = [[] for _ in sources]
-        for batch, flat in self._in_batches(
-            lambda: plan_batches(lengths, 1, width, self.max_tokens // 2 + 1, self.resources.batch_size, False), feed
-        ):
-            rows = iter(flat)
-            for index in (wanted[place] for place in batch.sentences):
-                scores[index] = [next(rows) for _ in targets[index]]
-        return scores
 
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         heard: list[Tensor] = []

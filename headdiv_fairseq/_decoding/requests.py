@@ -1,5 +1,6 @@
 """What a search is asked to do, and what it gives back."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,6 +9,8 @@ from torch import Tensor
 
 from .rules import Rules
 from .strategies.base import Strategy
+
+ANY_LENGTH = range(sys.maxsize)
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,11 @@ class Request:
     seed: int = 1
     rescore: bool = False  # also score each hypothesis under the unmanipulated model
     prefixes: list[list[int]] | None = None  # for each sentence, how its translations must begin
+    source_lengths: range = ANY_LENGTH  # other sentences get no runs
+
+    def lengths(self) -> dict[int, int]:
+        """Of the sentences to search, by index."""
+        return {index: len(each) for index, each in enumerate(self.sources) if len(each) in self.source_lengths}
 
 
 @dataclass(slots=True)
@@ -46,7 +54,6 @@ class Pool:
 
     source: list[int]
     runs: list[Run]  # the n best of a single search stand where the runs of head sampling do
-    prefix: list[int] = field(default_factory=list)  # that every translation had to begin with
 
 
 @dataclass(frozen=True)
@@ -65,9 +72,6 @@ class Path(Protocol):
     max_tokens: int  # of a batch
 
     def find(self, request: Request) -> Found: ...
-
-    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
-        """For each sentence and each of its targets, the tokens' log-probabilities."""
 
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         """For one batch of pairs. An ensemble gives its first member's attention."""

@@ -34,14 +34,6 @@ class Rules:
         least, most = self.options.min_len, self.length_limit(shortest_source)
         require(least <= most, f"--min-len {least} is above the length limit, {most}")
 
-    def allows(self, tokens: list[int], source_length: int) -> bool:
-        """Of a whole translation that no search made, with its end mark."""
-        size = self.options.no_repeat_ngram_size
-        grams = [tuple(tokens[start : start + size]) for start in range(len(tokens) - size + 1)] if size else []
-        return self.options.min_len < len(tokens) <= self.length_limit(source_length) + 1 and len(set(grams)) == len(
-            grams
-        )
-
     def restrict_(self, log_probs: Tensor, step: int, at_limit: Tensor | None, forced: Tensor | None = None) -> None:
         """log_probs: [U, V]; at_limit: [U], rows that must end; forced: [U], each row's only token, or -1."""
         marks, options = self.marks, self.options

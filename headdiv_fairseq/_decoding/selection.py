@@ -4,12 +4,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-_ORDERS = 4
+from .ngrams import Matrix, NGrams
+
 _LIKELIHOOD_WEIGHT = 0.5  # against agreement; on validation data, 0.25 to 2 all gave rfb within 0.3
-
-Matrix = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -60,36 +58,11 @@ def select_mbr(pool: Sequence[Candidate]) -> int:
     return distinct[int(agreement.argmax())]
 
 
-def ngram_overlap(sequences: Sequence[Sequence[Hashable]]) -> Matrix:
-    """[n, n]: the F1 of clipped n-gram matches, averaged over orders 1 to 4."""
-    total = np.zeros((len(sequences), len(sequences)))
-    symbols: dict[Hashable, int] = {}
-    tokens = np.array([symbols.setdefault(token, len(symbols)) for each in sequences for token in each], dtype=np.int64)
-    owner = np.repeat(np.arange(len(sequences)), [len(each) for each in sequences])
-    grams = tokens
-    for order in range(_ORDERS):
-        if order:
-            grams = np.unique(grams[:-1] * len(symbols) + tokens[order:], return_inverse=True)[1]
-        if not len(grams):
-            break
-        whole = owner[: len(grams)] == owner[order:]  # n-grams that stay inside one sequence
-        kinds = int(grams.max()) + 1
-        counts = np.bincount(owner[order:][whole] * kinds + grams[whole], minlength=len(sequences) * kinds)
-        counts = counts.reshape(len(sequences), kinds)
-        matches = np.zeros_like(total)
-        for occurrence in range(counts.max()):
-            present = (counts > occurrence).astype(np.float32)
-            matches += np.einsum("ik,jk->ij", present, present)  # not `@`: BLAS would start threads
-        sizes = counts.sum(1)
-        total += 2 * matches / np.maximum(sizes[:, None] + sizes, 1)
-    return total / _ORDERS
-
-
 def _measure(pool: Sequence[Candidate]) -> tuple[list[int], Matrix, Matrix]:
     """The likeliest candidate for each text, its mean overlap with the whole pool, and the overlaps between them."""
     groups: dict[str, list[int]] = {}
     for index, candidate in enumerate(pool):
         groups.setdefault(candidate.text, []).append(index)
     distinct = [max(group, key=lambda index: pool[index].log_probability) for group in groups.values()]
-    overlap = ngram_overlap([pool[index].tokens for index in distinct])
+    overlap = NGrams([pool[index].tokens for index in distinct]).overlap()
     return distinct, (overlap * [len(group) for group in groups.values()]).sum(1) / len(pool), overlap

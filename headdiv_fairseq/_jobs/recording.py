@@ -27,7 +27,9 @@ def record(model: Model, sources: Sequence[list[int]], targets: Sequence[list[in
     """Each pair's index and recording, in no particular order. Both sides have their end marks."""
     limit, path, rules = model.marks.max_len, path_for(model), Rules(model.marks, SearchOptions())
     require(max(map(len, targets), default=0) <= limit, f"a target is longer than the model's limit of {limit} tokens")
-    for batch in plan_batches([len(each) for each in sources], 1, BUDGET_BEAM, _BATCH_TOKENS, None, one_length=False):
+    for batch in plan_batches(
+        dict(enumerate(map(len, sources))), 1, BUDGET_BEAM, _BATCH_TOKENS, None, one_length=False
+    ):
         pairs = ([side[index] for index in batch.sentences] for side in (sources, targets))
         yield from zip(batch.sentences, path.record(next(pairs), next(pairs), rules), strict=True)
 

@@ -50,9 +50,6 @@ class Dispatch:
         path = self._path
         return path.find(request, self.extras) if isinstance(path, GeneralPath) else path.find(request)
 
-    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
-        return self._path.score(sources, targets, rules)
-
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         return self._path.record(sources, targets, rules)
 

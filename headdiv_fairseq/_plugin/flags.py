@@ -156,9 +156,9 @@ def _language_tag(task: Any) -> int | None:
 def _check(stock: Any, args: Any, options: Decoding) -> None:
     refused, ours = ["score_reference", "print_step", "retain_iter_history"], options.flag("k")
     if options.variety is not None:
-        # Its own searches take their place, and a spliced output was never searched for.
+        # Its own searches take their place.
         refused += ["sampling", "diverse_beam_groups", "diversity_rate", "constraints", "match_source_len", "lm_path"]
-        refused, ours = [*refused, "print_alignment", "replace_unk"], options.flag("variety")
+        ours = options.flag("variety")
     for name in refused:
         require(getattr(args, name, None) in (None, False, -1), f"{options.flag(name)} cannot be combined with {ours}")
     require(

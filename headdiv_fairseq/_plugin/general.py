@@ -50,14 +50,14 @@ class GeneralPath:
         self.max_tokens = resources.max_tokens or default_max_tokens(self.device, _BYTES_A_NODE)
 
     def find(self, request: Request, extras: Extras | None = None) -> Found:
-        extras, lengths = extras or Extras(), [len(source) for source in request.sources]
+        extras, lengths = extras or Extras(), request.lengths()
         if lengths:
-            request.rules.check_room(min(lengths))
+            request.rules.check_room(min(lengths.values()))
         # fairseq takes the length limit from a batch's longest sentence, which would tie outputs to batches.
         one_length = bool(request.rules.options.max_len_a or (extras.stock and extras.stock.match_source_len))
         # Recurrent models move the padding, and with it the positions that their attention refers to.
         one_length |= extras.needs_attention and head_count(self.models) is None
-        found = Found([[[] for _ in request.strategies] for _ in lengths])
+        found = Found([[[] for _ in request.strategies] for _ in request.sources])
 
         def search_all(threads: int) -> None:
             for index, strategy in enumerate(request.strategies):
@@ -69,10 +69,6 @@ class GeneralPath:
         threads = self.resources.threads or host_threads()
         run_side_by_side(search_all, [threads], threads, self.resources.one_thread_a_batch)
         return found
-
-    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
-        pairs = zip(sources, targets, strict=True)
-        return [forced.token_scores(self.models, source, each, rules.marks.start) for source, each in pairs]
 
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         return forced.record(self.models[0], sources, targets, rules.marks.start)
@@ -125,11 +121,7 @@ class GeneralPath:
             unk_penalty=options.unkpen,
             temperature=strategy.temperature,
             no_repeat_ngram_size=options.no_repeat_ngram_size,
-            search_strategy=stock.search
-            if stock
-            else None
-            if is_plain_beam
-            else StrategySearch(self.dictionary, model),
+            search_strategy=(stock and stock.search) if is_plain_beam else StrategySearch(self.dictionary, model),
             eos=marks.eos,
         )
         if not is_plain_beam:
@@ -153,10 +145,11 @@ class GeneralPath:
             yield
 
     def _rescore(self, request: Request, found: Found) -> None:
-        for source, by_strategy in zip(request.sources, found.runs, strict=True):
-            hypotheses = [each for runs in by_strategy for run in runs for each in run]
+        for index in request.lengths():
+            hypotheses = [each for runs in found.runs[index] for run in runs for each in run]
             targets = list(dict.fromkeys(tuple(each.tokens) for each in hypotheses))
-            (scores,) = self.score([source], [list(map(list, targets))], request.rules)
+            source, start = request.sources[index], request.rules.marks.start
+            scores = forced.token_scores(self.models, source, list(map(list, targets)), start)
             by_target = dict(zip(targets, scores, strict=True))
             for each in hypotheses:
                 each.plain_scores = by_target[tuple(each.tokens)]

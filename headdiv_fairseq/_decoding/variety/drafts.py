@@ -8,13 +8,9 @@ from itertools import groupby, pairwise
 
 from ..requests import Hypothesis
 
-ORDERS = 4
-
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _CACHED_WORDS = 50_000
 _CONTENT_WORD = 6  # letters; shorter ones are mostly function words, which may well recur
-
-Gram = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -55,13 +51,9 @@ class Draft:
     def repeated_phrases(self) -> int:
         return _repeats([pair for pair in pairwise(self.words) if max(map(len, pair)) >= _CONTENT_WORD])
 
-    @cached_property
-    def grams(self) -> list[list[Gram]]:
-        return grams_of(self.words)
-
-    @cached_property
-    def gram_set(self) -> set[Gram]:
-        return {gram for grams in self.grams for gram in grams}
+    @property
+    def word_scores(self) -> list[float]:
+        return [sum(self.token_scores[start:end]) for start, end in pairwise([0, *self.ends])]
 
 
 def gist_of(text: str) -> str:
@@ -76,11 +68,6 @@ def source_repeats(source: str) -> int:
 
 def _repeats(items: Sequence[object]) -> int:
     return len(items) - len(set(items))
-
-
-def grams_of(words: Gram) -> list[list[Gram]]:
-    """For each word, the n-grams that end with it, longest first."""
-    return [[words[start:end] for start in range(max(0, end - ORDERS), end)] for end in range(1, len(words) + 1)]
 
 
 class Drafter:

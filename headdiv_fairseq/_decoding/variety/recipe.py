@@ -1,66 +1,49 @@
 """What runs behind `--variety`. The pool is the same at every value, which only sets the weight of diversity."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._options.decoding import Decoding
-from ..requests import Hypothesis, Path, Pool
-from ..rules import Rules
+from ..requests import ANY_LENGTH, Hypothesis, Pool
 from ..strategies.base import Strategy
 from ..strategies.beams import Beam, HeadSampling
 from ..strategies.samplers import Epsilon
 from .choice import Chooser
 from .drafts import Draft, Drafter
 
-_WEIGHTS = {0.0: 0.0, 0.3: 0.29, 0.6: 0.51, 1.0: 0.9}  # by variety
-_EPSILON = 0.07
-_SAMPLES, _HEAD_RUNS = 3.2, 0.6  # for each output
-_SPLICINGS = 2
-# Samples show what the model believes; a beam's hypotheses are all near one point.
-_VOTES: dict[type[Strategy], float] = {Beam: 0.3, HeadSampling: 0.5, Epsilon: 1.0}
+_WEIGHTS = {0.0: 0.0, 0.3: 0.125, 0.6: 0.265, 1.0: 0.55}  # by variety
+_HEAD_RUNS = 0.6  # for each output
+# Samples show what the model believes. A beam's hypotheses are all near one point, so they share their votes.
+_VOTES: dict[type[Strategy], float] = {Beam: 2.0, HeadSampling: 1.0, Epsilon: 1.0}  # for each run
 
 
-def strategies(options: Decoding, heads: int | None) -> list[Strategy]:
-    m, width = max(options.m, 3), max(options.m, options.beam) + 2
-    found: list[Strategy] = [Beam(width=width, keep=width), Epsilon(runs=math.ceil(_SAMPLES * m), value=_EPSILON)]
-    return found + [HeadSampling(runs=math.ceil(_HEAD_RUNS * m), width=2, keep=2, k=heads)] if heads else found
+@dataclass(frozen=True)
+class _Effort:
+    beam: float  # places, for each output
+    samples: float  # for each output
+    epsilon: float
 
 
-def pick(
-    pools: Sequence[Pool], options: Decoding, path: Path, rules: Rules, drafter: Drafter
-) -> list[list[Hypothesis]]:
+# By the source's tokens. A short sentence's samples mostly repeat each other, and searching it further costs little.
+_EFFORTS = {ANY_LENGTH[:17]: _Effort(3.2, 6.4, 0.02), ANY_LENGTH[17:]: _Effort(1.4, 4.8, 0.07)}
+
+
+def searches(options: Decoding, heads: int | None) -> dict[range, list[Strategy]]:
+    m, found = max(options.m, 3), {}
+    for lengths, effort in _EFFORTS.items():
+        width = round(effort.beam * max(m, options.beam))
+        found[lengths] = [Beam(width=width, keep=width), Epsilon(runs=round(effort.samples * m), value=effort.epsilon)]
+        if heads:
+            found[lengths].append(HeadSampling(runs=round(_HEAD_RUNS * m), width=2, keep=2, k=heads))
+    return found
+
+
+def pick(pool: Pool, options: Decoding, drafter: Drafter) -> list[Hypothesis]:
     """Best first, and fewer than M where the candidates run out."""
     weight = float(np.interp(options.variety or 0, list(_WEIGHTS), list(_WEIGHTS.values())))
-    choosers = [_chooser(pool, drafter) for pool in pools]
-    spliced: list[list[Draft]] = [[] for _ in pools]
-    picks = [chooser.choose(options.m, weight, (), options.at_most) for chooser in choosers]
-    for _ in range(_SPLICINGS):
-        proposed = []
-        for pool, chooser, own, earlier in zip(pools, choosers, picks, spliced, strict=True):
-            known = {tuple(each.hypothesis.tokens) for each in (*chooser.pool, *earlier)}
-            new = (
-                list(each)
-                for each in dict.fromkeys(map(tuple, chooser.splices(own, weight)))
-                if each and each not in known
-            )
-            proposed.append(
-                [
-                    each
-                    for each in new
-                    if rules.allows(each, len(pool.source)) and each[: len(pool.prefix)] == pool.prefix
-                ]
-            )
-        scores = path.score([pool.source for pool in pools], proposed, rules)
-        for index in (index for index, new in enumerate(proposed) if new):
-            spliced[index] += [
-                drafter(Hypothesis(tokens, 0.0, each, each))
-                for tokens, each in zip(proposed[index], scores[index], strict=True)
-            ]
-            picks[index] = choosers[index].choose(options.m, weight, spliced[index], options.at_most)
-    return [sorted((_scored(each, rules) for each in own), key=lambda each: -each.score) for own in picks]
+    picks = _chooser(pool, drafter).choose(options.m, weight, options.at_most)
+    return sorted((_scored(each, options.lenpen) for each in picks), key=lambda each: -each.score)
 
 
 def _chooser(pool: Pool, drafter: Drafter) -> Chooser:
@@ -69,11 +52,12 @@ def _chooser(pool: Pool, drafter: Drafter) -> Chooser:
         key = tuple(hypothesis.tokens)
         drafts[key] = drafts.get(key) or drafter(hypothesis)
         assert hypothesis.origin
-        drafts[key].votes += _VOTES[type(hypothesis.origin[0])]
+        strategy, _ = hypothesis.origin
+        drafts[key].votes += _VOTES[type(strategy)] / strategy.keep
     return Chooser(drafter.spelling.source_text_of(pool.source), list(drafts.values()))
 
 
-def _scored(draft: Draft, rules: Rules) -> Hypothesis:
+def _scored(draft: Draft, lenpen: float) -> Hypothesis:
     """Under the unmanipulated model, so that outputs of different searches can be compared."""
     scores = draft.token_scores
-    return replace(draft.hypothesis, score=sum(scores) / len(scores) ** rules.options.lenpen, token_scores=scores)
+    return replace(draft.hypothesis, score=sum(scores) / len(scores) ** lenpen, token_scores=scores)

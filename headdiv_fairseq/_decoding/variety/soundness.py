@@ -10,6 +10,7 @@ _NAME = re.compile(r"(?<=\w )[A-Z]\w+|(?<=, )[A-Z]\w+|\b[A-Z]{2,}\b")
 
 _SHORTEST, _LONGEST, _LEEWAY = 0.85, 1.25, 6  # times the typical draft's letters, give or take this many
 _WORST_TOTAL, _WORST_MEAN = 4.0, 0.5  # log-probability below the typical draft's: once, and for each token
+_DOUBTFUL_TOTAL = 1.0  # in place of _WORST_TOTAL, where a place may stay empty
 _WORST_TOKEN = -9.0
 _KEPT_SHARE = 0.5  # of the pool's votes; a capitalised word that fewer drafts copy may be no name
 
@@ -26,13 +27,14 @@ class Standard:
 
         self._kept = {fact for fact in self._facts(typical) if fact in self._numbers or share(fact) >= _KEPT_SHARE}
         self._sizes = _SHORTEST * len(typical.gist) - _LEEWAY, _LONGEST * len(typical.gist) + _LEEWAY
-        self._least_total = sum(typical.token_scores) - _WORST_TOTAL - _WORST_MEAN * len(typical.token_scores)
+        self._fair_total = sum(typical.token_scores) - _WORST_MEAN * len(typical.token_scores)
         self._least_token = min(_WORST_TOKEN, *typical.token_scores)
 
-    def faults(self, draft: Draft) -> int:
+    def faults(self, draft: Draft, is_strict: bool) -> int:
         """0 for a sound draft. Losing something of the source counts for more than being unlikely."""
         loses = len(draft.gist) < max(self._sizes[0], 1) or not self._kept <= self._facts(draft)
-        is_unlikely = sum(draft.token_scores) < self._least_total or min(draft.token_scores) < self._least_token
+        least_total = self._fair_total - (_DOUBTFUL_TOTAL if is_strict else _WORST_TOTAL)
+        is_unlikely = sum(draft.token_scores) < least_total or min(draft.token_scores) < self._least_token
         # A phrase that comes twice usually stands where another is missing.
         stutters = draft.repeated_phrases > self.source_repeats
         return 2 * loses + (is_unlikely or stutters or len(draft.gist) > self._sizes[1])
