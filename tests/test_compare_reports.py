@@ -9,6 +9,7 @@ from support import headdiv, piped, sentences, write
 
 from headdiv_fairseq._cli.labels import labelled_files
 from headdiv_fairseq._decoding.decoder import Decoder
+from headdiv_fairseq._jobs.compare.report import _absent
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._metrics.curves import estimate
 from headdiv_fairseq._metrics.standings import standing
@@ -41,6 +42,12 @@ def test_a_winner_needs_a_paired_test():
     assert standing({"good": good}, 20, "rfb")["curves"] == {}
     few = {name: curve(name, lambda _, name=name: name == "bad", LONG[:4]) for name in ("good", "bad")}
     assert standing(few, 75, "rfb")["tied_with"] == ["bad"]
+
+
+def test_a_verdict_names_the_curves_that_it_leaves_out():
+    found = standing({"good": curve("good", lambda _: False), "even": curve("even", lambda at: at % 2 == 0)}, 75, "rfb")
+    assert _absent(["good", "far", "even"], found) == " Not reaching this pwb: far."
+    assert _absent(["good", "even"], found) == ""
 
 
 def test_variety_several_references_and_similarity(tiny, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """A comparison's tables, verdicts, figures and page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,7 +72,7 @@ class Report:
         equal = _at_equal_pwb(curves, standings, lambda each: _with_interval(each[quality], each["interval"]))
         equal.write(out, "equal-pwb")
         write_lines(out / "equal-pwb.csv", [_as_numbers(curves, standings, quality).csv()])
-        verdicts = [self._verdict(each) for each in standings.values() if each["curves"]]
+        verdicts = [self._verdict(each) + _absent(curves, each) for each in standings.values() if each["curves"]]
         advices = [self._advice(each, standings[each["at_pwb"]]) for each in best]
         others = {
             _TITLES[name]: _at_equal_pwb(curves, standings, lambda each, name=name: _cell(name, each[name]))  # type: ignore[misc]
@@ -160,6 +160,12 @@ class Report:
         across, up = system.estimates[self.test.quality], system.estimates["pwb"]
         value = system.label.rpartition("=")[2] if system.command and "=" in system.label else ""
         return Point(across.value, up.value, value, across.interval, up.interval)
+
+
+def _absent(names: Iterable[str], found: Record) -> str:
+    """A wider sweep of these might change the verdict."""
+    absent = [name for name in names if name not in found["curves"]]
+    return f" Not reaching this pwb: {', '.join(absent)}." if absent and found["runner_up"] else ""
 
 
 def _cell(name: str, value: Any) -> Cell:
