@@ -7,7 +7,7 @@ import sys
 import pytest
 import torch
 from fairseq.models.transformer import TransformerModel
-from support import TINY, fairseq, make_model, parse_log, run, sentences, write
+from support import ROOT, TINY, fairseq, make_model, parse_log, run, sentences, write
 
 from headdiv_fairseq import HeaddivError, Translator, add_head_sampling
 
@@ -57,6 +57,16 @@ def by_translator(model, **options):
 )
 def test_every_sentence_gets_its_m_outputs_in_run_order(tiny, command, flags, options):
     assert command(tiny, *K, *flags.split())["H"] == by_translator(tiny, **options)
+
+
+def test_the_real_command_spells_and_scores_as_fairseqs_own_dictionary_does(tiny, tmp_path):
+    """Only a real command gets the faster dictionary."""
+    flags = (*generate_args(tiny), *K, "--remove-bpe", "--min-len", 4)
+    real = run("fairseq-generate", *flags, "--user-dir", ROOT / "headdiv_fairseq", "--results-path", tmp_path / "real")
+    fairseq("generate", *flags, "--results-path", tmp_path / "inside")
+    logs = [(tmp_path / name / "generate-test.txt").read_text("utf-8") for name in ("real", "inside")]
+    assert real.status == 0 and parse_log(logs[0])["H"] == parse_log(logs[1])["H"] == by_translator(tiny, min_len=4)
+    assert logs[0].rpartition("BLEU4")[2] == logs[1].rpartition("BLEU4")[2]
 
 
 def test_ensemble(tiny):

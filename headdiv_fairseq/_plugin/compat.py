@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from fairseq import checkpoint_utils, ngram_repeat_block, tasks
-from fairseq.data import token_block_dataset
+from fairseq.data import Dictionary, token_block_dataset
 from omegaconf import DictConfig, open_dict
 from torch import Tensor
 
@@ -67,14 +67,22 @@ def at_end_of_run(generator: object, report: Callable[[], None]) -> None:
 
 
 def print_faster(dictionary: Any) -> None:
-    """The commands spell a hypothesis one tensor element at a time, which for M of them rivals the search."""
-    if _in_fairseq_command():
+    """The commands spell and re-encode a hypothesis one tensor element at a time. For M, that rivals the search."""
+    if _in_fairseq_command() and type(dictionary) is Dictionary:
         dictionary.string = functools.partial(_string_of_list, dictionary)
+        dictionary.encode_line = functools.partial(_encode_at_once, dictionary)
 
 
 def _string_of_list(dictionary: Any, tokens: Any, *args: Any, **kwargs: Any) -> Any:
     is_row = torch.is_tensor(tokens) and tokens.dim() == 1
-    return type(dictionary).string(dictionary, tokens.tolist() if is_row else tokens, *args, **kwargs)
+    return Dictionary.string(dictionary, tokens.tolist() if is_row else tokens, *args, **kwargs)
+
+
+def _encode_at_once(dictionary: Dictionary, line: str, *args: Any, **kwargs: Any) -> Any:
+    if args or kwargs.keys() - {"add_if_not_exist"}:
+        return Dictionary.encode_line(dictionary, line, *args, **kwargs)
+    number = dictionary.add_symbol if kwargs.get("add_if_not_exist", True) else dictionary.index
+    return torch.tensor([*map(number, line.split()), dictionary.eos()], dtype=torch.int32)
 
 
 def replace_task(name: str, task: type, config: type | None) -> None:

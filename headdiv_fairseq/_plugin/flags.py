@@ -16,7 +16,7 @@ from .._loading.checkpoints.stored import FIELD_PREFIX
 from .._loading.fairseq_models.build import disable_encoder_fast_path
 from .._options.decoding import Decoding
 from .._options.running import Resources
-from .compat import keep_every_sentence, replace_task
+from .compat import keep_every_sentence, print_faster, replace_task
 from .generator import CommandFlags, HeadSamplingGenerator
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -108,6 +108,8 @@ class HeadSamplingTask:
             constraints=bool(getattr(args, "constraints", None)),
             language_tag=_language_tag(self),
         )
+        for dictionary in (getattr(self, "src_dict", None), stock.tgt_dict):
+            print_faster(dictionary)
         return HeadSamplingGenerator(stock, options, resources, flags)
 
 

@@ -18,7 +18,7 @@ from .._loading.standard import MOST_POSITIONS
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import Resources
 from .._words.subwords import merge_pieces, uses_word_starts, word_numbers
-from .compat import at_end_of_run, print_faster
+from .compat import at_end_of_run
 from .dispatch import Dispatch
 
 
@@ -80,7 +80,6 @@ class HeadSamplingGenerator(SequenceGenerator):
         self.decoder = Decoder(self.dispatch, options, self.rules, _spelling(stock), head_count(self.dispatch.models))
         needs_full_context = any(getattr(model, "full_context_alignment", False) for model in self.model.models)
         self._align = getattr(stock.model, "forward_align", None) if needs_full_context else None
-        print_faster(stock.tgt_dict)
         at_end_of_run(self, self.decoder.closing_line("; fairseq's closing BLEU is of the first run alone"))
 
     def forward(self, sample: dict[str, Any], prefix_tokens: Tensor | None = None, bos_token: int | None = None) -> Any:
