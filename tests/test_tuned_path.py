@@ -182,6 +182,11 @@ def test_running_out_of_memory_halves_the_batch_and_goes_on(tiny, monkeypatch, c
     assert "going on with --max-tokens" in caplog.text
 
 
+def test_a_cpus_batch_is_smaller_for_a_larger_model():
+    budgets = [default_max_tokens(torch.device("cpu"), size) for size in (1000, 16_000, 1_000_000)]
+    assert budgets == [6000, 3000, 2000]
+
+
 def test_a_gpus_batch_follows_its_free_memory(monkeypatch):
     def budget(gigabytes):
         monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (gigabytes << 30, 80 << 30))

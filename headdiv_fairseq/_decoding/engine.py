@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from .._errors import require
-from .._options.running import CPU_MAX_TOKENS, Resources
+from .._options.running import CPU_MAX_TOKENS, LEAST_CPU_MAX_TOKENS, Resources
 from . import replay
 from .batches import BUDGET_BEAM, Batch, Work, plan_work
 from .beams import Beams
@@ -30,7 +30,9 @@ logger = logging.getLogger("headdiv_fairseq")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_GPU_SHARE = 0.25  # of the free memory, for the keys and values of outputs as long as their sources
+# For the keys and values of outputs as long as their sources, if none shared a prefix:
+_CPU_BYTES = 240_000_000  # for each thread
+_GPU_SHARE = 0.25  # of the free memory
 _MOST_GPU_TOKENS = 200_000
 
 
@@ -153,7 +155,7 @@ class Engine:
 
 def default_max_tokens(device: torch.device, bytes_a_node: int) -> int:
     if device.type == "cpu":
-        return CPU_MAX_TOKENS
+        return min(max(_CPU_BYTES // (BUDGET_BEAM * bytes_a_node), LEAST_CPU_MAX_TOKENS), CPU_MAX_TOKENS)
     free, _ = torch.cuda.mem_get_info(device)
     return max(1, min(int(free * _GPU_SHARE) // (BUDGET_BEAM * bytes_a_node), _MOST_GPU_TOKENS))
 

@@ -45,9 +45,8 @@ class DecoderState:
     def __init__(self, network: Network, memory: Memory, expected_nodes: int, workspace: Workspace) -> None:
         self.network, self._memory, self._workspace = network, memory, workspace
         self._kernels = kernels_for(network.device)
-        like = memory.layers[0]
         # For each layer [nodes, 2 * I]. A node is written once and never moved by a reorder.
-        self._caches = list(workspace.take("cache", like, len(memory.layers), expected_nodes, like.size(2)))
+        self._caches = [self._cache(depth, expected_nodes) for depth in range(len(memory.layers))]
 
     def attend(self, prefixes: Prefixes, heard: list[Tensor] | None = None) -> Pause:
         """`heard` gets each layer's attention over the source, [P, H, S]."""
@@ -88,5 +87,11 @@ class DecoderState:
     def _reserve(self, prefixes: Prefixes) -> None:
         for depth, old in enumerate(self._caches):
             if prefixes.end_node > len(old):
-                self._caches[depth] = old.new_empty(prefixes.end_node * 3 // 2, old.size(1))
-                self._caches[depth][: prefixes.first_node] = old[: prefixes.first_node]
+                self._caches[depth] = self._cache(depth, prefixes.end_node * 3 // 2)
+                if self._caches[depth].data_ptr() != old.data_ptr():
+                    self._caches[depth][: prefixes.first_node] = old[: prefixes.first_node]
+
+    def _cache(self, depth: int, nodes: int) -> Tensor:
+        """A buffer for each layer, so that every batch fills the same pages and the rest are never touched."""
+        like = self._memory.layers[depth]
+        return self._workspace.take(f"cache {depth}", like, nodes, like.size(2))

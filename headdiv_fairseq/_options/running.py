@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from .._errors import HeaddivError, HeaddivTypeError, require
 from .declare import Options, option
 
-CPU_MAX_TOKENS = 6000
+LEAST_CPU_MAX_TOKENS, CPU_MAX_TOKENS = 2000, 6000
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Resources(Options):
     max_tokens: int | None = option(
         None,
         "source tokens in a batch, counted once for each run; sets peak memory "
-        f"(default: {CPU_MAX_TOKENS} on a CPU, and by its free memory on a GPU)",
+        f"(default: {LEAST_CPU_MAX_TOKENS} to {CPU_MAX_TOKENS} on a CPU, by model size; on a GPU, by free memory)",
         low=1,
         high=10**9,
     )
