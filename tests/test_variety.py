@@ -71,14 +71,25 @@ def test_at_most_drops_algorithm_1s_repeats(demo):
         "Anna bought 12 red apples at the market",
         "Anna bought 12 red apples and then she bought 12 red apples home",
         "anna bought 12 red apples at the market and then she went home .",
+        "Very good value for money good location breakfast by Anna 12",
     ],
-    ids=["a number", "a name", "a clause", "a stutter", "only case and punctuation"],
+    ids=["a number", "a name", "a clause", "a stutter", "only case and punctuation", "an invention"],
 )
 def test_an_output_loses_nothing_that_the_others_keep(faulty):
     good = [f"Anna bought 12 red apples at the market and then she {verb} home" for verb in ("went", "walked")]
     chooser = Chooser("Dann kaufte Anna 12 Äpfel", [*(draft(each, 3) for each in good), draft(faulty, score=-0.4)])
     assert sorted(each.text for each in chooser.choose(3, weight=5, at_most=True)) == sorted(good)
     assert sorted(each.text for each in chooser.choose(2, weight=5)) == sorted(good)
+
+
+def test_an_untranslated_copy_is_left_out_even_where_it_is_likeliest():
+    source = "wir wollen noch zwei jahre in dieser stadt arbeiten und dann reisen"
+    good = [f"we {verb} to work in this town for two more years and then travel" for verb in ("want", "plan")]
+    pool = [draft(source, 6, score=-0.1), *(draft(each, 2) for each in good)]
+    assert sorted(each.text for each in Chooser(source, pool).choose(2, weight=5)) == sorted(good)
+    # A model that rewrites within one language has nothing else to offer.
+    alike = [source, source.replace("stadt", "gegend")]
+    assert {each.text for each in Chooser(source, list(map(draft, alike))).choose(2, 1, at_most=True)} == set(alike)
 
 
 def test_expected_overlap_by_hand():

@@ -5,7 +5,7 @@ import numpy as np
 from ..ngrams import NGrams
 from ..selection import spread_out
 from .drafts import Draft
-from .soundness import Standard
+from .soundness import Standard, typical_of
 
 # A draft's merit is its expected overlap with a reference, from 0 to 1, and these three terms.
 _LIKELIHOOD = 0.2  # times its log-probability a token
@@ -22,7 +22,7 @@ class Chooser:
         word_scores = np.array([score for each in pool for score in each.word_scores])
         merit = grams.expected_overlap(votes / votes.sum(), word_scores)
         merit += _LIKELIHOOD * np.array([each.likelihood for each in pool])
-        typical = pool[int(merit.argmax())]
+        typical = typical_of(source, pool, merit.tolist())
         standard = Standard(source, typical, pool)
         lengths = np.array([len(each.gist) for each in pool]) / max(len(typical.gist), 1)
         reward = np.interp(len(typical.gist), _LETTERS, _LENGTH)

@@ -44,6 +44,10 @@ class Draft:
         return gist_of(self.text) or self.text
 
     @cached_property
+    def wording(self) -> set[str]:
+        return {word for word in self.words if word[:1].isalnum()}
+
+    @cached_property
     def repeats(self) -> int:
         return _repeats([word for word in self.words if len(word) >= _CONTENT_WORD])
 
