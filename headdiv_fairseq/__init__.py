@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ._jobs.translator import Translator
     from ._plugin.flags import add_head_sampling
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "HeaddivError",
     "Paraphrase",
