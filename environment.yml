@@ -17,4 +17,4 @@ dependencies:
       - sentencex
       - subword-nmt
       - tabulate>=0.9
-      - transformers>=5.27,<6
+      - transformers>=5.20,<6

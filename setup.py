@@ -43,7 +43,7 @@ setup(
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         'fairseq>=0.12.2,<0.13; python_version < "3.11"',
         "torch>=2.6",
-        "transformers>=5.27,<6",
+        "transformers>=5.20,<6",
         "emoji",
         "langcodes",
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.
