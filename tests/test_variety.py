@@ -82,6 +82,11 @@ def test_an_output_loses_nothing_that_the_others_keep(faulty):
     assert sorted(each.text for each in chooser.choose(2, weight=5)) == sorted(good)
 
 
+def test_the_demos_outputs_keep_their_clause(demo):
+    (text,) = (each for each in CAPTIONS if "Zeitung" in each)
+    assert all(re.search("store|shop", each.text) for each in demo.translate(text, variety=0.3))
+
+
 def test_an_untranslated_copy_is_left_out_even_where_it_is_likeliest():
     source = "wir wollen noch zwei jahre in dieser stadt arbeiten und dann reisen"
     good = [f"we {verb} to work in this town for two more years and then travel" for verb in ("want", "plan")]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..ngrams import NGrams
 from ..selection import spread_out
-from .drafts import Draft
+from .drafts import Draft, source_repeats
 from .soundness import Standard, typical_of
 
 # A draft's merit is its expected overlap with a reference, from 0 to 1, and these three terms.
@@ -22,12 +22,12 @@ class Chooser:
         word_scores = np.array([score for each in pool for score in each.word_scores])
         merit = grams.expected_overlap(votes / votes.sum(), word_scores)
         merit += _LIKELIHOOD * np.array([each.likelihood for each in pool])
+        merit -= _REPEAT * (np.array([each.repeats for each in pool]) - source_repeats(source)).clip(min=0)
         typical = typical_of(source, pool, merit.tolist())
         standard = Standard(source, typical, pool)
         lengths = np.array([len(each.gist) for each in pool]) / max(len(typical.gist), 1)
         reward = np.interp(len(typical.gist), _LETTERS, _LENGTH)
         merit += np.minimum(reward * lengths, max(reward, 0) * _LONGEST_REWARDED)
-        merit -= _REPEAT * np.array([max(0, each.repeats - standard.source_repeats) for each in pool])
         self._pool, self._merit, self._overlap = pool, merit, grams.overlap()  # [n], [n] and [n, n]
         self._standard = standard
 

@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from ..requests import Hypothesis
 
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_STEM = 3
 _CACHED_WORDS = 50_000
 _CONTENT_WORD = 6  # letters; shorter ones are mostly function words, which may well recur
 
@@ -46,6 +47,11 @@ class Draft:
     @cached_property
     def wording(self) -> set[str]:
         return {word for word in self.words if word[:1].isalnum()}
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """The first letters of each longer word, so that "sits" and "sitting" are one."""
+        return [word[:_STEM] for word in self.words if len(word) > _STEM]
 
     @cached_property
     def repeats(self) -> int:

@@ -15,6 +15,7 @@ _DOUBTFUL_TOTAL = 1.0  # in place of _WORST_TOTAL, where a place may stay empty
 _WORST_TOKEN = -9.0
 _KEPT_SHARE = 0.5  # of the pool's votes; a capitalised word that fewer drafts copy may be no name
 _STRAY_SHARE, _STRAY_FROM = 0.25, 8  # of the typical draft's words, if it has this many: a few can all be reworded
+_GAP, _GAP_SHARE = 3, 0.3  # longer words in a row, each with this share of the votes; rewording seldom replaces so many
 _COPIED_SHARE = 0.5  # of a draft's words; with more of them from the source, it may be untranslated
 _TRANSLATED_VOTES = 0.2  # with fewer, copying is what this model or this sentence calls for
 
@@ -30,7 +31,7 @@ def typical_of(source: str, pool: Sequence[Draft], merits: Sequence[float]) -> D
 
 class Standard:
     def __init__(self, source: str, typical: Draft, pool: Sequence[Draft]) -> None:
-        self.source_repeats = source_repeats(source)
+        self._source_repeats = source_repeats(source)
         self._numbers = set(_NUMBER.findall(source))
         self._names = {name.casefold() for name in _NAME.findall(source)}
         facts, votes = [self._facts(each) for each in pool], sum(each.votes for each in pool)
@@ -42,18 +43,28 @@ class Standard:
         self._sizes = _SHORTEST * len(typical.gist) - _LEEWAY, _LONGEST * len(typical.gist) + _LEEWAY
         self._fair_total = sum(typical.token_scores) - _WORST_MEAN * len(typical.token_scores)
         self._wording = typical.wording if len(typical.wording) >= _STRAY_FROM else set()
+        self._agreed_stems = [
+            stem
+            for stem in typical.stems
+            if sum(each.votes for each in pool if stem in each.stems) >= _GAP_SHARE * votes
+        ]
         self._least_token = min(_WORST_TOKEN, *typical.token_scores)
 
     def faults(self, draft: Draft, is_strict: bool) -> int:
         """0 for a sound draft. Losing something of the source counts for more than being unlikely."""
-        loses = len(draft.gist) < max(self._sizes[0], 1) or not self._kept <= self._facts(draft)
+        loses = len(draft.gist) < max(self._sizes[0], 1) or not self._kept <= self._facts(draft) or self._has_gap(draft)
         least_total = self._fair_total - (_DOUBTFUL_TOTAL if is_strict else _WORST_TOTAL)
         is_unlikely = sum(draft.token_scores) < least_total or min(draft.token_scores) < self._least_token
         # A phrase that comes twice usually stands where another is missing.
-        stutters = draft.repeated_phrases > self.source_repeats
+        stutters = draft.repeated_phrases > self._source_repeats
         # An invention or an untranslated copy would otherwise look like the most diverse output of all.
         strays = len(draft.wording & self._wording) < _STRAY_SHARE * len(self._wording)
         return 4 * strays + 2 * loses + (is_unlikely or stutters or len(draft.gist) > self._sizes[1])
+
+    def _has_gap(self, draft: Draft) -> bool:
+        """A lost phrase, which padding elsewhere can hide from the test of length."""
+        missing = "".join("+" if stem in draft.stems else "-" for stem in self._agreed_stems)
+        return "-" * _GAP in missing
 
     def _facts(self, draft: Draft) -> set[str]:
         """The source's numbers and names that it has."""
