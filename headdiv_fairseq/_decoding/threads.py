@@ -1,5 +1,6 @@
 """Run batches side by side, and leave the host's threads as they were."""
 
+import ctypes
 import functools
 import os
 import threading
@@ -48,6 +49,14 @@ def run_side_by_side(
         return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
+        if len(items) > lanes:
+            _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps a finished thread's heap, and later threads fill others, so the peak would grow with the input."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _use_threads(count: int) -> None:
