@@ -96,8 +96,8 @@ def test_commands(folders, tmp_path, score):
 
 def test_fairseq_train_learns_every_weight_of_concat(tmp_path):
     start = build(tmp_path, "--attention-score concat")
-    for language in ("de", "en"):
-        write(tmp_path / f"train.de-en.{language}", sentences(8))
+    for name in ("train.de-en.de", "train.de-en.en", "valid.de-en.de", "valid.de-en.en"):  # older builds load both
+        write(tmp_path / name, sentences(8))
     flags = f"{SIZES} --attention-score concat --dataset-impl raw --disable-validation --max-update 2 --batch-size 8"
     flags += " --arch lstm_attention -s de -t en --optimizer adam --lr 0.01 --num-workers 0"
     fairseq("train", tmp_path, *flags.split(), "--save-dir", tmp_path / "out")
