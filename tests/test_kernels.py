@@ -63,19 +63,24 @@ def test_rows(build, size):
         [
             *(kernels.normalize(x, weight, bias, 1e-5) for bias in (None, -weight)),
             kernels.log_softmax_(x.clone()),
-            *kernels.top_k(x, 3),
+            *kernels.top_k(x, 3, torch.tensor([0, 0, 2, 5, 5, 5, 2, 8])),
         ]
         for kernels in (fused, plain)
     ]
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
 
 
-def test_an_int8_output_layer_survives_a_few_huge_features():
+def test_an_int8_output_layer_survives_a_few_huge_features(build):
+    """The builds differ in their number of levels, so the measure is the error on the same logits without them."""
     torch.manual_seed(0)
     sizes = torch.ones(64).index_fill(0, torch.tensor([3, 40]), 100)
-    weight, rows = torch.randn(200, 64) / sizes, torch.randn(9, 64) * sizes
-    balanced, plain = (
-        (product(rows) - rows @ weight.T).std(1).mean()
-        for product in (linear.BalancedInt8(weight, None, False), linear.prepare(weight, None, "int8"))
+    weight, rows = torch.randn(200, 64), torch.randn(9, 64)
+    usual, balanced, unbalanced = (
+        (logits - rows @ weight.T).std(1).mean()
+        for logits in (
+            linear.prepare(weight, None, "int8")(rows),
+            linear.BalancedInt8(weight / sizes, None, False)(rows * sizes),
+            linear.prepare(weight / sizes, None, "int8")(rows * sizes),
+        )
     )
-    assert balanced < 0.1 < plain / 10
+    assert balanced < 1.1 * usual and unbalanced > 10 * balanced

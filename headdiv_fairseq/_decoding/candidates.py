@@ -18,13 +18,13 @@ class Shortlist:
     end: Tensor  # [U]
 
     @classmethod
-    def of(cls, log_probs: Tensor, count: int, eos: int) -> "Shortlist":
-        """log_probs: [U, V]"""
+    def of(cls, log_probs: Tensor, row: Tensor, count: int, eos: int) -> "Shortlist":
+        """For these [n] rows of [U, V]."""
         end = log_probs[:, eos].clone()
         log_probs[:, eos] = -math.inf
-        scores, tokens = top_k(log_probs, count)
+        scores, tokens = top_k(log_probs, count, row)
         log_probs[:, eos] = end
-        return cls(scores, tokens, end)
+        return cls(scores, tokens, end[row])
 
     @classmethod
     def only(cls, token: Tensor, score: Tensor, eos: int) -> "Shortlist":
@@ -55,9 +55,10 @@ class Choice:
     ended_score: Tensor
 
 
-def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """The k best of each row of [U, V], best first, with their columns."""
-    best: tuple[Tensor, Tensor] = kernels_for(values.device).top_k(values, min(k, values.size(1)))
+def top_k(values: Tensor, k: int, row: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """The k best of each row of [U, V], or of these [n] rows, best first, with their columns."""
+    row = torch.arange(len(values), device=values.device) if row is None else row
+    best: tuple[Tensor, Tensor] = kernels_for(values.device).top_k(values, min(k, values.size(1)), row)
     return best
 
 

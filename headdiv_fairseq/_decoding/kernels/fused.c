@@ -39,6 +39,11 @@ static inline float dot(const float *a, const float *b, int64_t size) {
     return sum;
 }
 
+/* A head reads a few cache lines from each of many rows, which the CPU cannot foresee. The next head's follow them. */
+INLINE void fetch_next_head(const float *lines, int64_t size) {
+    for (int64_t i = size; i < 2 * size; i += 16) _mm_prefetch(lines + i, _MM_HINT_T1);
+}
+
 /* One head's attention. Position t is row path[t] of the table, or row t without a path.
    `weights` has room for LANES more than the length. */
 INLINE void attend(const float *query, const float *table, const int64_t *path, int64_t length, int64_t stride,
@@ -49,6 +54,7 @@ INLINE void attend(const float *query, const float *table, const int64_t *path, 
         UNROLL for (int place = 0; place < 8; place++) {
             int64_t t = first + place < length ? first + place : first;
             keys[place] = table + (path ? path[t] : t) * stride, sums[place] = all(0);
+            if (path) fetch_next_head(keys[place], size), fetch_next_head(keys[place] + stride / 2, size);
         }
         int64_t i = 0;
         for (; i + LANES <= size; i += LANES)
@@ -181,26 +187,34 @@ void log_softmax(float *logits, int64_t rows, int64_t size) {
 }
 
 /* Most values lose to the k-th best so far, and are dismissed four vectors at a time. */
-void top_k(const float *table, float *all_best, int64_t *all_columns, int64_t rows, int64_t size, int64_t k) {
-#pragma omp parallel for if (rows > 3)
-    for (int64_t row = 0; row < rows; row++) {
-        const float *values = table + row * size;
-        float *best = all_best + row * k;
-        int64_t *columns = all_columns + row * k;
-        for (int64_t place = 0; place < k; place++) best[place] = -INFINITY, columns[place] = 0;
-        for (int64_t start = 0; start < size; start += 4 * LANES) {
-            const float *some = values + start;
-            if (start + 4 * LANES <= size) {
-                Floats most = larger(larger(load(some), load(some + LANES)), larger(load(some + 2 * LANES), load(some + 3 * LANES)));
-                if (!any_above(most, all(best[k - 1]))) continue;
-            }
-            for (int64_t i = start; i < start + 4 * LANES && i < size; i++) {
-                if (!(values[i] > best[k - 1])) continue;
-                int64_t place = k - 1;
-                for (; place && values[i] > best[place - 1]; place--)
-                    best[place] = best[place - 1], columns[place] = columns[place - 1];
-                best[place] = values[i], columns[place] = i;
-            }
+static void best_of_row(const float *values, float *best, int64_t *columns, int64_t size, int64_t k) {
+    for (int64_t place = 0; place < k; place++) best[place] = -INFINITY, columns[place] = 0;
+    for (int64_t start = 0; start < size; start += 4 * LANES) {
+        const float *some = values + start;
+        if (start + 4 * LANES <= size) {
+            Floats most = larger(larger(load(some), load(some + LANES)), larger(load(some + 2 * LANES), load(some + 3 * LANES)));
+            if (!any_above(most, all(best[k - 1]))) continue;
+        }
+        for (int64_t i = start; i < start + 4 * LANES && i < size; i++) {
+            if (!(values[i] > best[k - 1])) continue;
+            int64_t place = k - 1;
+            for (; place && values[i] > best[place - 1]; place--)
+                best[place] = best[place - 1], columns[place] = columns[place - 1];
+            best[place] = values[i], columns[place] = i;
+        }
+    }
+}
+
+/* Hypotheses that share a row stand side by side, and the first does the work for all. */
+void top_k(const float *table, const int64_t *rows, float *best, int64_t *columns, int64_t count, int64_t k,
+           int64_t size) {
+#pragma omp parallel for if (count > 3)
+    for (int64_t first = 0; first < count; first++) {
+        if (first && rows[first] == rows[first - 1]) continue;
+        best_of_row(table + rows[first] * size, best + first * k, columns + first * k, size, k);
+        for (int64_t next = first + 1; next < count && rows[next] == rows[first]; next++) {
+            memcpy(best + next * k, best + first * k, k * sizeof(*best));
+            memcpy(columns + next * k, columns + first * k, k * sizeof(*columns));
         }
     }
 }

@@ -16,7 +16,7 @@ _SIGNATURES = {  # pointers, 64-bit integers and floats
     "source_weights": "pppppiiii",
     "mix_source": "pppppiiii",
     "log_softmax": "pii",
-    "top_k": "pppiii",
+    "top_k": "ppppiii",
     "multiply": "pppppiiii",
     "multiply_int8": "ppppppppiiii",
 }
@@ -81,9 +81,9 @@ def log_softmax_(logits: Tensor) -> Tensor:
     return logits
 
 
-def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def top_k(values: Tensor, k: int, row: Tensor) -> tuple[Tensor, Tensor]:
     if k > _MOST_INSERTED:
-        return plain.top_k(values, k)
-    best, columns = values.new_empty(len(values), k), torch.empty(len(values), k, dtype=torch.long)
-    call("top_k", (values, best, columns), *values.shape, k)
+        return plain.top_k(values, k, row)
+    best, columns = values.new_empty(row.size(0), k), row.new_empty(row.size(0), k)
+    call("top_k", (values, row, best, columns), *best.shape, values.size(1))
     return best, columns

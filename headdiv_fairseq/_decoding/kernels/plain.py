@@ -57,10 +57,15 @@ def log_softmax_(logits: Tensor) -> Tensor:
     return torch.log_softmax(logits, -1, out=logits)
 
 
-def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """The k best of each row of [U, V], best first, with their columns.
+def top_k(values: Tensor, k: int, row: Tensor) -> tuple[Tensor, Tensor]:
+    """The k best of these [n] rows of [U, V], best first, with their columns."""
+    best, columns = _top_k_of_all(values, k)
+    return best[row], columns[row]
 
-    They lie in the k groups with the largest maxima, and maxima are far cheaper than a sort.
+
+def _top_k_of_all(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """They lie in the k groups with the largest maxima, and maxima are far cheaper than a sort.
+
     Group g holds columns g, g + groups, g + 2 * groups, and so on.
     """
     rows, size = values.shape

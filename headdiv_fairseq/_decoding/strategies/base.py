@@ -48,7 +48,7 @@ class Strategy:
 
     def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
         """The tokens that n hypotheses may go on with. log_probs: [U, V], left as they are; row: [n]."""
-        return Shortlist.of(log_probs, self.width, turn.eos)[row]
+        return Shortlist.of(log_probs, row, self.width, turn.eos)
 
     def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
         """Each run's next hypotheses. shortlist: [N] rows; totals: [G, W], the scores so far."""

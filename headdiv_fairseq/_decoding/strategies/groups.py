@@ -26,7 +26,7 @@ class Narrow(Strategy):
 
     def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
         # The earlier groups cannot penalise so many tokens that one outside these would be chosen.
-        return Shortlist.of(log_probs, self.runs * self.width, turn.eos)[row]
+        return Shortlist.of(log_probs, row, self.runs * self.width, turn.eos)
 
     def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
         sentence, (count, width) = turn.runs.sentence, totals.shape

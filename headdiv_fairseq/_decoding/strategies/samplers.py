@@ -55,8 +55,7 @@ class _Truncated(Sampling):
 
 class TopK(_Truncated):
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
-        scores, tokens = top_k(log_probs, int(self.value))
-        return _drawn(scores[row], tokens[row], turn.runs, turn.step)
+        return _drawn(*top_k(log_probs, int(self.value), row), turn.runs, turn.step)
 
 
 class TopP(_Truncated):
@@ -83,7 +82,7 @@ class Epsilon(_Truncated):
     is_ranked = False
 
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
-        shortlist = Shortlist.of(log_probs, math.ceil(1 / self.value), turn.eos)[row]
+        shortlist = Shortlist.of(log_probs, row, math.ceil(1 / self.value), turn.eos)
         tokens, order = shortlist.tokens.sort(1)  # an order that rounding cannot change
         tokens = torch.cat([tokens, torch.full_like(tokens[:, :1], turn.eos)], 1)
         scores = torch.cat([shortlist.scores.gather(1, order), shortlist.end[:, None]], 1)
