@@ -34,20 +34,19 @@ class Standard:
         self._source_repeats = source_repeats(source)
         self._numbers = set(_NUMBER.findall(source))
         self._names = {name.casefold() for name in _NAME.findall(source)}
-        facts, votes = [self._facts(each) for each in pool], sum(each.votes for each in pool)
+        facts, stems = [self._facts(each) for each in pool], [set(each.stems) for each in pool]
+        votes = sum(each.votes for each in pool)
 
-        def share(fact: str) -> float:
-            return sum(each.votes for each, own in zip(pool, facts, strict=True) if fact in own) / votes
+        def share(item: str, held: list[set[str]]) -> float:
+            return sum(each.votes for each, own in zip(pool, held, strict=True) if item in own) / votes
 
-        self._kept = {fact for fact in self._facts(typical) if fact in self._numbers or share(fact) >= _KEPT_SHARE}
+        self._kept = {
+            fact for fact in self._facts(typical) if fact in self._numbers or share(fact, facts) >= _KEPT_SHARE
+        }
         self._sizes = _SHORTEST * len(typical.gist) - _LEEWAY, _LONGEST * len(typical.gist) + _LEEWAY
         self._fair_total = sum(typical.token_scores) - _WORST_MEAN * len(typical.token_scores)
         self._wording = typical.wording if len(typical.wording) >= _STRAY_FROM else set()
-        self._agreed_stems = [
-            stem
-            for stem in typical.stems
-            if sum(each.votes for each in pool if stem in each.stems) >= _GAP_SHARE * votes
-        ]
+        self._agreed_stems = [stem for stem in typical.stems if share(stem, stems) >= _GAP_SHARE]
         self._least_token = min(_WORST_TOKEN, *typical.token_scores)
 
     def faults(self, draft: Draft, is_strict: bool) -> int:
