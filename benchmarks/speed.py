@@ -88,7 +88,8 @@ def peers(bench: Bench) -> None:
         ours = {precision: engines.ours(subject, precision) for precision in beams}
         runs = {f"{job} {precision}": ours[precision][job] for job, precision, *_ in races}
         runs |= {f"{job} {name}": run for job, _, (name, run), passes in races if passes == 1 or own in name}
-        runs[f"variety {fast}"], rfb = ours[fast]["variety"], {}
+        runs |= {f"variety {precision}": jobs["variety"] for precision, jobs in ours.items()}
+        rfb = {}
 
         def timed(name: str) -> float:
             began, outputs = time.perf_counter(), runs[name](bench.lines)
@@ -106,9 +107,9 @@ def peers(bench: Bench) -> None:
             [f"{job} {precision}", mine, rfb[f"{job} {precision}"], peer, passes * theirs, passes * theirs / mine]
         )
     print(Table(["Ours", "Seconds", "rfb", "Against", "Its seconds", "Ratio"], rows).markdown())
-    print(
-        f"--variety 0.3 takes {times[f'variety {fast}'] / times[f'heads {fast}']:.2f} times as long as K = 4, in {fast}"
-    )
+    for precision in ours:
+        ratio = times[f"variety {precision}"] / times[f"heads {precision}"]
+        print(f"--variety 0.3 takes {ratio:.2f} times as long as K = 4, in {precision}")
 
 
 def floor(bench: Bench) -> None:
