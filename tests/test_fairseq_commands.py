@@ -59,13 +59,18 @@ def test_every_sentence_gets_its_m_outputs_in_run_order(tiny, command, flags, op
     assert command(tiny, *K, *flags.split())["H"] == by_translator(tiny, **options)
 
 
-def test_the_real_command_spells_and_scores_as_fairseqs_own_dictionary_does(tiny, tmp_path):
-    """Only a real command gets the faster dictionary."""
-    flags = (*generate_args(tiny), *K, "--remove-bpe", "--min-len", 4)
+@pytest.mark.parametrize("quiet", [False, True])
+def test_the_real_command_prints_as_it_does_with_fairseqs_own_dictionary_and_settings(tiny, tmp_path, quiet):
+    """Only a real command gets the faster ones."""
+    flags = (*generate_args(tiny), *K, "--head-sample-m", 3, "--remove-bpe", "--min-len", 4)
+    flags += ("--quiet",) if quiet else ("--print-alignment", "hard")
     real = run("fairseq-generate", *flags, "--user-dir", ROOT / "headdiv_fairseq", "--results-path", tmp_path / "real")
     fairseq("generate", *flags, "--results-path", tmp_path / "inside")
     logs = [(tmp_path / name / "generate-test.txt").read_text("utf-8") for name in ("real", "inside")]
-    assert real.status == 0 and parse_log(logs[0])["H"] == parse_log(logs[1])["H"] == by_translator(tiny, min_len=4)
+    printed, expected = map(parse_log, logs)
+    assert real.status == 0 and printed.keys() == set("" if quiet else "STHDPA")
+    assert all(printed.get(kind) == expected.get(kind) for kind in "STHDA")
+    assert quiet or printed["H"] == by_translator(tiny, m=3, min_len=4)
     assert logs[0].rpartition("BLEU4")[2] == logs[1].rpartition("BLEU4")[2]
 
 

@@ -21,6 +21,11 @@ from .._errors import HeaddivError
 from .._loading.checkpoints.safe_load import refuse_code_in_settings, safe_load
 from .._loading.checkpoints.stored import FIELD_PREFIX, mend_old_settings, without_our_fields
 
+_READ_WHILE_PRINTING = {
+    "common_eval": ("post_process", "quiet"),
+    "generation": ("constraints", "nbest", "print_alignment", "print_step", "retain_iter_history"),
+}
+
 
 @functools.cache
 def install() -> None:
@@ -71,6 +76,15 @@ def print_faster(dictionary: Any) -> None:
     if _in_fairseq_command() and type(dictionary) is Dictionary:
         dictionary.string = functools.partial(_string_of_list, dictionary)
         dictionary.encode_line = functools.partial(_encode_at_once, dictionary)
+
+
+def read_settings_faster(generation: Any) -> None:
+    """The commands read these for every hypothesis, and omegaconf is slow. Python finds a plain attribute first."""
+    config = generation._get_parent() if isinstance(generation, DictConfig) else None
+    if _in_fairseq_command() and config is not None:
+        for name, keys in _READ_WHILE_PRINTING.items():
+            section = vars(config)[name] = config[name]
+            vars(section).update({key: section[key] for key in keys if key in section})
 
 
 def _string_of_list(dictionary: Any, tokens: Any, *args: Any, **kwargs: Any) -> Any:

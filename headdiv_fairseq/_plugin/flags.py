@@ -16,7 +16,7 @@ from .._loading.checkpoints.stored import FIELD_PREFIX
 from .._loading.fairseq_models.build import disable_encoder_fast_path
 from .._options.decoding import Decoding
 from .._options.running import Resources
-from .compat import keep_every_sentence, print_faster, replace_task
+from .compat import keep_every_sentence, print_faster, read_settings_faster, replace_task
 from .generator import CommandFlags, HeadSamplingGenerator
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -110,6 +110,7 @@ class HeadSamplingTask:
         )
         for dictionary in (getattr(self, "src_dict", None), stock.tgt_dict):
             print_faster(dictionary)
+        read_settings_faster(args)
         return HeadSamplingGenerator(stock, options, resources, flags)
 
 
