@@ -81,7 +81,7 @@ def print_faster(dictionary: Any) -> None:
 def read_settings_faster(generation: Any) -> None:
     """The commands read these for every hypothesis, and omegaconf is slow. Python finds a plain attribute first."""
     config = generation._get_parent() if isinstance(generation, DictConfig) else None
-    if _in_fairseq_command() and config is not None:
+    if _in_fairseq_command() and isinstance(config, DictConfig):
         for name, keys in _READ_WHILE_PRINTING.items():
             section = vars(config)[name] = config[name]
             vars(section).update({key: section[key] for key in keys if key in section})
