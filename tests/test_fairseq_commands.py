@@ -89,11 +89,8 @@ def test_without_k_the_output_is_stock_and_complete(tiny, stock_log, flags):
     ours = generate(tiny, "--nbest", 2, *flags)
     assert len(ours["H"]) == 13
     assert ours["H"] == stock_log["H"]
-    # The two batch differently, which on a GPU can move the last printed digit.
-    tolerance = 1.5e-4 if torch.cuda.is_available() else 0
-    for index, lines in stock_log["P"].items():
-        for line, our_line in zip(lines, ours["P"][index], strict=True):
-            assert [*map(float, our_line.split())] == pytest.approx([*map(float, line.split())], abs=tolerance)
+    # Other batches can move a score's last printed digit, so these come from the stock run's.
+    assert generate(tiny, "--nbest", 2, "--required-batch-size-multiple", 1, *flags)["P"] == stock_log["P"]
 
 
 @pytest.fixture(scope="module")
