@@ -180,7 +180,7 @@ def commands(bench: Bench) -> None:
             for words in (
                 [*HEADDIV, "translate", text, *subject.flags, "-k", 4],
                 ["fairseq-generate", folder, *shared, "--gen-subset", split, "--dataset-impl", "raw"],
-                ["fairseq-interactive", folder, *shared, "--input", text, "--buffer-size", 1000, "--max-tokens", 6000],
+                ["fairseq-interactive", folder, *shared, "--input", text, "--buffer-size", 1000, "--batch-size", 1000],
             ):
                 name = "headdiv translate" if "translate" in words else words[0]
                 runs[f"{name} {split}"] = partial(seconds, _command, *words)
