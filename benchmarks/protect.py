@@ -17,7 +17,7 @@ from statistics import fmean
 import sacrebleu
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._io.lines import read_parallel
+from headdiv_fairseq._io.parallel import read_parallel
 from headdiv_fairseq._words.marks import find_marks
 
 NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z][a-z]+(?: [A-Z][a-z]+)*|\d+)(?=[ ,.]\D|\.$)")

@@ -19,8 +19,8 @@ import torch
 from engines import CORES, M, Run, Settings, Subject
 
 from headdiv_fairseq._decoding.kernels import linear
-from headdiv_fairseq._io.lines import read_parallel
 from headdiv_fairseq._io.output import write_lines
+from headdiv_fairseq._io.parallel import read_parallel
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 

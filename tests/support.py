@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 import random
 import subprocess
@@ -101,6 +102,10 @@ class Result:
         *_, line = self.err.splitlines()
         assert "Traceback" not in self.err and self.err.count("error") == line.count("error") > 0, self.err
         assert all(str(part) in line for part in parts), line
+
+
+def figures(result):
+    return json.loads("\n".join(result.lines))
 
 
 def headdiv(*args, stdin=b""):

@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from package.test_released import public_surface
 from support import ROOT, headdiv, write
-from test_released import public_surface
 
 import headdiv_fairseq
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._errors import require
-from .._io.lines import Line, read_lines, read_parallel
+from .._io.lines import Line, read_lines
 from .._io.output import refuse_overwriting
-from .._io.parallel import read_beside
+from .._io.parallel import read_beside, read_parallel
 from .._io.pipes import as_files
 from .._options.running import TextOptions
 from .._words.subwords import merge_pieces

@@ -14,7 +14,7 @@ from .._words.sentences import bare_word
 from .candidates import top_k
 from .cursors import Cursor
 from .rules import Rules, block_repeats_
-from .spelling import Spelling
+from .token_sets import TokenSets
 
 _SPARE_WORDS = 3  # spelt out beyond M, since some turn out to be the same word
 _LONGEST_WORD = 12  # tokens
@@ -64,8 +64,8 @@ def word_attention(weights: Tensor) -> Tensor:
 
 
 class AlternativesSearch:
-    def __init__(self, cursor: Cursor, spelling: Spelling, rules: Rules, question: Question) -> None:
-        self.cursor, self.spelling, self.rules, self.question = cursor, spelling, rules, question
+    def __init__(self, cursor: Cursor, token_sets: TokenSets, rules: Rules, question: Question) -> None:
+        self.cursor, self.token_sets, self.rules, self.question = cursor, token_sets, rules, question
         self._finished: dict[str, list[Alternative]] = {}
         self._is_choosing = True
 
@@ -85,7 +85,7 @@ class AlternativesSearch:
         if not self._is_choosing:
             return self._beams(self._continue(live, self._restricted(live, self.cursor.log_probs())))
         attention = self.cursor.attention().float().cpu()
-        typed = self.question.typed.rstrip()  # the heads are heard where the next word may begin
+        typed = self.question.typed.rstrip()  # the heads are read where the next word may begin
         row = next((row for row, each in enumerate(live) if not each.word and each.text.rstrip() == typed), None)
         focuses = {} if row is None else self._focuses(attention[row])
         log_probs = self.cursor.log_probs(row or 0, list(focuses.values()))
@@ -131,10 +131,10 @@ class AlternativesSearch:
 
     def _spell(self, start: Alternative, log_probs: Tensor, focused: Tensor, words: list[int]) -> list[Alternative]:
         """End the word here, or go on with it. log_probs: [V]; focused: [words, V], for each pointed one."""
-        spelling, typed, found = self.spelling, self.question.typed, []
+        token_sets, typed, found = self.token_sets, self.question.typed, []
         if len(start.text.rstrip()) >= len(typed.rstrip()):
             found += self._end_word(start, log_probs)
-        allowed = spelling.going_on(start.text, typed)
+        allowed = token_sets.going_on(start.text, typed)
         if allowed is None or len(start.tokens) >= _LONGEST_WORD:
             return found
         scores = log_probs + allowed
@@ -144,7 +144,7 @@ class AlternativesSearch:
         tokens = list(dict.fromkeys(best + pointed))
         for token, score in zip(tokens, scores[tokens].tolist(), strict=True):
             if score > -math.inf:
-                text = start.text + spelling.texts[token]
+                text = start.text + token_sets.texts[token]
                 found.append(
                     replace(
                         start,
@@ -159,11 +159,11 @@ class AlternativesSearch:
 
     def _end_word(self, start: Alternative, log_probs: Tensor) -> list[Alternative]:
         """Without a new word, only the sentence's end can come."""
-        eos, typed = self.spelling.eos, self.question.typed
+        eos, typed = self.token_sets.eos, self.question.typed
         key, source, chance = "", None, float(log_probs[eos])
         options = [(chance, eos)]
-        if self.spelling.has_new_word(start.text, typed):
-            scores = log_probs + self.spelling.ending(start.text)
+        if self.token_sets.has_new_word(start.text, typed):
+            scores = log_probs + self.token_sets.ending(start.text)
             key, chance = bare_word(start.text.split()[-1]).casefold(), float(scores.logsumexp(0))
             options = list(
                 zip(*(each[0].tolist() for each in top_k(scores[None], self.rules.options.beam + 1)), strict=True)
@@ -180,7 +180,7 @@ class AlternativesSearch:
         rest, own = len(spelt.text) - spelt.text.rstrip().rfind(" ") - 1, 0  # the word's characters, and its tokens
         while rest > 0:
             own += 1
-            rest -= len(self.spelling.texts[spelt.tokens[-own]])
+            rest -= len(self.token_sets.texts[spelt.tokens[-own]])
         weights = word_attention(torch.stack(spelt.attention, 1))[-own:].sum(0).tolist()
         shares: dict[int, float] = {}
         for word, weight in zip(self.question.word_of, weights, strict=True):
@@ -214,7 +214,7 @@ class AlternativesSearch:
 
     def _beams(self, found: list[Alternative]) -> list[Alternative]:
         """fairseq's rule, for each word: an ending counts if it is among the W best, and W endings are enough."""
-        width, eos = self.rules.options.beam, self.spelling.eos
+        width, eos = self.rules.options.beam, self.token_sets.eos
         live = [each for each in found if not each.word]
         by_word: dict[str, list[Alternative]] = {}
         for each in sorted(found, key=lambda each: -each.total):

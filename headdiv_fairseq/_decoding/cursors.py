@@ -9,9 +9,9 @@ from .algorithm import confine
 from .ensemble import Ensemble
 from .network import Network
 from .prefixes import Prefixes
-from .requests import Path
+from .requests import SearchPath
 from .rules import Rules
-from .step import DecoderState, Memory, Pause
+from .step import DecoderState, LastAttention, Memory
 from .workspace import Workspace
 
 
@@ -36,33 +36,33 @@ class TunedCursor:
         fed = torch.tensor([[*rules.marks.start, *forced]], device=self._model.device)
         nodes = torch.arange(fed.size(1), device=fed.device)[None]
         chain = [Prefixes(nodes[:, 0], fed[:, :end], nodes[:, :end], end - 1) for end in range(1, fed.size(1) + 1)]
-        self._heard: list[Tensor] = []
-        self._pauses = [reader.read(chain, [] if number else self._heard) for number, reader in enumerate(readers)]
-        self._prefixes, self._rows = chain[-1], nodes[0, -1:]  # _rows: [N], each hypothesis's row of the pauses
+        self._by_layer: list[Tensor] = []
+        self._attended = [reader.read(chain, [] if number else self._by_layer) for number, reader in enumerate(readers)]
+        self._prefixes, self._rows = chain[-1], nodes[0, -1:]  # _rows: [N], each hypothesis's row of what was attended
         self._prefix = nodes[0, :1]  # [N], and its place among the prefixes
         self.forced_score = 0.0
         if forced:
-            log_probs = self._model.plain(self._pauses, nodes[0, -len(forced) - 1 : -1])
+            log_probs = self._model.plain(self._attended, nodes[0, -len(forced) - 1 : -1])
             self.forced_score = float(log_probs.gather(1, fed[0, -len(forced) :, None]).sum())
 
     def attention(self) -> Tensor:
-        return torch.stack(self._heard, 1)[self._rows]
+        return torch.stack(self._by_layer, 1)[self._rows]
 
     def log_probs(self, row: int = 0, focuses: list[tuple[int, range]] | None = None) -> Tensor:
         if not focuses:
-            return self._model.plain(self._pauses, self._rows)
+            return self._model.plain(self._attended, self._rows)
         rows = torch.cat([self._rows, self._rows[row].expand(len(focuses))])
-        pauses = [Pause(each.x[rows], each.weights[rows], each.sentence[rows]) for each in self._pauses]
-        for pause in pauses:
-            for weights, (head, positions) in zip(pause.weights[len(self._rows) :], focuses, strict=True):
+        attended = [LastAttention(each.x[rows], each.weights[rows], each.sentence[rows]) for each in self._attended]
+        for last in attended:
+            for weights, (head, positions) in zip(last.weights[len(self._rows) :], focuses, strict=True):
                 weights[:] = confine(weights[None, None, head % len(weights)], positions)[0]
-        return self._model.plain(pauses, torch.arange(len(rows), device=rows.device))
+        return self._model.plain(attended, torch.arange(len(rows), device=rows.device))
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         chosen = torch.tensor([parents, tokens], device=self._model.device)
         self._prefixes, self._prefix = self._prefixes.extend(self._prefix[chosen[0]], chosen[1])
-        self._heard, self._rows = [], self._prefix
-        self._pauses = self._model.attend(self._prefixes, self._heard)
+        self._by_layer, self._rows = [], self._prefix
+        self._attended = self._model.attend(self._prefixes, self._by_layer)
 
 
 class Encoded:
@@ -75,7 +75,7 @@ class Encoded:
 
 
 class _Reader(DecoderState):
-    def read(self, chain: list[Prefixes], heard: list[Tensor]) -> Pause:
+    def read(self, chain: list[Prefixes], by_layer: list[Tensor]) -> LastAttention:
         """`attend` for every position of one prefix at once, so that the weights are read from memory once."""
         decoder, kernels, memory, last = self.network.decoder, self._kernels, self._memory, chain[-1]
         self._reserve(last)
@@ -89,16 +89,18 @@ class _Reader(DecoderState):
             mixed = [kernels.attend_to_prefix(row, cache, each, decoder.heads, bias) for row, each, bias in steps]
             x = layer.own.leave(torch.cat(mixed), x)
             query = layer.source.enter(x)
-            heard.append(kernels.source_weights(query, memory.layers[depth], memory.lengths, together, decoder.heads))
+            by_layer.append(
+                kernels.source_weights(query, memory.layers[depth], memory.lengths, together, decoder.heads)
+            )
             if depth < len(decoder.layers) - 1:
-                x = self._finish_layer(depth, x, heard[-1], together.sentence)
-        return Pause(x, heard[-1], together.sentence)
+                x = self._finish_layer(depth, x, by_layer[-1], together.sentence)
+        return LastAttention(x, by_layer[-1], together.sentence)
 
 
 class ReplayingCursor:
     """For the general path, which keeps nothing between steps and copies no head here."""
 
-    def __init__(self, path: Path, source: list[int], rules: Rules, forced: list[int]) -> None:
+    def __init__(self, path: SearchPath, source: list[int], rules: Rules, forced: list[int]) -> None:
         self._path, self._source, self._rules, self._targets = path, source, rules, [forced]
         self._replay()
         self.forced_score = sum(float(self._recordings[0].log_probs[place]) for place in enumerate(forced))

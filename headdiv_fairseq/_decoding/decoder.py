@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from .._options.decoding import Decoding
-from .requests import ANY_LENGTH, Hypothesis, Path, Pool, Request, Run
+from .requests import ANY_LENGTH, Hypothesis, Pool, Request, Run, SearchPath
 from .rules import Rules
 from .selection import Candidate, select_diverse, select_mbr
 from .strategies import strategy_for
@@ -33,7 +33,7 @@ class Summary:
 class Decoder:
     def __init__(
         self,
-        path: Path,
+        path: SearchPath,
         options: Decoding,
         rules: Rules,
         spelling: Spelling,

@@ -60,11 +60,11 @@ class Engine:
         return found
 
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
-        heard: list[Tensor] = []
+        by_layer: list[Tensor] = []
         with self._ensemble(sources, rules, 1) as model:
             replayed = replay.attention_and_scores(model, targets)
-            encoded = self.networks[0].encoder(*self._padded(sources), heard).cpu()
-        own = torch.stack(heard, 1).mean(2).cpu()  # [B, layers, S, S]
+            encoded = self.networks[0].encoder(*self._padded(sources), by_layer).cpu()
+        own = torch.stack(by_layer, 1).mean(2).cpu()  # [B, layers, S, S]
         return [
             Recording(weights[..., :size], own[index, :, :size, :size], log_probs, encoded[index, :size])
             for index, (size, (weights, log_probs)) in enumerate(zip(map(len, sources), replayed, strict=True))

@@ -10,7 +10,7 @@ from torch import Tensor
 from .algorithm import UNCHANGED, copy_heads, guard
 from .prefixes import Prefixes
 from .rules import Rules, block_repeats_
-from .step import DecoderState, Pause
+from .step import DecoderState, LastAttention
 
 # Rows go through the output layer in chunks whose logits stay in the CPU's cache.
 _CHUNK_LOGITS = 2_400_000
@@ -46,7 +46,7 @@ class Ensemble:
         self.device = members[0].network.device
         self.heads = min(member.network.decoder.heads for member in members)
         self._limits, self._forced = limits, forced
-        self.history: list[list[Pause]] | None = None  # set to [] to keep what `plain_scores` needs
+        self.history: list[list[LastAttention]] | None = None  # set to [] to keep what `plain_scores` needs
 
     def start(self) -> Prefixes:
         """Feeds all the start tokens but the last, which is the first step's to feed."""
@@ -57,47 +57,49 @@ class Ensemble:
             prefixes, _ = prefixes.extend(prefixes.sentence, torch.full_like(prefixes.sentence, tag))
         return prefixes
 
-    def attend(self, prefixes: Prefixes, heard: list[Tensor] | None = None) -> list[Pause]:
+    def attend(self, prefixes: Prefixes, by_layer: list[Tensor] | None = None) -> list[LastAttention]:
         first, *others = self.members
-        pauses = [first.attend(prefixes, heard), *(member.attend(prefixes) for member in others)]
+        attended = [first.attend(prefixes, by_layer), *(member.attend(prefixes) for member in others)]
         if self.history is not None:
-            self.history.append(pauses)
-        return pauses
+            self.history.append(attended)
+        return attended
 
     def scores(
-        self, prefixes: Prefixes, pauses: list[Pause], rows: Rows, temperature: float, share: float
+        self, prefixes: Prefixes, attended: list[LastAttention], rows: Rows, temperature: float, share: float
     ) -> Iterator[Tensor]:
         """The rows' log-probabilities under the rules and a guard of this share, `chunk_rows` at a time."""
 
         def restricted(prefix: Tensor, features: list[Tensor]) -> Tensor:
             return self._restrict_(self._log_probs(features, temperature), prefixes, prefix)
 
-        features = self._features(pauses, rows.prefix, rows.heads)
+        features = self._features(attended, rows.prefix, rows.heads)
         for chunk in self._chunks(len(rows.prefix)):
             forbidden = None
             if share:
                 prefix, index = rows.prefix[chunk].unique_consecutive(return_inverse=True)
                 changed = rows.heads[:, chunk].amax(0) != UNCHANGED
-                forbidden = guard(restricted(prefix, self._features(pauses, prefix)), share)[index] & changed[:, None]
+                forbidden = guard(restricted(prefix, self._features(attended, prefix)), share)[index] & changed[:, None]
             log_probs = restricted(rows.prefix[chunk], [each[chunk] for each in features])
             yield log_probs if forbidden is None else log_probs.masked_fill_(forbidden, -math.inf)
 
-    def plain(self, pauses: list[Pause], prefix: Tensor) -> Tensor:
+    def plain(self, attended: list[LastAttention], prefix: Tensor) -> Tensor:
         """[n, V], the unmanipulated log-probabilities after these prefixes. The next call may overwrite them."""
-        return self._log_probs(self._features(pauses, prefix), 1.0)
+        return self._log_probs(self._features(attended, prefix), 1.0)
 
     def plain_scores(self, nodes: Tensor, tokens: Tensor) -> Tensor:
         """The unmanipulated log-probability of each token after its node. nodes, tokens: [n]."""
         assert self.history is not None
-        pauses = [
-            Pause(*(torch.cat([getattr(pause, name) for pause in steps]) for name in ("x", "weights", "sentence")))
+        attended = [
+            LastAttention(
+                *(torch.cat([getattr(last, name) for last in steps]) for name in ("x", "weights", "sentence"))
+            )
             for steps in zip(*self.history, strict=True)
         ]
         distinct, row = nodes.unique(return_inverse=True)
         scores = torch.empty(len(nodes), device=nodes.device)
         for chunk in self._chunks(len(distinct)):
             inside = ((row >= chunk.start) & (row < chunk.stop)).nonzero()[:, 0]
-            scores[inside] = self.plain(pauses, distinct[chunk])[row[inside] - chunk.start, tokens[inside]]
+            scores[inside] = self.plain(attended, distinct[chunk])[row[inside] - chunk.start, tokens[inside]]
         return scores
 
     @property
@@ -119,13 +121,13 @@ class Ensemble:
         self.rules.restrict_(log_probs, step, at_limit, forced)
         return log_probs
 
-    def _features(self, pauses: list[Pause], prefix: Tensor, heads: Tensor | None = None) -> list[Tensor]:
+    def _features(self, attended: list[LastAttention], prefix: Tensor, heads: Tensor | None = None) -> list[Tensor]:
         features = []
-        for index, (member, pause) in enumerate(zip(self.members, pauses, strict=True)):
-            weights = pause.weights.index_select(0, prefix)
+        for index, (member, last) in enumerate(zip(self.members, attended, strict=True)):
+            weights = last.weights.index_select(0, prefix)
             if heads is not None:
                 weights = copy_heads(weights, heads[index])
-            features.append(member.features(pause.x.index_select(0, prefix), weights, pause.sentence[prefix]))
+            features.append(member.features(last.x.index_select(0, prefix), weights, last.sentence[prefix]))
         return features
 
     def _log_probs(self, features: list[Tensor], temperature: float) -> Tensor:

@@ -80,8 +80,8 @@ class Stack:
 
 @dataclass(frozen=True)
 class Encoder(Stack):
-    def __call__(self, tokens: Tensor, lengths: Tensor, heard: list[Tensor] | None = None) -> Tensor:
-        """tokens: [B, S], padded on the right. Returns [B, S, D]. `heard` gets each layer's attention, [B, H, S, S]."""
+    def __call__(self, tokens: Tensor, lengths: Tensor, by_layer: list[Tensor] | None = None) -> Tensor:
+        """tokens: [B, S], padded on the right. Returns [B, S, D]. `by_layer` gets the attentions, [B, H, S, S]."""
         position = torch.arange(tokens.size(1), device=tokens.device)
         mask = torch.where(position < lengths[:, None], 0.0, -torch.inf)[:, None, None]  # [B, 1, 1, S]
         if (bias := self.bias(position - position[:, None])) is not None:
@@ -89,8 +89,8 @@ class Encoder(Stack):
         x = self.embed(tokens.flatten(), position.repeat(len(tokens)))
         for layer in self.layers:
             query, key, value = layer.own.enter(x).view(*tokens.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            if heard is not None:
-                heard.append((query @ key.mT + mask).softmax(-1))
+            if by_layer is not None:
+                by_layer.append((query @ key.mT + mask).softmax(-1))
             mixed = F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)  # [B, H, S, d]
             x = layer.feed_forward(layer.own.leave(mixed.transpose(1, 2).reshape(len(x), -1), x))
         return self.final(x).view(*tokens.shape, -1)

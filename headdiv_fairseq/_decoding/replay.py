@@ -20,9 +20,9 @@ def attention_and_scores(model: Ensemble, targets: list[list[int]]) -> list[tupl
             live = [live[place] for place in kept]
             tokens = torch.tensor([targets[index][step - 1] for index in live], device=model.device)
             prefixes, prefix = prefixes.extend(prefix[kept], tokens)
-        heard: list[Tensor] = []
-        log_probs = model.plain(model.attend(prefixes, heard), prefix).to("cpu", copy=True)
-        weights = torch.stack(heard, 1)[prefix].cpu()  # [n, layers, H, S]
+        by_layer: list[Tensor] = []
+        log_probs = model.plain(model.attend(prefixes, by_layer), prefix).to("cpu", copy=True)
+        weights = torch.stack(by_layer, 1)[prefix].cpu()  # [n, layers, H, S]
         for index, own, scores in zip(live, weights, log_probs, strict=True):
             steps[index].append((own, scores))
     return [(torch.stack([step[0] for step in each], 2), torch.stack([step[1] for step in each])) for each in steps]

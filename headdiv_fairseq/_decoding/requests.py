@@ -66,7 +66,7 @@ class Recording:
     encoded: Tensor | None  # [S, D]
 
 
-class Path(Protocol):
+class SearchPath(Protocol):
     """The tuned engine, or the general path through fairseq's own decoder."""
 
     max_tokens: int  # of a batch

@@ -12,7 +12,7 @@ from .candidates import Shortlist
 from .ensemble import Ensemble, Rows
 from .prefixes import Prefixes
 from .requests import Hypothesis, Run
-from .step import Pause
+from .step import LastAttention
 from .strategies.base import Turn
 
 
@@ -25,13 +25,13 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
     prefixes, eos = model.start(), model.rules.marks.eos
     step, steps, confusing = 0, 0, torch.zeros((), dtype=torch.long, device=model.device)
     while live := [beams for beams in everyone if len(beams.runs)]:
-        pauses = model.attend(prefixes)
-        chosen = [_chosen_heads(beams, pauses, step, model.heads) for beams in live]
+        attended = model.attend(prefixes)
+        chosen = [_chosen_heads(beams, attended, step, model.heads) for beams in live]
         if (positions := live[0].strategy.focus(step)) is not None:
-            pauses = [replace(pause, weights=confine(pause.weights, positions)) for pause in pauses]
+            attended = [replace(last, weights=confine(last.weights, positions)) for last in attended]
         onward = []
         for beams, heads, shortlist in zip(
-            live, chosen, _shortlists(model, prefixes, pauses, live, chosen, step), strict=True
+            live, chosen, _shortlists(model, prefixes, attended, live, chosen, step), strict=True
         ):
             is_changed = heads != UNCHANGED
             if beams.strategy.k:
@@ -46,17 +46,22 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
     return _collect(model, everyone, rescore), steps, int(confusing)
 
 
-def _chosen_heads(beams: Beams, pauses: list[Pause], step: int, heads: int) -> Tensor:
+def _chosen_heads(beams: Beams, attended: list[LastAttention], step: int, heads: int) -> Tensor:
     """[members, N]"""
     strategy = beams.strategy
     if not strategy.k:
-        return beams.prefix.new_full((len(pauses), len(beams.prefix)), UNCHANGED)
+        return beams.prefix.new_full((len(attended), len(beams.prefix)), UNCHANGED)
     drawn = strategy.draw(beams.runs, step, heads).repeat_interleave(strategy.width)
-    return torch.stack([choose_heads(pause.weights, drawn, strategy.k, beams.prefix) for pause in pauses])
+    return torch.stack([choose_heads(last.weights, drawn, strategy.k, beams.prefix) for last in attended])
 
 
 def _shortlists(
-    model: Ensemble, prefixes: Prefixes, pauses: list[Pause], live: list[Beams], chosen: list[Tensor], step: int
+    model: Ensemble,
+    prefixes: Prefixes,
+    attended: list[LastAttention],
+    live: list[Beams],
+    chosen: list[Tensor],
+    step: int,
 ) -> list[Shortlist]:
     """For each strategy, one row a hypothesis. Only a chunk of rows has all its log-probabilities at a time."""
     rows, row = Rows.distinct(torch.cat([beams.prefix for beams in live]), torch.cat(chosen, 1), model.heads)
@@ -65,7 +70,7 @@ def _shortlists(
     bounds = [list(pairwise(torch.searchsorted(each.values, starts).tolist())) for each in ordered]
     parts: list[list[Shortlist]] = [[] for _ in live]
     share = max(beams.strategy.guard for beams in live)
-    for chunk, log_probs in enumerate(model.scores(prefixes, pauses, rows, live[0].strategy.temperature, share)):
+    for chunk, log_probs in enumerate(model.scores(prefixes, attended, rows, live[0].strategy.temperature, share)):
         for beams, (own_rows, order), spans, found in zip(live, ordered, bounds, parts, strict=True):
             first, end = spans[chunk]
             if first < end:

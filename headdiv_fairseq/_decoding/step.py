@@ -31,7 +31,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Pause:
+class LastAttention:
     """The state at the last encoder-decoder attention, before its weights meet its values."""
 
     x: Tensor  # [P, D]
@@ -48,8 +48,8 @@ class DecoderState:
         # For each layer [nodes, 2 * I]. A node is written once and never moved by a reorder.
         self._caches = [self._cache(depth, expected_nodes) for depth in range(len(memory.layers))]
 
-    def attend(self, prefixes: Prefixes, heard: list[Tensor] | None = None) -> Pause:
-        """`heard` gets each layer's attention over the source, [P, H, S]."""
+    def attend(self, prefixes: Prefixes, by_layer: list[Tensor] | None = None) -> LastAttention:
+        """`by_layer` gets each layer's attention over the source, [P, H, S]."""
         decoder, kernels, memory = self.network.decoder, self._kernels, self._memory
         self._reserve(prefixes)
         position = prefixes.length - 1
@@ -61,11 +61,11 @@ class DecoderState:
             x = layer.own.leave(mixed, x)
             query = layer.source.enter(x)
             weights = kernels.source_weights(query, memory.layers[depth], memory.lengths, prefixes, decoder.heads)
-            if heard is not None:
-                heard.append(weights)
+            if by_layer is not None:
+                by_layer.append(weights)
             if depth < len(decoder.layers) - 1:
                 x = self._finish_layer(depth, x, weights, prefixes.sentence)
-        return Pause(x, weights, prefixes.sentence)
+        return LastAttention(x, weights, prefixes.sentence)
 
     def features(self, x: Tensor, weights: Tensor, sentence: Tensor) -> Tensor:
         """The rest of the last layer. x: [U, D]; weights: [U, H, S]; sentence: [U]. Returns [U, D]."""

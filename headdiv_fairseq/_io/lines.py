@@ -10,7 +10,7 @@ import re
 import select
 import sys
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
@@ -133,24 +133,6 @@ def read_versions(path: str | Path, role: Role, encoding: str | None = None) -> 
     if isinstance(content, MarkedUp):
         return content.texts(role, display_name(path))
     return [[check_line(line, path) for line in _numbered(_split(content, path)) if line is not None]]
-
-
-def read_parallel(paths: Sequence[str | Path], encoding: str | None = None) -> list[list[str]]:
-    """The sources of the first file, then every reference of the others."""
-    from .parallel import read_test_set  # which builds on this module
-
-    sources, references = read_test_set(paths[0], paths[1:], encoding)
-    return [sources or [], *(lines for _, lines in references)]
-
-
-def require_equal_counts(counts: Sequence[tuple[str | Path, int]]) -> None:
-    for path, count in counts[1:]:
-        first, expected = counts[0]
-        require(
-            count == expected,
-            f"{display_name(first)} has {expected} lines but {display_name(path)} has {count}; "
-            "parallel files must match line for line",
-        )
 
 
 def _lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line | None]:

@@ -9,8 +9,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from .._errors import HeaddivError, require
-from .lines import clean, display_name, read_versions, require_equal_counts
-from .parallel import filled_length
+from .lines import clean, display_name, read_versions
+from .parallel import filled_length, require_equal_counts
 
 logger = logging.getLogger("headdiv_fairseq")
 

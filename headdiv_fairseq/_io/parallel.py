@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._errors import require
-from .lines import display_name, read_lines, read_versions, require_equal_counts
+from .lines import display_name, read_lines, read_versions
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -27,6 +27,22 @@ def read_test_set(
         _refuse_odd_file(files)
     files = [(path, lines[:count]) for path, lines in files]
     return (None, files) if source is None else (files[0][1], files[1:])
+
+
+def read_parallel(paths: Sequence[str | Path], encoding: str | None = None) -> list[list[str]]:
+    """The sources of the first file, then every reference of the others."""
+    sources, references = read_test_set(paths[0], paths[1:], encoding)
+    return [sources or [], *(lines for _, lines in references)]
+
+
+def require_equal_counts(counts: Sequence[tuple[str | Path, int]]) -> None:
+    for path, count in counts[1:]:
+        first, expected = counts[0]
+        require(
+            count == expected,
+            f"{display_name(first)} has {expected} lines but {display_name(path)} has {count}; "
+            "parallel files must match line for line",
+        )
 
 
 def read_beside(path: str | Path, source: str | Path, sources: Sequence[str], encoding: str | None = None) -> list[str]:

@@ -49,7 +49,7 @@ def directions(
     """The way out and the way back. Without a second model, the first must serve both."""
     given = out.folder.settings
     try:
-        there = out.facing(ModelSettings(source_lang=source_lang, target_lang=options.via))
+        there = out.in_direction(ModelSettings(source_lang=source_lang, target_lang=options.via))
     except HeaddivError as error:
         raise HeaddivError(str(error).replace("--target-lang", "--via")) from None
     source, via = there.folder.settings.source_lang, there.folder.settings.target_lang
@@ -69,7 +69,9 @@ def directions(
             else (None, None)
         )
     try:
-        home = (back or out).facing(ModelSettings(source_lang=via, target_lang=source, prompt=options.back_prompt))
+        home = (back or out).in_direction(
+            ModelSettings(source_lang=via, target_lang=source, prompt=options.back_prompt)
+        )
     except HeaddivError as error:
         advice = "check --back-model" if back else needs_another
         raise HeaddivError(f"there is no way back from {via} to {source} ({error}): {advice}") from None

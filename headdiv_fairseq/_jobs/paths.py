@@ -5,7 +5,7 @@ import logging
 from .._decoding.decoder import Decoder
 from .._decoding.engine import Engine
 from .._decoding.kernels.linear import DTYPES
-from .._decoding.requests import Path
+from .._decoding.requests import SearchPath
 from .._decoding.rules import Rules
 from .._decoding.variety.drafts import Spelling
 from .._errors import require
@@ -17,7 +17,7 @@ from .._options.running import Resources
 logger = logging.getLogger("headdiv_fairseq")
 
 
-def path_for(model: Model, resources: Resources | None = None) -> Path:
+def path_for(model: Model, resources: Resources | None = None) -> SearchPath:
     """By default, with the resources that the model was loaded with. Its device and precision are those always."""
     weights = model.weights
     resources = resources or weights.resources
@@ -38,7 +38,7 @@ def decoder_for(model: Model, options: Decoding, resources: Resources | None = N
     return Decoder(path_for(model, resources), options, rules, spelling, model.heads, model.weights.headless)
 
 
-def _general(model: Model, resources: Resources) -> Path:
+def _general(model: Model, resources: Resources) -> SearchPath:
     from .._loading.fairseq_models.build import as_dictionary
     from .._plugin.general import GeneralPath
 

@@ -10,13 +10,14 @@ from .._decoding.alternatives import AlternativesSearch, Question
 from .._decoding.cursors import Cursor, Encoded, ReplayingCursor, TunedCursor
 from .._decoding.engine import Engine
 from .._decoding.rules import Rules
-from .._decoding.spelling import Spelling
 from .._decoding.threads import host_threads, run_side_by_side
+from .._decoding.token_sets import TokenSets
 from .._errors import require
 from .._io.characters import clean
 from .._loading.model import Model
 from .._options.writing import Suggesting
-from .._words.sentences import UNSPACED, bare_word, has_letters
+from .._words.scripts import UNSPACED
+from .._words.sentences import bare_word, has_letters
 from .._words.subwords import CONTINUES
 from .paths import path_for
 from .sources import SourceEncoder
@@ -68,7 +69,7 @@ class Suggester:
         )
         question = Question(forced, typed, sentence.word_of, options.m)
         suggestions = []
-        for each, score in AlternativesSearch(cursor, self._spelling, rules, question).run():
+        for each, score in AlternativesSearch(cursor, self._token_sets, rules, question).run():
             assert each.word is not None
             start = self._text([*forced, *each.tokens[: each.word.length]])
             word = _last_word(start, clean(prefix)) if each.word.key else ""
@@ -99,7 +100,7 @@ class Suggester:
 
     def _split(self, prefix: str, limit: int) -> tuple[list[int], str]:
         """The tokens that are settled, and the text that the next ones must spell."""
-        side, texts = self.model.target, self._spelling.texts
+        side, texts = self.model.target, self._token_sets.texts
         too_long = f"--prefix leaves no room under the length limit of {limit} tokens"
         require(len(prefix) < 100 * (limit + 1), too_long)
         pieces = side.codec.encode(clean(prefix))
@@ -117,7 +118,7 @@ class Suggester:
         return self.model.target.codec.detokenize(self.model.text_of(tokens))
 
     @cached_property
-    def _spelling(self) -> Spelling:
+    def _token_sets(self) -> TokenSets:
         """A token between two halves of a word shows the spaces that it brings."""
         side, marks = self.model.target, self.model.marks
         codec, silent = side.codec, {*side.vocabulary.control, marks.unk, *marks.banned}
@@ -128,7 +129,7 @@ class Suggester:
         ]
         size = self._path.networks[0].output.outputs if isinstance(self._path, Engine) else len(texts)
         device = self._path.device if isinstance(self._path, Engine) else torch.device("cpu")
-        return Spelling(texts[:size], size, marks.eos, device)
+        return TokenSets(texts[:size], size, marks.eos, device)
 
 
 def _last_word(start: str, prefix: str) -> str:

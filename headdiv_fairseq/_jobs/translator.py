@@ -63,7 +63,7 @@ class Translator:
         self._suggester: Suggester | None = None
         self._paraphraser: tuple[tuple[object, ...], Paraphraser] | None = None  # with what it was made from
         if folder.settings.target_lang or not self._weights.serves_several_directions:
-            self._facing({})
+            self._in_direction({})
 
     @property
     def heads(self) -> int | None:
@@ -79,7 +79,7 @@ class Translator:
     @_takes(Decoding, TextOptions, also=_DIRECTION)
     def translate(self, sentences: str | Iterable[str], **options: Any) -> list[Translation] | list[list[Translation]]:
         """M translations of one sentence, or a list of them for each of several. A blank one gets none."""
-        model = self._facing(options)
+        model = self._in_direction(options)
         refuse_unknown(options, Decoding, TextOptions)
         decoding, text = Decoding.among(options), TextOptions.among(options)
         last = self._last and self._last.pipeline
@@ -125,7 +125,7 @@ class Translator:
 
         The prefix's last word may be completed, unless a space follows it. Calls on one sentence share its encoding.
         """
-        model = self._facing(options)
+        model = self._in_direction(options)
         refuse_unknown(options, Suggesting)
         if self._suggester is None or self._suggester.model is not model:
             self._suggester = Suggester(model)
@@ -139,20 +139,20 @@ class Translator:
 
         With `word`, a word of the sentence, only the translation that takes that word next.
         """
-        model = self._facing(options)
+        model = self._in_direction(options)
         refuse_unknown(options, SearchOptions)
         texts = _text(sentence, "sentence"), _text(prefix, "prefix"), None if word is None else _text(word, "word")
         return steer(model, *texts, SearchOptions.among(options), TextOptions(pre_encoded)).translations
 
     @property
     def _model(self) -> Model:
-        return self._facing({})
+        return self._in_direction({})
 
-    def _facing(self, options: dict[str, Any]) -> Model:
+    def _in_direction(self, options: dict[str, Any]) -> Model:
         """Takes the keywords that name a direction out of `options`."""
         direction = ModelSettings(**{name: options.pop(name) for name in _DIRECTION if name in options})
         if direction not in self._models:
-            self._models[direction] = self._weights.facing(direction)
+            self._models[direction] = self._weights.in_direction(direction)
         return self._models[direction]
 
 

@@ -17,4 +17,4 @@ def load_weights(folder: ModelFolder, resources: Resources) -> Weights:
 
 def load_model(folder: ModelFolder, resources: Resources | None = None) -> Model:
     """In the direction of the folder's settings; by default on the CPU."""
-    return load_weights(folder, resources or Resources(device="cpu")).facing()
+    return load_weights(folder, resources or Resources(device="cpu")).in_direction()

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from .._decoding.network import Network
-from .._decoding.requests import Path
+from .._decoding.requests import SearchPath
 from .._decoding.rules import Conventions
 from .._options.running import ModelSettings, Resources
 from .._words.subwords import Codec, uses_continuations, uses_word_starts
@@ -57,7 +57,7 @@ class Weights(ABC):
 
     def __init__(self, folder: ModelFolder, resources: Resources) -> None:
         self.folder, self.resources, self.device = folder, resources, resolve_device(resources)
-        self.paths: dict[Resources, Path] = {}  # kept here so that every direction and job shares their buffers
+        self.paths: dict[Resources, SearchPath] = {}  # kept here so that every direction and job shares their buffers
 
     @property
     def precision(self) -> str:
@@ -71,7 +71,7 @@ class Weights(ABC):
     def freeze(self) -> list[Network]: ...
 
     @abstractmethod
-    def facing(self, direction: ModelSettings | None = None) -> "Model":
+    def in_direction(self, direction: ModelSettings | None = None) -> "Model":
         """`direction` may name other languages, or another prompt, than those that the weights were loaded with."""
 
     @abstractmethod

@@ -41,8 +41,8 @@ def record(model: Any, sources: list[list[int]], targets: list[list[int]], start
     for _, group in groupby(zip(sources, targets, strict=True), key=lambda pair: len(pair[0])):
         some_sources, some_targets = zip(*group, strict=True)
         with ExitStack() as hooks:
-            by_head = _listen(hooks, model.decoder, "encoder_attn", need_weights=True, need_head_weights=True)
-            in_encoder = _listen(hooks, model.encoder, "self_attn", need_weights=True)
+            by_head = _collect_weights(hooks, model.decoder, "encoder_attn", need_weights=True, need_head_weights=True)
+            in_encoder = _collect_weights(hooks, model.encoder, "self_attn", need_weights=True)
             memory = _encode(model, list(some_sources))
             output = model.decoder(_padded(model, [[*start, *each[:-1]] for each in some_targets]), encoder_out=memory)
         require(by_head or torch.is_tensor(output[1]), f"a {type(model).__name__} gives no attention over the source")
@@ -72,12 +72,12 @@ def _padded(model: Any, rows: list[list[int]]) -> Tensor:
     )
 
 
-def _listen(hooks: ExitStack, coder: nn.Module, name: str, **wanted: bool) -> list[Tensor]:
-    heard: list[Tensor] = []
+def _collect_weights(hooks: ExitStack, coder: nn.Module, name: str, **wanted: bool) -> list[Tensor]:
+    by_layer: list[Tensor] = []
     for layer in getattr(coder, "layers", ()):
         attention = getattr(layer, name, None)
         if isinstance(attention, MultiheadAttention):
             ask = attention.register_forward_pre_hook(lambda _, args, kwargs: (args, kwargs | wanted), with_kwargs=True)
             hooks.enter_context(ask)
-            hooks.enter_context(attention.register_forward_hook(lambda _, args, output: heard.append(output[1])))
-    return heard
+            hooks.enter_context(attention.register_forward_hook(lambda _, args, output: by_layer.append(output[1])))
+    return by_layer

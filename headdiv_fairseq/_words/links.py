@@ -9,7 +9,8 @@ from difflib import SequenceMatcher
 import numpy as np
 from numpy.typing import NDArray
 
-from .sentences import UNSPACED, Span
+from .scripts import UNSPACED
+from .sentences import Span
 from .subwords import UNKNOWN
 
 Matrix = NDArray[np.float64]

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 
 from .marks import Mark
-from .sentences import UNSPACED, Span
+from .scripts import UNSPACED
+from .sentences import Span
 
 # One set for each attempt. News models copy codes and names; a model of a narrow field may know only loanwords.
 # A number of two digits is read as a day of the month.

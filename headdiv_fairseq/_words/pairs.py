@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from .._errors import require
 from .noise import edunov_noise
+from .scripts import CHINESE_OR_JAPANESE
 
 LINE_REASONS = ("blank", "undecodable", "too_long", "length", "repeated")
 PAIR_REASONS = ("empty", "length", "ratio", "copy", "duplicate")
 FILLER = "<blank>"
 
 _COPY_OVERLAP = 0.5  # Jaccard similarity of the two sides' words, as in Edunov et al. 2018
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+_WORD = re.compile(rf"[{CHINESE_OR_JAPANESE}]|[^\s{CHINESE_OR_JAPANESE}]+")
 
 
 def words_of(text: str) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from .marks import Mark
+from .scripts import CHINESE_OR_JAPANESE, WIDE_PUNCTUATION
 
 Span = tuple[int, int]
 
-UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # scripts
-_CHINESE_OR_JAPANESE = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_CHINESE_OR_JAPANESE = re.compile(f"[{CHINESE_OR_JAPANESE}{WIDE_PUNCTUATION}]")
 _PUNCTUATION = ".,;:!?\"'()[]„“”‚‘’«»，。！？、"
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}|[A-Za-z]|[IVX]{1,5})?\W*")
 _PAUSES = tuple(map(re.compile, (r"[.!?]\W?\s|[。！？]", r"[;:]\s|[；：]|\s[–—-]\s", r",\s|[，、]", r"\s", r".")))
@@ -92,9 +92,9 @@ def _as_prose(text: str, marks: Sequence[Mark]) -> tuple[str, Sequence[int]]:
     place: list[int] = []
     end = 0
     for mark in marks:
-        heard = "Name" if mark.is_spoken else "" if mark.kind in ("open", "close") else " "
-        parts += [text[end : mark.start], heard]
-        place += [*range(end, mark.start), *[mark.start] * len(heard)]
+        as_word = "Name" if mark.is_spoken else "" if mark.kind in ("open", "close") else " "
+        parts += [text[end : mark.start], as_word]
+        place += [*range(end, mark.start), *[mark.start] * len(as_word)]
         end = mark.end
     return "".join([*parts, text[end:]]), [*place, *range(end, len(text) + 1)]
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from headdiv_fairseq._errors import HeaddivError
-from headdiv_fairseq._io.lines import clean, read_versions, require_equal_counts, stream_lines, stream_text
+from headdiv_fairseq._io.lines import clean, read_versions, stream_lines, stream_text
 from headdiv_fairseq._io.markup import unescape
+from headdiv_fairseq._io.parallel import require_equal_counts
 
 Pair = tuple[str, str]
 

@@ -39,9 +39,14 @@ def analyze_words(
 
 def _without_prompt(recording: Recording, source: Side) -> Recording:
     """Only the sentence's own pieces, and one position after them."""
-    own, heard = slice(len(source.before), recording.weights.size(-1) + 1 - len(source.after)), recording.source_weights
+    own, by_layer = (
+        slice(len(source.before), recording.weights.size(-1) + 1 - len(source.after)),
+        recording.source_weights,
+    )
     return replace(
-        recording, weights=recording.weights[..., own], source_weights=None if heard is None else heard[:, own, own]
+        recording,
+        weights=recording.weights[..., own],
+        source_weights=None if by_layer is None else by_layer[:, own, own],
     )
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..._errors import require
-from ..._io.lines import read_versions, require_equal_counts, stream_text
+from ..._io.lines import read_versions, stream_text
 from ..._io.output import whole_file
+from ..._io.parallel import require_equal_counts
 from ..._words.pairs import LINE_REASONS, PAIR_REASONS
 from ..._words.subwords import merge_pieces
 from .job import Job, read_rows

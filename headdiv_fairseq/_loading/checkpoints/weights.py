@@ -78,7 +78,7 @@ class Checkpoints(Weights):
             for each, shape in zip(stored, self._described, strict=True)
         ]
 
-    def facing(self, direction: ModelSettings | None = None) -> Model:
+    def in_direction(self, direction: ModelSettings | None = None) -> Model:
         settings, (source, target), warnings = self._directed(direction), self.vocabularies, []
         languages = str(settings.source_lang), str(settings.target_lang)
         is_inferred = settings.moses is None and (shows_moses(source.symbols) or shows_moses(target.symbols))

@@ -49,7 +49,7 @@ class HubWeights(Weights):
         del self._model
         return [network]
 
-    def facing(self, direction: ModelSettings | None = None) -> Model:
+    def in_direction(self, direction: ModelSettings | None = None) -> Model:
         family, settings = self._family, (direction or ModelSettings()).over(self.folder.settings)
         way, (source, target) = family.direction(settings), family.vocabularies
         prompt = family.prompt_ids(way.prompt if settings.prompt is None else settings.prompt)

@@ -7,8 +7,8 @@ import pytest
 import torch
 from fairseq import search
 from fairseq.sequence_generator import SequenceGenerator
+from fairseq_runs import K, by_translator, generate
 from support import headdiv, sentences
-from test_fairseq_commands import K, by_translator, generate
 
 from headdiv_fairseq import Translator
 from headdiv_fairseq._jobs.paths import decoder_for

@@ -2,8 +2,7 @@ import json
 import sys
 
 import pytest
-from support import headdiv, write
-from test_score import figures
+from support import figures, headdiv, write
 
 
 @pytest.fixture(scope="module")

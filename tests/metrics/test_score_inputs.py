@@ -6,8 +6,8 @@ import time
 
 import pytest
 import sacrebleu
-from support import headdiv, piped, sentences, write
-from test_score import as_jsonl, figures
+from file_forms import as_jsonl
+from support import figures, headdiv, piped, sentences, write
 
 from headdiv_fairseq._io.nbest import format_nbest, read_nbest
 from headdiv_fairseq._io.parallel import read_beside

@@ -12,8 +12,8 @@ import time
 from unittest import mock
 
 import pytest
+from file_forms import FORMS
 from support import ENVIRONMENT, EXAMPLE_SENTENCES, HEADDIV, ROOT, TINY, headdiv, make_model, run, sentences, write
-from test_lines import FORMS
 
 from headdiv_fairseq._cli.main import _COMMANDS
 from headdiv_fairseq._options.methods import METHODS

@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 import pytest
+from fairseq_runs import by_translator, generate, interactive
 from support import EXAMPLE_SENTENCES, headdiv, sentences
-from test_fairseq_commands import by_translator, generate, interactive
 
 from headdiv_fairseq import Translator
 from headdiv_fairseq._decoding.ngrams import NGrams

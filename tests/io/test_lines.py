@@ -1,40 +1,21 @@
 """Input line n is record n."""
 
-import bz2
 import contextlib
 import gzip
-import lzma
 import random
 import time
-import unicodedata
 
 import pytest
+from file_forms import FORMS
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._io import lines
-from headdiv_fairseq._io.lines import read_lines, read_parallel, stream_lines
+from headdiv_fairseq._io.lines import read_lines, stream_lines
 from headdiv_fairseq._io.output import whole_file
+from headdiv_fairseq._io.parallel import read_parallel
 
 LINES = ["Zwei Männer über dem Café.", "", "一只狗 läuft", "a\tb @@ </s> <pad>"]
 CLEAN = "".join(line + "\n" for line in LINES)
-FORMS = {
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-    "mark": lambda text: text.encode("utf-8-sig"),
-    "utf-16-le": lambda text: ("\ufeff" + text).encode("utf-16-le"),
-    "utf-16-be": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-be"),
-    "utf-32": lambda text: text.encode("utf-32"),
-    "no final newline": lambda text: text[:-1].encode(),
-    "gzip": lambda text: gzip.compress(text.encode()),
-    "xz": lambda text: lzma.compress(text.encode()),
-    "bz2": lambda text: bz2.compress(text.encode("utf-16")),
-    "colour": lambda text: text.replace("Männer", "\x1b[01;31m\x1b[KMänner\x1b[m").encode(),
-    "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
-    "spaces": lambda text: text.replace(" ", " \u00a0 ").replace("\n", " \t\n").encode(),
-    **{
-        f"stray {mark!r}": lambda text, mark=mark: text.replace(" ", mark).encode() for mark in "\r\f\v\x85\u2028\u2029"
-    },
-}
 
 
 @pytest.fixture

@@ -7,32 +7,10 @@ import sys
 import pytest
 import torch
 from fairseq.models.transformer import TransformerModel
+from fairseq_runs import SHORT, K, by_translator, generate, generate_args, interactive
 from support import ROOT, TINY, fairseq, make_model, parse_log, run, sentences, write
 
 from headdiv_fairseq import HeaddivError, Translator, add_head_sampling
-
-SHORT = ("--max-len-b", 8, "-s", "de", "-t", "en")
-K = ("--head-sample-k", 5)
-
-
-def generate_args(tiny, path="model.pt"):
-    paths = ":".join(str(tiny / name) for name in path.split(":"))
-    return (tiny, "--path", paths, "--dataset-impl", "raw", "--num-workers", 0, *SHORT)
-
-
-def generate(tiny, *flags, path="model.pt"):
-    return fairseq("generate", *generate_args(tiny, path), *flags)
-
-
-def interactive(tiny, *flags, source=None):
-    return fairseq(
-        "interactive", tiny, "--path", tiny / "model.pt", "--input", source or tiny / "test.de-en.de", *SHORT, *flags
-    )
-
-
-def by_translator(model, **options):
-    outputs = Translator(model).translate(sentences(13), **{"k": 5, "max_len_b": 8, **options})
-    return {index: [each.text for each in translations] for index, translations in enumerate(outputs)}
 
 
 @pytest.mark.parametrize("command", [generate, interactive])

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 import sacrebleu
-from support import WORDS, headdiv, sentences, write
-from test_score import as_jsonl, figures
+from file_forms import as_jsonl
+from support import WORDS, figures, headdiv, sentences, write
 
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics, corpus_bleus
 from headdiv_fairseq._metrics.curves import difference_at, estimate, quality_at

@@ -4,32 +4,16 @@ import gzip
 import json
 
 import pytest
+from file_forms import SEGMENTS, SGML, WMT21
 from support import headdiv, write
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._io import lines
-from headdiv_fairseq._io.lines import read_lines, read_parallel, stream_windows
+from headdiv_fairseq._io.lines import read_lines, stream_windows
 from headdiv_fairseq._io.nbest import read_nbest
+from headdiv_fairseq._io.parallel import read_parallel
 
 SOURCES = ["R&D <b> 1 < 2", "", "zwei Hunde"]
-SEGMENTS = '<seg id="1">R&D &lt;b&gt; 1 < 2</seg>\n<seg id="2"/>\n<SEG id=3> zwei\nHunde </SEG>\n'
-SGML = f'<srcset setid="x" srclang="de">\n<doc docid="a">\n<p>\n{SEGMENTS}</p>\n</doc>\n</srcset>\n'
-WMT21 = """<?xml version='1.0' encoding='utf-8'?>
-<dataset id="x"><collection id="general">
-  <doc id="a" origlang="de">
-    <src lang="de"><p><seg id="1">R&amp;D &lt;b&gt; 1 &lt; 2</seg><seg id="2"></seg></p></src>
-    <ref lang="en" translator="A"><p><seg id="1">the first of A</seg><seg id="2"></seg></p></ref>
-    <hyp system="S 1"><p><seg id="1">the first of A</seg><seg id="2"></seg></p></hyp>
-    <supplemental type="clean"><p><seg id="1">not wanted</seg></p></supplemental>
-  </doc>
-  <doc id="b" origlang="de">
-    <src lang="de"><p><seg id="1"><![CDATA[zwei]]> Hunde</seg></p></src>
-    <ref lang="en" translator="B"><p><seg id="1">the last of B</seg></p></ref>
-    <ref lang="en" translator="A"><p><seg id="1">the last of A</seg></p></ref>
-    <hyp system="S 1"><p><seg id="1">the last of B</seg></p></hyp>
-  </doc>
-</collection></dataset>
-"""
 FORMS = {
     "sgml": SGML,
     "iwslt": f'<?xml version="1.0"?>\n<!DOCTYPE mteval SYSTEM "x">\n<!-- <seg id=9>\n-->\n<mteval>\n{SGML}</mteval>',

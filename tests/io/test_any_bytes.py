@@ -5,14 +5,15 @@ import json
 import random
 
 import pytest
+from file_forms import SGML, WMT21
 from steps.formats import read_tmx
 from steps.ratings import total_ratings
 from support import headdiv, write
-from test_markup import SGML, WMT21
 
 from headdiv_fairseq import HeaddivError
-from headdiv_fairseq._io.lines import read_lines, read_parallel
+from headdiv_fairseq._io.lines import read_lines
 from headdiv_fairseq._io.output import read_versioned_json
+from headdiv_fairseq._io.parallel import read_parallel
 from headdiv_fairseq._metrics.alignment import parse_alignments
 from headdiv_fairseq._metrics.annotations import parse_pairs, parse_tags
 

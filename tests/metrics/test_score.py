@@ -1,12 +1,12 @@
 import gzip
 import itertools
-import json
 import random
 import sys
 
 import pytest
 import sacrebleu
-from support import HEADDIV, SHARED, headdiv, needs_shared, run, sentences, write
+from file_forms import as_jsonl
+from support import HEADDIV, SHARED, figures, headdiv, needs_shared, run, sentences, write
 
 from headdiv_fairseq._io.nbest import read_nbest
 from headdiv_fairseq._metrics.bleu import deq
@@ -16,13 +16,6 @@ OUTPUTS = [
     ["the cat sat on the mat today", "today the cat sat on the mat", "the cat sat on the mat today"],
     ["a dog runs in the park", "", "a dog is running in the green park"],
 ]
-
-
-def as_jsonl(outputs):
-    return [
-        json.dumps({"id": index, "source": "x y", "translations": [{"text": text, "score": -1} for text in texts]})
-        for index, texts in enumerate(outputs)
-    ]
 
 
 def as_log(outputs, rng):
@@ -44,10 +37,6 @@ def score(tmp_path):
         return headdiv("score", write(tmp_path / "hyp", lines), *refs, "--format", "json", *flags)
 
     return scored
-
-
-def figures(result):
-    return json.loads("\n".join(result.lines))
 
 
 def test_figures_equal_sacrebleu_in_every_format(score):

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .._words.sentences import UNSPACED, has_letters
+from .._words.scripts import UNSPACED
+from .._words.sentences import has_letters
 
 _ENDS_A_WORD = re.compile(rf"\s|[{UNSPACED}]|[^\w'’\ufffd-]+\s*\Z")
 _IS_ENDED = re.compile(rf"[\s{UNSPACED}]\Z")
 _CLOSES = re.compile(r"\s*[.,;:!?)]+\s*\Z")
 
 
-class Spelling:
+class TokenSets:
     """Sets of tokens are [V] tensors that hold 0 for a member and -inf for the rest, to add to scores."""
 
     def __init__(self, texts: Sequence[str], size: int, eos: int, device: torch.device) -> None:
