@@ -11,11 +11,13 @@ from ._errors import HeaddivError
 
 if TYPE_CHECKING:
     from ._jobs.paraphrase import Paraphrase
-    from ._jobs.pipeline import Translation
+    from ._jobs.scoring import score
+    from ._jobs.selecting import select
     from ._jobs.steer import SteeredTranslation
     from ._jobs.suggest import Suggestion
     from ._jobs.translator import Translator
     from ._plugin.flags import add_head_sampling
+    from ._selection.translation import Translation
 
 __version__ = "0.2.0"
 __all__ = [
@@ -26,16 +28,20 @@ __all__ = [
     "Translation",
     "Translator",
     "add_head_sampling",
+    "score",
+    "select",
 ]
 
-# Imported on first use, because they bring in torch.
+# Imported on first use, because most bring in torch.
 _HOMES = {
     "Paraphrase": "._jobs.paraphrase",
     "SteeredTranslation": "._jobs.steer",
     "Suggestion": "._jobs.suggest",
-    "Translation": "._jobs.pipeline",
+    "Translation": "._selection.translation",
     "Translator": "._jobs.translator",
     "add_head_sampling": "._plugin.flags",
+    "score": "._jobs.scoring",
+    "select": "._jobs.selecting",
 }
 
 

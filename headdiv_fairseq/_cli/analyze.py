@@ -78,7 +78,7 @@ def run(args: Namespace) -> None:
 
     require_one_checkpoint(model)
     pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
-    encoded = pipeline.encoder.encode([Line(number, text) for number, text in enumerate(sources, 1)])
+    encoded = pipeline.encoder.encode_all([Line(number, text) for number, text in enumerate(sources, 1)])
     pieces = [each.pieces for each in encoded if each.pieces]
     analysis = {"sentences": len(pieces), **analyze_heads(pipeline, pieces)}
     if known is not None and (known.gold or known.pairs):

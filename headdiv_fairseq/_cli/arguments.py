@@ -90,10 +90,12 @@ def _for_argparse(option: Option) -> dict[str, Any]:
     }
 
 
-def add_model(parser: ArgumentParser, required: bool = False) -> None:
+def add_model(
+    parser: ArgumentParser, required: bool = False, role: str = "{} (default: the German-English demo model)"
+) -> None:
     group = parser.add_argument_group(ModelSettings.title)
     kinds = "a model folder, a checkpoint, or a.pt:b.pt"
-    meaning = kinds if required else f"a name on the hub, {kinds} (default: the German-English demo model)"
+    meaning = kinds if required else role.format(f"a name on the hub, {kinds}")
     group.add_argument("--model", required=required, help=meaning)
     add_options(group, ModelSettings, but=("revision", "prompt") if required else ())
 

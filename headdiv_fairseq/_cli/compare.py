@@ -16,6 +16,7 @@ from .._metrics.similarity import DEFAULT_MODEL
 from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from .._options.decoding import Decoding
 from .._options.running import ModelSettings, Resources, TextOptions
+from .._reports.terminal import kept_warnings
 from . import arguments
 from .labels import labelled_files
 
@@ -66,7 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"runs of a random method (default: {_SEEDS} with --methods, or else 1)",
     )
     parser.add_argument("--seed", type=int, default=Decoding.seed, metavar="N", help="the first seed (default: 1)")
-    arguments.add_options(parser, Decoding, ["m"])
+    arguments.add_options(parser, Decoding, ["m", "metric"])
     arguments.add_bleu(parser)
     arguments.add_model(parser)
     arguments.add_options(arguments.add_text(parser), TextOptions, ["long_lines"])
@@ -75,6 +76,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    with kept_warnings() as warnings:
+        _compare(args, warnings)
+
+
+def _compare(args: Namespace, warnings: list[str]) -> None:
     base = Decoding.among(vars(args) | {"variety": None})
     specs = None if args.methods is None else list(filter(str.strip, args.methods.split(",")))
     _check_flags(args, base, specs)
@@ -97,6 +103,8 @@ def run(args: Namespace) -> None:
     if not any(each.is_random for each in settings):
         for flag in ["--seeds"] * ((args.seeds or 1) > 1) + ["--seed"] * (args.seed != Decoding.seed):
             logger.warning(f"{flag} has no effect here: it needs a method that draws at random")
+    if base.metric != Decoding.metric and not any(each.options.is_pooled for each in settings):
+        logger.warning("--metric has no effect here: it needs variety or select:POOL among the methods")
     built_in = {"baseline", BASELINE, *(name for each in settings for name in (each.family, each.label))}
     labels = labelled_files("--system", args.system, built_in)
     meaning = None
@@ -105,7 +113,7 @@ def run(args: Namespace) -> None:
     sweep = Sweep(model, arguments.resources(args), TextOptions.among(vars(args)), args.out, _seeds(args))
     command, named = _translate_command(args, model), dict(zip(labels, supplied, strict=True))
     comparison = Comparison(sweep, settings, test, dev, named, list(dict.fromkeys(args.pwb)), meaning, command)
-    print(comparison.run(base, args.tokenize, [*names, *model.folder.files()]))
+    print(comparison.run(base, args.tokenize, [*names, *model.folder.files()], warnings))
 
 
 def _check_flags(args: Namespace, base: Decoding, specs: list[str] | None) -> None:
@@ -145,7 +153,6 @@ def _read_corpus(name: str, source: str, references: list[str], args: Namespace)
 def _read_system(path: str, test: "Corpus", args: Namespace) -> list[list[str]]:
     name, count = display_name(path), len(test.sources)
     nbest = read_nbest(path, count, None, args.encoding, filled_length(test.sources), display_name(args.source))
-    require(nbest.m >= 2, f"--system {name} has one output a sentence, so it has no pwb")
     outputs = nbest.padded(count).outputs
     warn_about_text(name, [text for each in outputs for text in each], args.tokenize)
     warn_about_mismatch(name, outputs, test.references, args.ignore_case)

@@ -11,8 +11,8 @@ from .._io.lines import display_name
 from .._io.nbest import NBest, read_nbest
 from .._io.parallel import filled_length, read_test_set
 from .._io.pipes import as_files
-from .._metrics.similarity import DEFAULT_MODEL, Similarity
-from .._metrics.text_checks import warn_about_mismatch, warn_about_text
+from .._metrics.similarity import DEFAULT_MODEL
+from .._metrics.text_checks import warn_about_text
 from . import arguments
 
 EXAMPLES = (
@@ -55,23 +55,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._metrics.measures import score
+    from .._jobs.scoring import score_systems
 
     names = [args.hyp, *args.ref, *filter(None, [args.source, args.baseline])]
     with as_files(names, only_repeated=True) as files:  # an XML test set may be named in every role
         copies = {role: files.get(getattr(args, role)) for role in ("hyp", "source", "baseline")}
         nbest, references, baseline = _read(Namespace(**vars(args) | copies | {"ref": [*map(files.get, args.ref)]}))
     require(args.similarity is None or nbest.sources, f"--similarity needs --source: {display_name(args.hyp)} has none")
-    for path, system in ((args.hyp, nbest), (args.baseline, baseline)):
-        if system is not None:
-            warn_about_text(display_name(path), [text for each in system.outputs for text in each], args.tokenize)
-            warn_about_mismatch(display_name(path), system.outputs, references, args.ignore_case)
-    meaning = None if args.similarity is None else Similarity(args.similarity)
-    scores = score(nbest, references, baseline, args.tokenize, args.ignore_case)
-    if meaning is not None and nbest.sources:
-        scores |= {"similarity": meaning.mean(nbest.sources, nbest.outputs), "similarity_model": args.similarity}
-        if baseline is not None:
-            scores["like_for_like"]["baseline"]["similarity"] = meaning.mean(nbest.sources, baseline.outputs)
+    systems = [(display_name(path), each) for path, each in ((args.hyp, nbest), (args.baseline, baseline)) if each]
+    scores = score_systems(systems, references, args.tokenize, args.ignore_case, args.similarity)
     if args.format == "json":
         print(json.dumps(scores, indent=2))
     else:

@@ -1,24 +1,17 @@
 """Give M translations of each line of plain text."""
 
-import json
 import logging
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
-from typing import IO, TYPE_CHECKING
 
 from .._errors import require
-from .._io.characters import printable
 from .._io.lines import STDIN, Line, check_line, stream_lines, stream_windows
-from .._io.nbest import format_nbest
 from .._io.output import file_or_stdout, refuse_overwriting
 from .._options.running import CPU_MAX_TOKENS, TextOptions
-from .._reports.terminal import highlight, progress_bar
-from . import arguments
-
-if TYPE_CHECKING:
-    from .._jobs.pipeline import Record
+from .._reports.terminal import progress_bar
+from . import arguments, records
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -34,13 +27,7 @@ EXAMPLES = (
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STDIN, help="one sentence a line (default: standard input)")
-    parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
-    parser.add_argument(
-        "--format",
-        choices=("text", "jsonl", "nbest"),
-        default="text",
-        help="for each line: M lines, one JSON record, or M lines of a Moses n-best list",
-    )
+    records.add_arguments(parser)
     arguments.add_methods(parser)
     arguments.add_model(parser)
     arguments.add_options(arguments.add_text(parser), TextOptions, but=("pre_encoded", "keep_tokenized"))
@@ -68,21 +55,13 @@ def run(args: Namespace) -> None:
         pipeline = Pipeline(model, options, resources, text)
         documents = Documents(pipeline)
         typed = args.file == STDIN and sys.stdin.isatty()
+        writer = records.Writer(output, args.format, options.outputs, typed)
         if typed:
             logger.info("type a sentence and press Enter; Ctrl-D ends")
         with progress_bar("lines", hidden=typed or output.isatty()) as progress:
             for window in stream_windows(args.file, pipeline.window, args.encoding):
                 for record in documents.translate(_checked(window, args)):
-                    _warn_of_faults(record)
-                    if args.format == "jsonl":
-                        output.write(_as_json(record))
-                    elif args.format == "nbest":
-                        scored = ((each.text, each.score) for each in record.translations)
-                        output.write(format_nbest(record.source.line.number - 1, scored))
-                    else:
-                        output.write(
-                            _grouped(record, typed, output) if output.isatty() else _as_lines(record, options.outputs)
-                        )
+                    writer.write(record)
                 output.flush()
                 progress.update(len(window))
     pipeline.decoder.closing_line()()
@@ -103,36 +82,3 @@ def _read_replacements(path: str, encoding: str | None) -> dict[str, str]:
         if words:
             replacements.setdefault(words[0], words[1])
     return replacements
-
-
-def _unplaced(record: "Record") -> list[str]:
-    return list(dict.fromkeys(mark for each in record.translations for mark in each.unplaced))
-
-
-def _warn_of_faults(record: "Record") -> None:
-    number = record.source.line.number
-    if record.source.status:
-        logger.warning(f"line {number} is too long, and was {record.source.status}")
-    if marks := _unplaced(record):
-        logger.warning(f"line {number}: the model gave no sure place for {' '.join(marks):.200}, so check its outputs")
-
-
-def _as_json(record: "Record") -> str:
-    line, status = record.source.line, record.source.status
-    translations = [
-        {"text": each.text, "score": round(each.score, 4)} | ({"unplaced": each.unplaced} if each.unplaced else {})
-        for each in record.translations
-    ]
-    value = {"id": line.number - 1, "source": line.text, "translations": translations}
-    faults = ({status: True} if status else {}) | ({"unplaced": marks} if (marks := _unplaced(record)) else {})
-    return json.dumps(value | faults, ensure_ascii=False) + "\n"
-
-
-def _as_lines(record: "Record", count: int) -> str:
-    return "".join(each.text + "\n" for each in record.translations) + "\n" * (count - len(record.translations))
-
-
-def _grouped(record: "Record", source_is_on_screen: bool, terminal: IO[str]) -> str:
-    lines = [] if source_is_on_screen else [printable(record.source.line.text)]
-    lines += [f"  {text}" for text in highlight([each.text for each in record.translations], terminal)]
-    return "\n".join(lines) + "\n\n"

@@ -13,7 +13,7 @@ from torch import Tensor
 from .._words.sentences import bare_word
 from .candidates import top_k
 from .cursors import Cursor
-from .rules import Rules, block_repeats_
+from .rules import Rules
 from .token_sets import TokenSets
 
 _SPARE_WORDS = 3  # spelt out beyond M, since some turn out to be the same word
@@ -98,14 +98,14 @@ class AlternativesSearch:
         return self._beams(self._choose(found))
 
     def _restricted(self, live: list[Alternative], log_probs: Tensor) -> Tensor:
-        forced = self.question.forced
-        step = len(forced) + len(live[0].tokens)
-        if size := self.rules.options.no_repeat_ngram_size:
-            so_far = torch.tensor([[*forced, *each.tokens] for each in live], dtype=torch.long)
-            block_repeats_(log_probs, so_far.to(log_probs.device), size)
-        must_end = step >= self.rules.length_limit(len(self.question.word_of))
-        self.rules.restrict_(log_probs, step, log_probs.new_ones(len(live), dtype=torch.bool) if must_end else None)
-        return log_probs
+        fed = [*self.rules.marks.start, *self.question.forced]
+        input_ids = torch.tensor([[*fed, *each.tokens] for each in live], device=log_probs.device)
+        must_end = len(self.question.forced) + len(live[0].tokens) >= self.rules.length_limit(
+            len(self.question.word_of)
+        )
+        return self.rules.apply(
+            input_ids, log_probs, log_probs.new_ones(len(live), dtype=torch.bool) if must_end else None
+        )
 
     def _focuses(self, weights: Tensor) -> dict[int, tuple[int, range]]:
         """For each source word that a head of the last layer points at, one such head. weights: [layers, H, S]."""

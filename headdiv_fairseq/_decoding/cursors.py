@@ -7,12 +7,10 @@ from torch import Tensor
 
 from .algorithm import confine
 from .ensemble import Ensemble
-from .network import Network
 from .prefixes import Prefixes
 from .requests import SearchPath
 from .rules import Rules
-from .step import DecoderState, LastAttention, Memory
-from .workspace import Workspace
+from .step import LastAttention
 
 
 class Cursor(Protocol):
@@ -30,14 +28,13 @@ class Cursor(Protocol):
 
 
 class TunedCursor:
-    def __init__(self, encoded: "Encoded", rules: Rules, forced: list[int]) -> None:
-        readers = [_Reader(*parts) for parts in encoded.members]
-        self._model = Ensemble(list(readers), rules, [0], None)
-        fed = torch.tensor([[*rules.marks.start, *forced]], device=self._model.device)
+    def __init__(self, model: Ensemble, forced: list[int]) -> None:
+        self._model = model
+        fed = torch.tensor([[*model.rules.marks.start, *forced]], device=self._model.device)
         nodes = torch.arange(fed.size(1), device=fed.device)[None]
         chain = [Prefixes(nodes[:, 0], fed[:, :end], nodes[:, :end], end - 1) for end in range(1, fed.size(1) + 1)]
         self._by_layer: list[Tensor] = []
-        self._attended = [reader.read(chain, [] if number else self._by_layer) for number, reader in enumerate(readers)]
+        self._attended = model.attend(chain[-1], self._by_layer, chain[:-1])
         self._prefixes, self._rows = chain[-1], nodes[0, -1:]  # _rows: [N], each hypothesis's row of what was attended
         self._prefix = nodes[0, :1]  # [N], and its place among the prefixes
         self.forced_score = 0.0
@@ -63,38 +60,6 @@ class TunedCursor:
         self._prefixes, self._prefix = self._prefixes.extend(self._prefix[chosen[0]], chosen[1])
         self._by_layer, self._rows = [], self._prefix
         self._attended = self._model.attend(self._prefixes, self._by_layer)
-
-
-class Encoded:
-    """The encoders' work on one sentence, and buffers for any number of cursors in turn."""
-
-    def __init__(self, networks: list[Network], source: list[int]) -> None:
-        tokens = torch.tensor([source], device=networks[0].device)
-        length = tokens.new_tensor([len(source)])
-        self.members = [(each, Memory.of(each, tokens, length), 8 * len(source), Workspace()) for each in networks]
-
-
-class _Reader(DecoderState):
-    def read(self, chain: list[Prefixes], by_layer: list[Tensor]) -> LastAttention:
-        """`attend` for every position of one prefix at once, so that the weights are read from memory once."""
-        decoder, kernels, memory, last = self.network.decoder, self._kernels, self._memory, chain[-1]
-        self._reserve(last)
-        positions = last.path[0]
-        together = Prefixes(torch.zeros_like(positions), last.tokens.T, positions[:, None], 0)
-        biases = [decoder.bias(positions[: each.length] - each.first_node) for each in chain]
-        x = decoder.embed(last.tokens[0], positions)
-        for depth, (layer, cache) in enumerate(zip(decoder.layers, self._caches, strict=True)):
-            assert layer.source is not None
-            steps = zip(layer.own.enter(x).split(1), chain, biases, strict=True)
-            mixed = [kernels.attend_to_prefix(row, cache, each, decoder.heads, bias) for row, each, bias in steps]
-            x = layer.own.leave(torch.cat(mixed), x)
-            query = layer.source.enter(x)
-            by_layer.append(
-                kernels.source_weights(query, memory.layers[depth], memory.lengths, together, decoder.heads)
-            )
-            if depth < len(decoder.layers) - 1:
-                x = self._finish_layer(depth, x, by_layer[-1], together.sentence)
-        return LastAttention(x, by_layer[-1], together.sentence)
 
 
 class ReplayingCursor:

@@ -3,17 +3,20 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from .._options.decoding import Decoding
-from .requests import ANY_LENGTH, Hypothesis, Pool, Request, Run, SearchPath
+from .._selection.choice import choose, in_places, pool_for
+from .._selection.pool import Pool
+from .._selection.recipes import recipe_for
+from . import variety
+from .requests import ANY_LENGTH, Request, Run, SearchPath
 from .rules import Rules
-from .selection import Candidate, select_diverse, select_mbr
+from .speller import Decoded, Speller
 from .strategies import strategy_for
-from .variety import recipe
-from .variety.drafts import Drafter, Spelling
 
 logger = logging.getLogger("headdiv_fairseq")
+
+UNFINISHED = "a search finished no translation: its constraints cannot be met, or the scores are not finite"
 
 _HARDLY_DIFFER = 0.6  # share of duplicates, out of the most that there could be
 _MANY_DUPLICATES = 0.1  # share of the outputs
@@ -36,71 +39,70 @@ class Decoder:
         path: SearchPath,
         options: Decoding,
         rules: Rules,
-        spelling: Spelling,
+        speller: Speller,
         heads: int | None,
         headless: str = "this model",
     ) -> None:
         """headless: who lacks heads, for a refusal."""
         self.path, self.options, self.rules, self.heads = path, options, rules, heads
-        self.text_of, self._drafter = spelling.text_of, Drafter(spelling)
+        self.speller = speller
         if options.variety is None:
             self._searches = {ANY_LENGTH: [strategy_for(each, options, heads, headless) for each in options.methods()]}
         else:
-            self._searches = recipe.searches(options, heads)
+            self._searches = variety.searches(options, heads)
         self.summary = Summary()
 
     @property
     def k(self) -> int:
         return max(strategy.k for strategies in self._searches.values() for strategy in strategies)
 
-    def find(self, sources: list[list[int]], prefixes: list[list[int]] | None = None) -> list[Pool]:
-        options, pools = self.options, [Pool(source, []) for source in sources]
+    def find(self, sources: list[list[int]], prefixes: list[list[int]] | None = None) -> list[list[Run]]:
+        """Each sentence's runs, or none if it is UNFINISHED. The n best of a single search count as n runs."""
+        options, found = self.options, [list[Run]() for _ in sources]
         for lengths, strategies in self._searches.items():
             request = Request(sources, strategies, self.rules, options.seed, options.is_pooled, prefixes, lengths)
-            found = self.path.find(request)
-            self.summary.steps += found.steps
-            self.summary.confusing_steps += found.confusing_steps
-            for pool, by_strategy in zip(pools, found.runs, strict=True):
+            answer = self.path.find(request)
+            self.summary.steps += answer.steps
+            self.summary.confusing_steps += answer.confusing_steps
+            for own, by_strategy in zip(found, answer.runs, strict=True):
                 for strategy, runs in zip(strategies, by_strategy, strict=True):
-                    if strategy.is_ranked:
-                        ranked = sorted((each for run in runs for each in run), key=lambda each: -each.score)
-                        runs = [[each] for each in ranked]
-                    pool.runs.extend(runs)
-        return pools
+                    ranked = sorted((each for run in runs for each in run), key=lambda each: -each.score)
+                    own += [[each] for each in ranked] if strategy.is_ranked and all(runs) else runs
+        # A pool can do without a run.
+        return [own if all(own) or (options.is_pooled and any(own)) else [] for own in found]
 
-    def pick(self, pools: list[Pool], options: Decoding | None = None) -> list[list[Hypothesis]]:
-        """`options` may differ from the search's own in the weight of diversity or the variety."""
+    def pool(self, source: str, runs: list[Run]) -> Pool[Decoded]:
+        candidates: dict[tuple[int, ...], Decoded] = {}
+        for hypothesis in (each for run in runs for each in run):
+            assert hypothesis.origin
+            key = tuple(hypothesis.tokens)
+            candidates[key] = candidates.get(key) or self.speller.candidate(hypothesis, 0)
+            candidates[key].votes += 1 if self.options.variety is None else variety.votes(hypothesis.origin[0])
+        return pool_for(source, candidates.values(), self.options)
+
+    def pick(self, source: str, runs: list[Run], options: Decoding | None = None) -> list[Decoded]:
+        """One sentence's outputs. `options` may differ from the search's own in how they weigh diversity."""
         options = options or self.options
-        if options.variety is None:
-            picked = [self._pick(pool.runs, options) for pool in pools]
+        if options.is_pooled:
+            picks = [self._rescored(each) for each, _ in choose(self.pool(source, runs), recipe_for(options))]
+            if options.variety is not None:
+                picks.sort(key=lambda each: -each.hypothesis.score)
         else:
-            picked = [recipe.pick(pool, options, self._drafter) for pool in pools]
-        if options.at_most:
-            outputs = list(map(self._distinct, picked))
-        else:  # a tight length limit can leave a beam short
-            outputs = [[each[index % len(each)] for index in range(options.outputs)] for each in picked]
-        for each in outputs:
-            self.summary.sentences += 1
-            self.summary.outputs += len(each)
-            self.summary.duplicates += len(each) - len({tuple(hypothesis.tokens) for hypothesis in each})
-        return outputs
+            places = (min(number, len(run) - 1) * (options.pick == "nth") for number, run in enumerate(runs))
+            picks = [self.speller.candidate(run[place]) for run, place in zip(runs, places, strict=True)]
+        picks = in_places(picks, options)
+        self.summary.sentences += 1
+        self.summary.outputs += len(picks)
+        self.summary.duplicates += len(picks) - len({tuple(each.hypothesis.tokens) for each in picks})
+        return picks
 
-    def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        first: dict[str, Hypothesis] = {}
-        for each in hypotheses:
-            first.setdefault(self._drafter(each).gist, each)
-        return list(first.values())
-
-    def _pick(self, runs: list[Run], options: Decoding) -> list[Hypothesis]:
-        if options.pick == "top":
-            return [run[0] for run in runs]
-        if options.pick == "nth":
-            return [run[min(number, len(run) - 1)] for number, run in enumerate(runs)]
-        pool = [replace(each, score=fmean(each.plain_scores or ())) for run in runs for each in run]
-        candidates = [Candidate(self.text_of(each.tokens), each.tokens[:-1], each.score) for each in pool]
-        if options.pick == "mbr":
-            return [pool[select_mbr(candidates)]]
-        return [pool[index] for index in select_diverse(candidates, options.m, options.diversity)]
+    def _rescored(self, pick: Decoded) -> Decoded:
+        """Under the unmanipulated model, so that the outputs of different searches can be compared."""
+        scores = list(pick.scores)
+        if self.options.variety is None:
+            return replace(pick, hypothesis=replace(pick.hypothesis, score=pick.likelihood))
+        score = sum(scores) / len(scores) ** self.options.lenpen
+        return replace(pick, hypothesis=replace(pick.hypothesis, score=score, token_scores=scores))
 
     def closing_line(self, note: str = "") -> Callable[[], None]:
         """Logs the summary when it is called. It holds no weights, so it can outlive the decoder."""

@@ -13,12 +13,12 @@ from torch.nn.utils.rnn import pad_sequence
 from .._errors import require
 from .._options.running import CPU_MAX_TOKENS, LEAST_CPU_MAX_TOKENS, Resources
 from . import replay
-from .batches import BUDGET_BEAM, Batch, Work, plan_work
+from .batches import BUDGET_BEAM, Batch, Work, plan_batches, plan_work
 from .beams import Beams
 from .draws import Runs
 from .ensemble import Ensemble
 from .network import Network
-from .requests import Found, Recording, Request, Run
+from .requests import Found, Recording, Request, Run, SearchPath
 from .rules import Rules
 from .search import search
 from .step import DecoderState, Memory
@@ -59,9 +59,22 @@ class Engine:
                 file_runs(found, request, index, Batch(work.sentences, numbers), runs)
         return found
 
+    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
+        lengths, width = dict(enumerate(map(len, sources))), max(map(len, targets), default=1)
+
+        def scored(batch: Batch) -> list[list[list[float]]]:
+            with self.ensemble([sources[index] for index in batch.sentences], rules, width) as model:
+                return replay.token_scores(model, [targets[index] for index in batch.sentences])
+
+        done = self._in_batches(
+            lambda: plan_batches(lengths, 1, width, self.max_tokens, self.resources.batch_size, False), scored
+        )
+        by_index = {index: each for batch, scores in done for index, each in zip(batch.sentences, scores, strict=True)}
+        return [by_index[index] for index in lengths]
+
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         by_layer: list[Tensor] = []
-        with self._ensemble(sources, rules, 1) as model:
+        with self.ensemble(sources, rules, 1) as model:
             replayed = replay.attention_and_scores(model, targets)
             encoded = self.networks[0].encoder(*self._padded(sources), by_layer).cpu()
         own = torch.stack(by_layer, 1).mean(2).cpu()  # [B, layers, S, S]
@@ -81,7 +94,7 @@ class Engine:
             )
             rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
             forced = pad_sequence(rows, batch_first=True, padding_value=-1).to(self.device)
-        with self._ensemble(sources, request.rules, width, forced) as model:
+        with self.ensemble(sources, request.rules, width, forced) as model:
             everyone = [
                 Beams(request.strategies[index], Runs.start(sources, runs, request.seed, self.device))
                 for index, runs in work.runs.items()
@@ -121,7 +134,7 @@ class Engine:
             logger.info(f"the GPU ran out of memory; going on with --max-tokens {self.max_tokens}")
 
     @contextmanager
-    def _ensemble(
+    def ensemble(
         self, sources: list[list[int]], rules: Rules, width: int, forced: Tensor | None = None
     ) -> Iterator[Ensemble]:
         """width: the hypotheses of one sentence."""
@@ -153,6 +166,22 @@ class Engine:
         return tokens, torch.tensor(list(map(len, sources)), device=self.device)
 
 
+def choose_path(
+    uncovered: str | None,
+    resources: Resources,
+    networks: Callable[[], list[Network]],
+    general: Callable[[], SearchPath],
+) -> SearchPath:
+    """uncovered: what keeps the model or the request off the tuned path."""
+    if uncovered is None and not resources.general:
+        return Engine(networks(), resources)
+    cause = uncovered or "the general path's own flag"
+    require(resources.precision != "int8", f"int8 needs the tuned path, which does not cover {cause}")
+    if not resources.general:
+        logger.info("using the general path, which is slower: the tuned path does not cover %s", cause)
+    return general()
+
+
 def default_max_tokens(device: torch.device, bytes_a_node: int) -> int:
     if device.type == "cpu":
         return min(max(_CPU_BYTES // (BUDGET_BEAM * bytes_a_node), LEAST_CPU_MAX_TOKENS), CPU_MAX_TOKENS)
@@ -163,7 +192,6 @@ def default_max_tokens(device: torch.device, bytes_a_node: int) -> int:
 def file_runs(found: Found, request: Request, strategy: int, batch: Batch, runs: list[Run]) -> None:
     """Put one batch's runs, which are sentence-major, in their places."""
     for place, run in enumerate(runs):
-        require(run, "a search finished no translation: its constraints cannot be met, or the scores are not finite")
         sentence, number = divmod(place, len(batch.runs))
         for hypothesis in run:
             hypothesis.origin = request.strategies[strategy], batch.runs[number]

@@ -1,7 +1,7 @@
 """Next-token scores from one decoder or several, with each distinct row computed once."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .algorithm import UNCHANGED, copy_heads, guard
 from .prefixes import Prefixes
-from .rules import Rules, block_repeats_
+from .rules import Rules
 from .step import DecoderState, LastAttention
 
 # Rows go through the output layer in chunks whose logits stay in the CPU's cache.
@@ -57,9 +57,14 @@ class Ensemble:
             prefixes, _ = prefixes.extend(prefixes.sentence, torch.full_like(prefixes.sentence, tag))
         return prefixes
 
-    def attend(self, prefixes: Prefixes, by_layer: list[Tensor] | None = None) -> list[LastAttention]:
+    def attend(
+        self, prefixes: Prefixes, by_layer: list[Tensor] | None = None, earlier: Sequence[Prefixes] = ()
+    ) -> list[LastAttention]:
         first, *others = self.members
-        attended = [first.attend(prefixes, by_layer), *(member.attend(prefixes) for member in others)]
+        attended = [
+            first.attend(prefixes, by_layer, earlier),
+            *(each.attend(prefixes, None, earlier) for each in others),
+        ]
         if self.history is not None:
             self.history.append(attended)
         return attended
@@ -70,7 +75,7 @@ class Ensemble:
         """The rows' log-probabilities under the rules and a guard of this share, `chunk_rows` at a time."""
 
         def restricted(prefix: Tensor, features: list[Tensor]) -> Tensor:
-            return self._restrict_(self._log_probs(features, temperature), prefixes, prefix)
+            return self._restricted(self._log_probs(features, temperature), prefixes, prefix)
 
         features = self._features(attended, rows.prefix, rows.heads)
         for chunk in self._chunks(len(rows.prefix)):
@@ -110,16 +115,13 @@ class Ensemble:
     def _chunks(self, count: int) -> Iterator[slice]:
         return (slice(start, start + self.chunk_rows) for start in range(0, count, self.chunk_rows))
 
-    def _restrict_(self, log_probs: Tensor, prefixes: Prefixes, prefix: Tensor) -> Tensor:
+    def _restricted(self, log_probs: Tensor, prefixes: Prefixes, prefix: Tensor) -> Tensor:
         step, at_limit, forced = prefixes.length - len(self.rules.marks.start), None, None
-        if size := self.rules.options.no_repeat_ngram_size:
-            block_repeats_(log_probs, prefixes.tokens[prefix, len(self.rules.marks.start) :], size)
         if step >= min(self._limits):
             at_limit = (torch.tensor(self._limits, device=self.device) <= step)[prefixes.sentence[prefix]]
         if self._forced is not None and step < self._forced.size(1):
             forced = self._forced[prefixes.sentence[prefix], step]
-        self.rules.restrict_(log_probs, step, at_limit, forced)
-        return log_probs
+        return self.rules.apply(prefixes.tokens[prefix], log_probs, at_limit, forced)
 
     def _features(self, attended: list[LastAttention], prefix: Tensor, heads: Tensor | None = None) -> list[Tensor]:
         features = []

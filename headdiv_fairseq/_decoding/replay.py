@@ -3,26 +3,49 @@
 The last layer's weights depend on the prefix alone, so these are the weights that any search saw.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from .ensemble import Ensemble
+from .prefixes import Prefixes
 
 
 def attention_and_scores(model: Ensemble, targets: list[list[int]]) -> list[tuple[Tensor, Tensor]]:
     """For each sentence's one target: [layers, H, T, S] with the batch's padding, and [T, V]."""
     steps: list[list[tuple[Tensor, Tensor]]] = [[] for _ in targets]
-    prefixes, live = model.start(), list(range(len(targets)))
-    prefix = torch.arange(len(live), device=model.device)  # [n], each live target's
-    for step in range(max(map(len, targets))):
-        if step:
-            kept = [place for place, index in enumerate(live) if step < len(targets[index])]
-            live = [live[place] for place in kept]
-            tokens = torch.tensor([targets[index][step - 1] for index in live], device=model.device)
-            prefixes, prefix = prefixes.extend(prefix[kept], tokens)
+    for prefixes, live, prefix, _ in _walk(model, [[each] for each in targets]):
         by_layer: list[Tensor] = []
         log_probs = model.plain(model.attend(prefixes, by_layer), prefix).to("cpu", copy=True)
         weights = torch.stack(by_layer, 1)[prefix].cpu()  # [n, layers, H, S]
-        for index, own, scores in zip(live, weights, log_probs, strict=True):
+        for index, own, scores in zip(live.tolist(), weights, log_probs, strict=True):
             steps[index].append((own, scores))
     return [(torch.stack([step[0] for step in each], 2), torch.stack([step[1] for step in each])) for each in steps]
+
+
+def token_scores(model: Ensemble, targets: list[list[list[int]]]) -> list[list[list[float]]]:
+    """For each sentence's targets. Each distinct prefix is computed once."""
+    model.history, columns = [], []
+    for prefixes, live, prefix, token in _walk(model, targets):
+        model.attend(prefixes)
+        columns.append((live, prefixes.first_node + prefix, token))
+    owner, nodes, tokens = map(torch.cat, zip(*columns, strict=True))
+    scores = iter(model.plain_scores(nodes, tokens)[owner.argsort(stable=True)].tolist())
+    return [[list(islice(scores, len(target))) for target in own] for own in targets]
+
+
+def _walk(model: Ensemble, targets: list[list[list[int]]]) -> Iterator[tuple[Prefixes, Tensor, Tensor, Tensor]]:
+    """Each step's prefixes, and for the n targets that go on: their numbers, prefixes and next tokens, all [n]."""
+    rows = [torch.tensor(target) for own in targets for target in own]
+    tokens = pad_sequence(rows, batch_first=True, padding_value=-1).to(model.device)  # [targets, T]
+    prefixes, live = model.start(), torch.arange(len(rows), device=model.device)
+    prefix = live.new_tensor([sentence for sentence, own in enumerate(targets) for _ in own])
+    for step in range(tokens.size(1)):
+        if step:
+            goes_on = tokens[live, step] >= 0
+            live = live[goes_on]
+            prefixes, prefix = prefixes.extend(prefix[goes_on], tokens[live, step - 1])
+        yield prefixes, live, prefix, tokens[live, step]

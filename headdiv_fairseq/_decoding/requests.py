@@ -49,14 +49,6 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Pool:
-    """What the searches found for one sentence. Several picks can share it."""
-
-    source: list[int]
-    runs: list[Run]  # the n best of a single search stand where the runs of head sampling do
-
-
-@dataclass(frozen=True)
 class Recording:
     """Row t belongs to the step that predicts target token t; the last one predicts the end mark."""
 
@@ -72,6 +64,9 @@ class SearchPath(Protocol):
     max_tokens: int  # of a batch
 
     def find(self, request: Request) -> Found: ...
+
+    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
+        """The log-probability of each token, for each source's targets. They have their end marks."""
 
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         """For one batch of pairs. An ensemble gives its first member's attention."""

@@ -1,13 +1,18 @@
 """What no hypothesis may do, whatever the strategy."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from .._errors import require
 from .._options.decoding import SearchOptions
+
+# As transformers' logits processors: input_ids [U, T], from the start tokens on, and log-probabilities [U, V].
+TokenRule = Callable[[Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Conventions:
 class Rules:
     marks: Conventions
     options: SearchOptions
+    added: tuple[TokenRule, ...] = ()  # they come first, so that none can undo ours
 
     def length_limit(self, source_length: int) -> int:
         """Output tokens allowed before the end mark."""
@@ -34,12 +40,13 @@ class Rules:
         least, most = self.options.min_len, self.length_limit(shortest_source)
         require(least <= most, f"--min-len {least} is above the length limit, {most}")
 
-    def restrict_(self, log_probs: Tensor, step: int, at_limit: Tensor | None, forced: Tensor | None = None) -> None:
-        """log_probs: [U, V]; at_limit: [U], rows that must end; forced: [U], each row's only token, or -1."""
-        marks, options = self.marks, self.options
-        log_probs[:, list(marks.banned)] = -math.inf
-        if options.unkpen:
-            log_probs[:, marks.unk] -= options.unkpen
+    def apply(
+        self, input_ids: Tensor, log_probs: Tensor, at_limit: Tensor | None = None, forced: Tensor | None = None
+    ) -> Tensor:
+        """May overwrite log_probs. at_limit: [U], rows that must end; forced: [U], each row's only token, or -1."""
+        for rule in self._token_rules:
+            log_probs = rule(input_ids, log_probs)
+        marks, options, step = self.marks, self.options, input_ids.size(1) - len(self.marks.start)
         if at_limit is not None:
             log_probs[:, : marks.eos].masked_fill_(at_limit[:, None], -math.inf)
             log_probs[:, marks.eos + 1 :].masked_fill_(at_limit[:, None], -math.inf)
@@ -48,6 +55,38 @@ class Rules:
         if forced is not None:
             others = torch.arange(log_probs.size(1), device=forced.device) != forced[:, None]
             log_probs.masked_fill_(others & (forced >= 0)[:, None], -math.inf)
+        return log_probs
+
+    @cached_property
+    def _token_rules(self) -> list[TokenRule]:
+        ours = {self._ban: True, self._penalise_unknown: self.options.unkpen}
+        ours[self._block_repeats] = self.options.no_repeat_ngram_size
+        return [*self.added, *(rule for rule, is_used in ours.items() if is_used)]
+
+    def _ban(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
+        log_probs[:, list(self.marks.banned)] = -math.inf
+        return log_probs
+
+    def _penalise_unknown(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
+        log_probs[:, self.marks.unk] -= self.options.unkpen
+        return log_probs
+
+    def _block_repeats(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
+        block_repeats_(log_probs, input_ids[:, len(self.marks.start) :], self.options.no_repeat_ngram_size)
+        return log_probs
+
+
+@dataclass(frozen=True)
+class UsersRule:
+    """The kernels trust a tensor's shape and type, so what a user's rule returns is checked."""
+
+    rule: TokenRule
+
+    def __call__(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
+        result = self.rule(input_ids, log_probs)
+        fits = isinstance(result, Tensor) and result.shape == log_probs.shape
+        require(fits, "a logits_processor must return a tensor of the shape of the scores that it was given")
+        return result.to(log_probs).contiguous()
 
 
 def block_repeats_(log_probs: Tensor, tokens: Tensor, size: int) -> None:

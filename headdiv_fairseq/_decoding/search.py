@@ -74,9 +74,8 @@ def _shortlists(
         for beams, (own_rows, order), spans, found in zip(live, ordered, bounds, parts, strict=True):
             first, end = spans[chunk]
             if first < end:
-                turn = Turn(
-                    beams.runs[order[first:end] // beams.strategy.width], step, model.rules.marks.eos, beams.notes
-                )
+                runs, rules = beams.runs[order[first:end] // beams.strategy.width], model.rules
+                turn = Turn(runs, step, rules.marks.eos, beams.notes, not rules.added)
                 found.append(beams.strategy.narrow(log_probs, own_rows[first:end] - chunk * model.chunk_rows, turn))
     return [Shortlist.join(found)[each.indices.argsort()] for found, each in zip(parts, ordered, strict=True)]
 
@@ -105,6 +104,7 @@ def _plain_scores(model: Ensemble, everyone: list[Beams]) -> list[Tensor]:
     changed = torch.cat(
         [ended.changed.flatten() | (how.is_penalised or how.temperature != 1) for how, ended in endings]
     )
+    changed |= bool(model.rules.added)
     if model.rules.options.unkpen:
         changed |= tokens == model.rules.marks.unk
     scores[changed] = model.plain_scores(nodes[changed], tokens[changed])

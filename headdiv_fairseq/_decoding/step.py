@@ -4,6 +4,7 @@
 also depend on the copied head and run once for each distinct (prefix, head).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -48,16 +49,31 @@ class DecoderState:
         # For each layer [nodes, 2 * I]. A node is written once and never moved by a reorder.
         self._caches = [self._cache(depth, expected_nodes) for depth in range(len(memory.layers))]
 
-    def attend(self, prefixes: Prefixes, by_layer: list[Tensor] | None = None) -> LastAttention:
-        """`by_layer` gets each layer's attention over the source, [P, H, S]."""
-        decoder, kernels, memory = self.network.decoder, self._kernels, self._memory
+    def attend(
+        self, prefixes: Prefixes, by_layer: list[Tensor] | None = None, earlier: Sequence[Prefixes] = ()
+    ) -> LastAttention:
+        """`by_layer` gets each layer's attention over the source, [P, H, S].
+
+        `earlier` are the steps that lead to one prefix. Their rows come first, in one reading of the weights.
+        """
+        decoder, kernels, memory, steps = self.network.decoder, self._kernels, self._memory, [*earlier, prefixes]
         self._reserve(prefixes)
-        position = prefixes.length - 1
-        x = decoder.embed(prefixes.tokens[:, -1], torch.full_like(prefixes.sentence, position))
-        bias = decoder.bias(torch.arange(-position, 1, device=x.device))  # [H, T]
+        biases = [
+            decoder.bias(torch.arange(1 - each.length, 1, device=self.network.device)) for each in steps
+        ]  # [H, T]
+        positions = torch.full_like(prefixes.sentence, prefixes.length - 1)
+        if earlier:
+            positions = prefixes.path[0]
+            prefixes = Prefixes(torch.zeros_like(positions), prefixes.tokens.T, positions[:, None], 0)
+        x = decoder.embed(prefixes.tokens[:, -1], positions)
         for depth, layer in enumerate(decoder.layers):
             assert layer.source is not None
-            mixed = kernels.attend_to_prefix(layer.own.enter(x), self._caches[depth], prefixes, decoder.heads, bias)
+            qkv, cache = layer.own.enter(x), self._caches[depth]
+            parts = [
+                kernels.attend_to_prefix(rows, cache, each, decoder.heads, bias)
+                for rows, each, bias in zip(qkv.split(1) if earlier else [qkv], steps, biases, strict=True)
+            ]
+            mixed = torch.cat(parts) if earlier else parts[0]
             x = layer.own.leave(mixed, x)
             query = layer.source.enter(x)
             weights = kernels.source_weights(query, memory.layers[depth], memory.lengths, prefixes, decoder.heads)

@@ -10,12 +10,12 @@ import re
 import select
 import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from .._errors import HeaddivError, first_line, require
 from .characters import clean
@@ -44,6 +44,7 @@ _BAD_BYTES = "\udc80"
 codecs.register_error("headdiv", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
+Item = TypeVar("Item")
 Fault = Literal["undecodable", "too_long"]
 
 
@@ -96,6 +97,12 @@ def stream_windows(path: str | Path, size: int, encoding: str | None = None) -> 
         yield window
 
 
+def windows(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while window := list(islice(rest, size)):
+        yield window
+
+
 def stream_text(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     """Every line's text; the first faulty line is refused."""
     return (check_line(line, path) for line in stream_lines(path, encoding))
@@ -127,12 +134,16 @@ def read_raw_lines(path: str | Path) -> Iterator[tuple[int, str]]:
             yield number, text
 
 
-def read_versions(path: str | Path, role: Role, encoding: str | None = None) -> list[list[str]]:
+def stream_versions(path: str | Path, role: Role, encoding: str | None = None) -> Sequence[Iterable[str]]:
     """The segments of each translator or system that a test set holds in this role, or a plain file's lines."""
     content = _content(path, encoding)
     if isinstance(content, MarkedUp):
         return content.texts(role, display_name(path))
-    return [[check_line(line, path) for line in _numbered(_split(content, path)) if line is not None]]
+    return [(check_line(line, path) for line in _numbered(_split(content, path)) if line is not None)]
+
+
+def read_versions(path: str | Path, role: Role, encoding: str | None = None) -> list[list[str]]:
+    return list(map(list, stream_versions(path, role, encoding)))
 
 
 def _lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line | None]:

@@ -1,27 +1,28 @@
 """Translations with the heads that shaped them, for `headdiv inspect`."""
 
 from .._decoding.algorithm import UNCHANGED
-from .._decoding.requests import Hypothesis
+from .._decoding.requests import Run
 from .._io.lines import Line
 from .._reports.heads_page import Draw, Inspected, Output
 from .._words.subwords import END_MARK
 from .pipeline import Pipeline
 from .recording import by_piece, copied_heads, pointed_pieces, record, require_one_checkpoint
-from .sources import Source
+from .records import Source
 
 
 def inspect(pipeline: Pipeline, lines: list[Line]) -> list[Inspected]:
     require_one_checkpoint(pipeline.model)
-    sources = pipeline.encoder.encode(lines)
-    outputs = iter(pipeline.decoder.pick(pipeline.find(sources)))
     return [
-        _inspect(pipeline, each, next(outputs)) if each.pieces else Inspected(each.line.text, [], [])
-        for each in sources
+        _inspect(pipeline, each, runs) if each.checked().pieces else Inspected(each.line.text, [], [])
+        for each, runs in pipeline.find(pipeline.encoder.encode_all(lines))
     ]
 
 
-def _inspect(pipeline: Pipeline, source: Source, hypotheses: list[Hypothesis]) -> Inspected:
-    model = pipeline.model
+def _inspect(pipeline: Pipeline, source: Source, runs: list[Run]) -> Inspected:
+    model, hypotheses = (
+        pipeline.model,
+        [each.hypothesis for each in pipeline.decoder.pick(pipeline.source_text(source), runs)],
+    )
     ids = model.source.ids(source.pieces)
     source_words, source_word_of = model.source.codec.words(source.pieces)
     pointed_word = [source_words[number] for number in source_word_of] + [END_MARK]

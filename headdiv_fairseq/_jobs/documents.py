@@ -4,20 +4,21 @@ import logging
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise, tee
 
-from .._io.lines import Line
+from .._io.lines import Line, windows
+from .._selection.translation import Translation
 from .._words.marks import Mark, find_marks
 from .._words.masking import Masked
 from .._words.sentences import Span, block_cuts, join_sentences, pause_cut, sentence_cuts, spans_between
-from .pipeline import Pipeline, Record, Translation
+from .pipeline import Pipeline
 from .protection import translate_protected
-from .sources import Source
+from .records import Record, Source
 
 logger = logging.getLogger("headdiv_fairseq")
 
 _LONGEST_SENTENCE = 120  # subword tokens: models trained on sentences leave out parts of longer ones
-_NAMED_LINES = 3
+_NAMED_LINES, _WATCHED_LINES = 3, 200
 _WATCHED_CHARACTERS = 5000
 
 
@@ -41,17 +42,22 @@ class Documents:
         self._watches_marks = warns and not (self._text.protects or self._text.pre_encoded)
 
     def translate(self, lines: Iterable[Line]) -> Iterator[Record]:
-        lines = iter(lines)
-        while window := list(islice(lines, self.pipeline.window)):
-            self._warn_of_missing_flags(window)
-            if not (self._text.split_sentences or self._text.protects):
-                yield from self.pipeline.translate(window)
-                continue
-            parts = [list(self._parts(line)) for line in window]
-            sentences = [part for own in parts for part in own if not part.is_copied]
-            records = iter(translate_protected(self.pipeline, [(part.line, part.marks) for part in sentences]))
-            for line, own in zip(window, parts, strict=True):
-                yield self._joined(line, own, [None if part.is_copied else next(records) for part in own])
+        """The one place that cuts the work into windows, of sentences: a line may hold thousands."""
+        lines = self._watched(lines)
+        if not (self._text.split_sentences or self._text.protects):
+            yield from (
+                each for window in windows(lines, self.pipeline.window) for each in self.pipeline.translate(window)
+            )
+            return
+        ahead, behind = tee((line, list(self._parts(line))) for line in lines)
+        sentences = ((part.line, part.marks) for _, parts in ahead for part in parts if not part.is_copied)
+        records = (
+            each
+            for window in windows(sentences, self.pipeline.window)
+            for each in translate_protected(self.pipeline, window)
+        )
+        for line, parts in behind:
+            yield self._joined(line, parts, [None if part.is_copied else next(records) for part in parts])
 
     def _parts(self, line: Line) -> Iterator[_Part]:
         if line.fault:
@@ -99,8 +105,9 @@ class Documents:
         """Output i joins each sentence's output i. A sentence that has fewer starts again from its first."""
         sources = [record.source for record in records if record]
         status = next((source.status for source in sources if source.status), None)
-        whole = Source(line, [piece for source in sources for piece in source.pieces], status)
-        if not parts or status == "skipped":
+        error = next((source.error for source in sources if source.error), None)
+        whole = Source(line, [piece for source in sources for piece in source.pieces], status, error)
+        if not parts or error or status == "skipped":
             return Record(whole, [])
         gaps = [
             after.gap if before.is_copied or after.is_copied or "\t" in after.gap else None
@@ -115,6 +122,11 @@ class Documents:
         count = max(map(len, choices)) if whole.pieces or options.at_most else options.outputs
         outputs = ([own[index % len(own)] for own in choices] for index in range(count))
         return Record(whole, [_as_one(each, gaps, weights) for each in outputs])
+
+    def _watched(self, lines: Iterable[Line]) -> Iterator[Line]:
+        for some in windows(lines, _WATCHED_LINES):
+            self._warn_of_missing_flags(some)
+            yield from some
 
     def _warn_of_missing_flags(self, window: list[Line]) -> None:
         several, marked = [], []

@@ -5,22 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from .._decoding.variety.drafts import gist_of
 from .._errors import HeaddivError, require
-from .._io.lines import Line
+from .._io.lines import Line, windows
 from .._loading.model import Model, Weights
 from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
+from .._selection.candidates import gist_of
+from .._selection.translation import Translation
 from .._words.marks import find_marks
 from .._words.negation import is_negated
 from .._words.numbers import numbers_in
 from .._words.sentences import plain_language
 from .._words.subwords import UNKNOWN
 from .documents import Documents
-from .pipeline import Pipeline, Translation
+from .pipeline import Pipeline
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -106,7 +106,7 @@ class Paraphraser:
     def paraphrase(self, lines: Iterable[Line]) -> Iterator[list[Paraphrase]]:
         """For each line in turn. One without letters gets none, since a model would make something up."""
         lines = (line if any(map(str.isalpha, line.text)) else replace(line, text="") for line in lines)
-        while window := list(islice(lines, ROWS_AT_ONCE)):
+        for window in windows(lines, ROWS_AT_ONCE):
             trips = self._round_trips(window)
             cosines = self._cosines(window, trips)
             for line, own, close in zip(window, trips, cosines, strict=True):
@@ -122,11 +122,11 @@ class Paraphraser:
         pivots = []
         for record in self._out.translate(lines):
             pivots.append(list({each.text: each for each in record.translations}.values()))
-            if record.source.status:
+            if record.source.checked().status:
                 self.report.drop("too long for the model", record.source.line, record.source.line.text)
         asked = (Line(line.number, each.text) for line, own in zip(lines, pivots, strict=True) for each in own)
-        answers = self._back.translate(asked)
-        return [[_Trip(each, next(answers).translations) for each in own] for own in pivots]
+        answers = (each.checked() for each in self._back.translate(asked))
+        return [[_Trip(each, next(answers)) for each in own] for own in pivots]
 
     def _cosines(self, lines: list[Line], trips: list[list[_Trip]]) -> list[dict[str, float]]:
         if self._similarity is None:

@@ -2,90 +2,85 @@
 
 import logging
 import random
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import islice
 
 from .._decoding.algorithm import copy_heads
-from .._decoding.requests import Hypothesis, Pool
-from .._io.characters import clean
+from .._decoding.decoder import UNFINISHED
+from .._decoding.requests import Hypothesis, Run
+from .._decoding.rules import TokenRule
+from .._decoding.speller import Decoded
+from .._errors import HeaddivError
 from .._io.lines import Line
 from .._loading.model import Model
 from .._options.decoding import Decoding
 from .._options.running import Resources, TextOptions
+from .._selection.translation import Translation
 from .._words.noise import control_noise
-from .._words.subwords import Codec
 from .paths import decoder_for
 from .recording import by_piece, copied_heads, record
-from .sources import Source, SourceEncoder
+from .records import Record, Source
+from .sources import SourceEncoder
 
 logger = logging.getLogger("headdiv_fairseq")
 
 
-@dataclass(frozen=True)
-class Translation:
-    """One output for one sentence."""
-
-    text: str
-    score: float  # log-probability (base e), divided by length ** lenpen
-    unplaced: tuple[str, ...] = ()  # protected marks that are in the text, but whose place there is a guess
-
-
-@dataclass(frozen=True)
-class Record:
-    source: Source
-    translations: list[Translation]
-
-
-def finish(codec: Codec, text: TextOptions, tokenized: str) -> str:
-    return tokenized if text.pre_encoded or text.keep_tokenized else codec.detokenize(tokenized)
-
-
 class Pipeline:
-    """Lines to records, for one model and one set of options."""
+    """Sentences to records, for one model and one set of options. Callers give it at most `window` at a time."""
 
-    def __init__(self, model: Model, options: Decoding, resources: Resources, text: TextOptions) -> None:
+    def __init__(
+        self,
+        model: Model,
+        options: Decoding,
+        resources: Resources,
+        text: TextOptions,
+        added: tuple[TokenRule, ...] = (),
+    ) -> None:
         self.model, self.options, self.text = model, options, text
         self.encoder = SourceEncoder(model, text.pre_encoded, text.long_lines)
-        self.decoder = decoder_for(model, options, resources)
+        self.decoder = decoder_for(model, options, resources, text.detokenizes, added)
         self.window = options.window(self.decoder.path.max_tokens)
         self._warned = False
         self._noise = next((method.value for method in options.methods() if method.name == "noise"), None)
 
-    def translate(self, lines: Iterable[Line]) -> Iterable[Record]:
-        lines = iter(lines)
-        while window := list(islice(lines, self.window)):
-            yield from self.translate_sources(self.encoder.encode(window))
+    def translate(self, lines: list[Line]) -> list[Record]:
+        """A sentence that cannot be translated has an error in its source, and costs the others nothing."""
+        return [self.record(source, runs) for source, runs in self.find(self.encoder.encode(lines))]
 
-    def translate_texts(self, texts: Iterable[str]) -> list[list[Translation]]:
-        lines = (Line(number, clean(text)) for number, text in enumerate(texts, 1))
-        return [record.translations for record in self.translate(lines)]
+    def find(self, sources: list[Source]) -> list[tuple[Source, list[Run]]]:
+        sources = [self._with_room(each) for each in sources]
+        found = iter(self.decoder.find([self.model.source.ids(each.pieces) for each in sources if each.pieces]))
+        pairs = [(each, next(found) if each.pieces else []) for each in sources]
+        return [(each.failed(UNFINISHED) if each.pieces and not runs else each, runs) for each, runs in pairs]
 
-    def translate_sources(self, sources: list[Source]) -> list[Record]:
-        return self.records(sources, self.find(sources))
+    def record(self, source: Source, runs: list[Run], options: Decoding | None = None) -> Record:
+        """Apart from `find`, so that the same runs can be picked from with other options."""
+        if not runs:
+            return Record(source, [])
+        picks = self.decoder.pick(self.source_text(source), runs, options)
+        self._warn_if_cut_off(source, [each.hypothesis for each in picks])
+        if self._noise is not None:
+            words = self._tokenized(source, picks[0].hypothesis).split()
+            rng, finish = random.Random(f"{self.options.seed} {source.pieces}"), self.decoder.speller.finish
+            texts = [finish(" ".join(control_noise(words, self._noise, rng))) for _ in picks]
+            return Record(source, [Translation(text, picks[0].hypothesis.score) for text in texts])
+        return Record(source, [Translation(self._text(source, each), each.hypothesis.score) for each in picks])
 
-    def find(self, sources: list[Source]) -> list[Pool]:
-        """One pool for each source that has pieces."""
-        return self.decoder.find([self.model.source.ids(source.pieces) for source in sources if source.pieces])
+    def source_text(self, source: Source) -> str:
+        return (
+            self.model.source.codec.merge(source.pieces) if self.text.pre_encoded or source.status else source.line.text
+        )
 
-    def records(self, sources: list[Source], pools: list[Pool], options: Decoding | None = None) -> list[Record]:
-        """Apart from `find`, so that the same pools can be picked from with other options."""
-        outputs = iter(self.decoder.pick(pools, options))
-        return [Record(source, self._render(source, next(outputs)) if source.pieces else []) for source in sources]
+    def _with_room(self, source: Source) -> Source:
+        try:
+            if source.pieces:
+                self.decoder.rules.check_room(len(self.model.source.ids(source.pieces)))
+        except HeaddivError as error:
+            return source.failed(str(error))
+        return source
 
-    def _render(self, source: Source, hypotheses: list[Hypothesis]) -> list[Translation]:
-        self._warn_if_cut_off(source, hypotheses)
-        if self._noise is None:
-            texts = [self._tokenized(source, each) for each in hypotheses]
-        else:
-            hypotheses = hypotheses[:1] * len(hypotheses)
-            words, rng = (
-                self._tokenized(source, hypotheses[0]).split(),
-                random.Random(f"{self.options.seed} {source.pieces}"),
-            )
-            texts = [" ".join(control_noise(words, self._noise, rng)) for _ in hypotheses]
-        finished = {text: finish(self.model.target.codec, self.text, text) for text in set(texts)}
-        return [Translation(finished[text], each.score) for text, each in zip(texts, hypotheses, strict=True)]
+    def _text(self, source: Source, pick: Decoded) -> str:
+        if self.text.replace_unk is None:
+            return pick.text
+        return self.decoder.speller.finish(self._tokenized(source, pick.hypothesis))
 
     def _warn_if_cut_off(self, source: Source, hypotheses: list[Hypothesis]) -> None:
         """Only for a source that could need the room: a short one reaches the limit by repeating itself."""
@@ -97,7 +92,7 @@ class Pipeline:
     def _tokenized(self, source: Source, hypothesis: Hypothesis) -> str:
         model, unk = self.model, self.model.marks.unk
         if self.text.replace_unk is None or unk not in hypothesis.tokens:
-            return model.text_of(hypothesis.tokens)
+            return model.target.codec.merge(model.target.pieces(hypothesis.tokens))
         ids = model.source.ids(source.pieces)
         ((_, recording),) = record(model, [ids], [hypothesis.tokens])
         chosen = copied_heads(hypothesis, ids, recording, self.options.seed)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from .._decoding.alternatives import word_attention
 from .._io.lines import Line
 from .._loading.model import Model, Side
+from .._selection.translation import Translation
 from .._words.links import Links
 from .._words.marks import Mark
 from .._words.masking import ATTEMPTS, Masked
 from .._words.restoring import needs_links, restore
-from .pipeline import Pipeline, Record, Translation
+from .pipeline import Pipeline
 from .recording import by_piece, record
-from .sources import Source
+from .records import Record, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def translate_protected(pipeline: Pipeline, sentences: Sequence[tuple[Line, list
     waiting = list(range(len(sentences)))
     for attempt in range(ATTEMPTS):
         masked = [Masked(sentences[index][0].text, sentences[index][1], attempt) for index in waiting]
-        lines = (replace(sentences[index][0], text=each.text) for index, each in zip(waiting, masked, strict=True))
+        lines = [replace(sentences[index][0], text=each.text) for index, each in zip(waiting, masked, strict=True)]
         for index, mask, found in zip(waiting, masked, pipeline.translate(lines), strict=True):
             new = [_Draft(mask, found.source, each) for each in found.translations]
             drafts[index] = _mended(drafts[index], new) if attempt else new

@@ -1,25 +1,17 @@
 """Source sentences as a model's tokens, within its length limit, and a watch on unknown tokens."""
 
 import logging
-from dataclasses import dataclass
 
-from .._errors import require
 from .._io.lines import Line
 from .._loading.model import Model
 from .._words.subwords import CONTINUES, WORD_START
+from .records import Source
 
 logger = logging.getLogger("headdiv_fairseq")
 
 _CHARACTERS_PER_PIECE = 40  # far above any real piece: text beyond it is cut before it is tokenised
 _UNKNOWN_SHARE = 0.05
 _ENOUGH_UNKNOWN = 2
-
-
-@dataclass(frozen=True)
-class Source:
-    line: Line
-    pieces: list[str]  # empty if there is nothing to translate
-    status: str | None = None  # "truncated" or "skipped"
 
 
 class SourceEncoder:
@@ -37,17 +29,25 @@ class SourceEncoder:
             self._watch_unknown(sources)
         return sources
 
+    def encode_all(self, lines: list[Line]) -> list[Source]:
+        """For a job that needs every line."""
+        return [each.checked() for each in self.encode(lines)]
+
     def _encode(self, line: Line) -> Source:
         limit = self.model.max_source_pieces
         text = line.text[: limit * _CHARACTERS_PER_PIECE]
         pieces = text.split() if self.pre_encoded else self.model.source.codec.encode(text)
         if len(pieces) <= limit and text == line.text and line.fault is None:
             return Source(line, pieces)
-        require(
-            self.long_lines != "refuse",
-            f"line {line.number} is longer than the model's limit of {limit} subword tokens; "
-            "split it into sentences (headdiv translate has --split-sentences, and --long-lines truncate or skip)",
-        )
+        if self.long_lines == "refuse":
+            advice = (
+                "split it into sentences (headdiv translate has --split-sentences, and --long-lines truncate or skip)"
+            )
+            return Source(
+                line,
+                [],
+                error=f"line {line.number} is longer than the model's limit of {limit} subword tokens; {advice}",
+            )
         return (
             Source(line, pieces[:limit], "truncated") if self.long_lines == "truncate" else Source(line, [], "skipped")
         )

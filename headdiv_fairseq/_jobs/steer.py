@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .._decoding.algorithm import UNCHANGED
+from .._decoding.decoder import UNFINISHED
 from .._decoding.draws import Runs
 from .._decoding.requests import Hypothesis, Request
 from .._decoding.rules import Rules
@@ -19,7 +20,6 @@ from .._options.decoding import SearchOptions
 from .._options.running import TextOptions
 from .._words.subwords import END_MARK
 from .paths import path_for
-from .pipeline import finish
 from .recording import by_piece, pointed_pieces, record, require_one_checkpoint
 from .sources import SourceEncoder
 
@@ -89,12 +89,14 @@ def steer(
     rules = Rules(model.marks, options)
     require(strategy.step < rules.length_limit(len(source)), "--prefix leaves no room under the length limit")
     ((runs,),) = path_for(model).find(Request([source], [strategy], rules, rescore=True, prefixes=[start[:-1]])).runs
+    require(all(runs), UNFINISHED)
+    speller = model.speller(text.detokenizes)
 
     def score(found: Hypothesis) -> float:
         return float(sum(found.plain_scores or ()) / len(found.tokens) ** options.lenpen)
 
     translations = [
-        SteeredTranslation(head, words[number], finish(codec, text, model.text_of(run[0].tokens)), score(run[0]))
+        SteeredTranslation(head, words[number], speller.text(run[0].tokens), score(run[0]))
         for (head, number), run in zip(pointed.items(), runs, strict=True)
     ]
     return Steering(translations, words, by_word.tolist())

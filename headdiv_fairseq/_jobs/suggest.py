@@ -1,13 +1,15 @@
 """How else could a translation go on from here?"""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 
 from .._decoding.alternatives import AlternativesSearch, Question
-from .._decoding.cursors import Cursor, Encoded, ReplayingCursor, TunedCursor
+from .._decoding.cursors import Cursor, ReplayingCursor, TunedCursor
 from .._decoding.engine import Engine
 from .._decoding.rules import Rules
 from .._decoding.threads import host_threads, run_side_by_side
@@ -18,11 +20,11 @@ from .._loading.model import Model
 from .._options.writing import Suggesting
 from .._words.scripts import UNSPACED
 from .._words.sentences import bare_word, has_letters
-from .._words.subwords import CONTINUES
 from .paths import path_for
 from .sources import SourceEncoder
 from .steer import one_sentence
 
+_EXPECTED_HYPOTHESES = 8
 _OPEN_TOKENS = 3  # of an unfinished word, which the model may spell anew: "cut" is no token of "cutting"
 
 
@@ -38,19 +40,15 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class _Sentence:
-    text: str
     ids: list[int]
     words: list[str]
     word_of: list[int | None]  # for each of the ids
-    encoded: Encoded | None
 
 
 class Suggester:
-    """An editor asks about one sentence again and again, so the work on the last one is kept."""
-
     def __init__(self, model: Model) -> None:
         self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model, long_lines="skip")
-        self._last: _Sentence | None = None
+        self._text = model.speller().text
 
     def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
         threads = self.model.weights.resources.threads or host_threads()
@@ -62,14 +60,10 @@ class Suggester:
         limit = rules.length_limit(len(sentence.ids))
         rules.check_room(len(sentence.ids))
         forced, typed = self._split(prefix, limit)
-        cursor: Cursor = (
-            TunedCursor(sentence.encoded, rules, forced)
-            if sentence.encoded
-            else ReplayingCursor(self._path, sentence.ids, rules, forced)
-        )
-        question = Question(forced, typed, sentence.word_of, options.m)
-        suggestions = []
-        for each, score in AlternativesSearch(cursor, self._token_sets, rules, question).run():
+        question, suggestions = Question(forced, typed, sentence.word_of, options.m), []
+        with self._cursor(sentence.ids, rules, forced) as cursor:
+            found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
+        for each, score in found:
             assert each.word is not None
             start = self._text([*forced, *each.tokens[: each.word.length]])
             word = _last_word(start, clean(prefix)) if each.word.key else ""
@@ -77,26 +71,23 @@ class Suggester:
             suggestions.append(Suggestion(word, self._text([*forced, *each.tokens]), score, source))
         return suggestions
 
+    @contextmanager
+    def _cursor(self, source: list[int], rules: Rules, forced: list[int]) -> Iterator[Cursor]:
+        if isinstance(self._path, Engine):
+            with self._path.ensemble([source], rules, _EXPECTED_HYPOTHESES) as model:
+                yield TunedCursor(model, forced)
+        else:
+            yield ReplayingCursor(self._path, source, rules, forced)
+
     def _sentence(self, text: str) -> _Sentence:
-        if self._last is None or self._last.text != text:
-            side, pieces = self.model.source, one_sentence(self._encoder, text, "translate")
-            words, numbers = side.codec.words(pieces)
-            word_of = [
-                *(
-                    number if has_letters(side.codec.merge([piece])) else None
-                    for number, piece in zip(numbers, pieces, strict=True)
-                ),
-                None,
-            ]
-            ids = side.ids(pieces)
-            self._last = _Sentence(
-                text,
-                ids,
-                [bare_word(side.codec.detokenize(word)) for word in words],
-                [word_of[column] for column in side.columns(len(pieces))],
-                Encoded(self._path.networks, ids) if isinstance(self._path, Engine) else None,
-            )
-        return self._last
+        side, pieces = self.model.source, one_sentence(self._encoder, text, "translate")
+        words, numbers = side.codec.words(pieces)
+        word_of = [
+            number if has_letters(side.codec.merge([piece])) else None
+            for number, piece in zip(numbers, pieces, strict=True)
+        ] + [None]
+        bare = [bare_word(side.codec.detokenize(word)) for word in words]
+        return _Sentence(side.ids(pieces), bare, [word_of[column] for column in side.columns(len(pieces))])
 
     def _split(self, prefix: str, limit: int) -> tuple[list[int], str]:
         """The tokens that are settled, and the text that the next ones must spell."""
@@ -114,18 +105,12 @@ class Suggester:
         typed = "".join(texts[token] for token in ids[settled:]).rstrip()
         return (ids, "") if "\ufffd" in typed else (ids[:settled], typed)
 
-    def _text(self, tokens: list[int]) -> str:
-        return self.model.target.codec.detokenize(self.model.text_of(tokens))
-
     @cached_property
     def _token_sets(self) -> TokenSets:
-        """A token between two halves of a word shows the spaces that it brings."""
         side, marks = self.model.target, self.model.marks
-        codec, silent = side.codec, {*side.vocabulary.control, marks.unk, *marks.banned}
-        half = "x" if codec.word_starts else "x" + CONTINUES
+        silent = {*side.vocabulary.control, marks.unk, *marks.banned}
         texts = [
-            "" if token in silent else codec.merge([half, symbol, "x"])[1:-1]
-            for token, symbol in enumerate(side.vocabulary.symbols)
+            "" if token in silent else side.codec.spell(each) for token, each in enumerate(side.vocabulary.symbols)
         ]
         size = self._path.networks[0].output.outputs if isinstance(self._path, Engine) else len(texts)
         device = self._path.device if isinstance(self._path, Engine) else torch.device("cpu")

@@ -1,10 +1,10 @@
 """The Python API."""
 
-import inspect
 import os
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, overload
+from collections.abc import Iterable
+from typing import Any, overload
 
+from .._decoding.rules import UsersRule
 from .._decoding.threads import fork_safe
 from .._errors import HeaddivTypeError
 from .._io.characters import clean
@@ -12,36 +12,17 @@ from .._io.lines import Line
 from .._loading.folders import ModelFolder
 from .._loading.load import load_weights
 from .._loading.model import Model
-from .._options.declare import Options, refuse_unknown
+from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import ModelSettings, Resources, TextOptions
 from .._options.writing import Paraphrasing, Suggesting
+from .._selection.translation import Translation
 from .documents import Documents
+from .keywords import DIRECTION, checked_text, takes
 from .paraphrase import Paraphrase, Paraphraser, directions
-from .pipeline import Pipeline, Translation
+from .pipeline import Pipeline
 from .steer import SteeredTranslation, steer
 from .suggest import Suggester, Suggestion
-
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-_DIRECTION = ("source_lang", "target_lang", "prompt")
-
-
-def _takes(*kinds: type[Options], also: tuple[str, ...] = ()) -> Callable[[Method], Method]:
-    """Makes these options the method's keywords, for its callers and for `help`, in place of its `**options`."""
-
-    def decorate(method: Method) -> Method:
-        signature = inspect.signature(method)
-        *own, _ = signature.parameters.values()
-        defaults = {name: default for kind in kinds for name, default in kind.defaults().items()} | dict.fromkeys(also)
-        more = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=each) for name, each in defaults.items()
-        ]
-        safe: Any = fork_safe(method)
-        safe.__signature__ = signature.replace(parameters=[*own, *more])
-        return safe  # type: ignore[no-any-return]
-
-    return decorate
 
 
 class Translator:
@@ -51,7 +32,8 @@ class Translator:
     Bad input raises `HeaddivError`. Use one Translator from one thread at a time.
     """
 
-    @_takes(ModelSettings, Resources)
+    @takes(ModelSettings, Resources)
+    @fork_safe
     def __init__(self, model: str | os.PathLike[str] | None = None, **options: Any) -> None:
         refuse_unknown(options, ModelSettings, Resources)
         if not isinstance(model, str | os.PathLike | None):
@@ -76,17 +58,27 @@ class Translator:
     @overload
     def translate(self, sentences: Iterable[str], **options: Any) -> list[list[Translation]]: ...
 
-    @_takes(Decoding, TextOptions, also=_DIRECTION)
+    @takes(Decoding, TextOptions, also=(*DIRECTION, "logits_processor"))
+    @fork_safe
     def translate(self, sentences: str | Iterable[str], **options: Any) -> list[Translation] | list[list[Translation]]:
-        """M translations of one sentence, or a list of them for each of several. A blank one gets none."""
-        model = self._in_direction(options)
+        """M translations of one sentence, or a list of them for each of several. A blank one gets none.
+
+        `metric` may be a function `(hypotheses, references) -> matrix`. `logits_processor` is a list of functions
+        `(input_ids, scores) -> scores` that hold no state: rows come from many sentences, and from several threads.
+        """
+        model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
         refuse_unknown(options, Decoding, TextOptions)
         decoding, text = Decoding.among(options), TextOptions.among(options)
         last = self._last and self._last.pipeline
-        if not self._last or not last or last.model is not model or (last.options, last.text) != (decoding, text):
+        is_same = (
+            last
+            and last.model is model
+            and (last.options, last.text, last.decoder.rules.added) == (decoding, text, added)
+        )
+        if not self._last or not is_same:
             decoding.warn_of_idle_options()
-            self._last = Documents(Pipeline(model, decoding, self._weights.resources, text))
-        found = [record.translations for record in self._last.translate(_lines(sentences))]
+            self._last = Documents(Pipeline(model, decoding, self._weights.resources, text, added))
+        found = [record.checked() for record in self._last.translate(_lines(sentences))]
         return found[0] if isinstance(sentences, str) else found
 
     @overload
@@ -99,7 +91,8 @@ class Translator:
         self, sentences: Iterable[str], *, back_model: "Translator | None" = ..., **options: Any
     ) -> list[list[Paraphrase]]: ...
 
-    @_takes(Paraphrasing, also=("source_lang",))
+    @takes(Paraphrasing, also=("source_lang",))
+    @fork_safe
     def paraphrase(
         self, sentences: str | Iterable[str], *, back_model: "Translator | None" = None, **options: Any
     ) -> list[Paraphrase] | list[list[Paraphrase]]:
@@ -119,7 +112,8 @@ class Translator:
         self._paraphraser[1].log_report()
         return found[0] if isinstance(sentences, str) else found
 
-    @_takes(Suggesting, also=_DIRECTION)
+    @takes(Suggesting, also=DIRECTION)
+    @fork_safe
     def suggest(self, sentence: str, prefix: str = "", **options: Any) -> list[Suggestion]:
         """Up to M ways to go on from `prefix`, best first, each with a different next word.
 
@@ -129,9 +123,12 @@ class Translator:
         refuse_unknown(options, Suggesting)
         if self._suggester is None or self._suggester.model is not model:
             self._suggester = Suggester(model)
-        return self._suggester.suggest(_text(sentence, "sentence"), _text(prefix, "prefix"), Suggesting.among(options))
+        return self._suggester.suggest(
+            checked_text(sentence, "sentence"), checked_text(prefix, "prefix"), Suggesting.among(options)
+        )
 
-    @_takes(SearchOptions, also=_DIRECTION)
+    @takes(SearchOptions, also=DIRECTION)
+    @fork_safe
     def steer(
         self, sentence: str, *, prefix: str = "", word: str | None = None, pre_encoded: bool = False, **options: Any
     ) -> list[SteeredTranslation]:
@@ -141,7 +138,11 @@ class Translator:
         """
         model = self._in_direction(options)
         refuse_unknown(options, SearchOptions)
-        texts = _text(sentence, "sentence"), _text(prefix, "prefix"), None if word is None else _text(word, "word")
+        texts = (
+            checked_text(sentence, "sentence"),
+            checked_text(prefix, "prefix"),
+            None if word is None else checked_text(word, "word"),
+        )
         return steer(model, *texts, SearchOptions.among(options), TextOptions(pre_encoded)).translations
 
     @property
@@ -150,20 +151,22 @@ class Translator:
 
     def _in_direction(self, options: dict[str, Any]) -> Model:
         """Takes the keywords that name a direction out of `options`."""
-        direction = ModelSettings(**{name: options.pop(name) for name in _DIRECTION if name in options})
+        direction = ModelSettings(**{name: options.pop(name) for name in DIRECTION if name in options})
         if direction not in self._models:
             self._models[direction] = self._weights.in_direction(direction)
         return self._models[direction]
+
+
+def _rules(processors: Any) -> tuple[UsersRule, ...]:
+    """transformers' LogitsProcessorList is both a list and a function."""
+    listed = list(processors) if isinstance(processors, Iterable) else [] if processors is None else [processors]
+    if not all(map(callable, listed)):
+        raise HeaddivTypeError(f"logits_processor must be a list of functions, not {processors!r:.40}")
+    return tuple(map(UsersRule, listed))
 
 
 def _lines(sentences: str | Iterable[str]) -> Iterable[Line]:
     if isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
         raise HeaddivTypeError(f"sentences must be a string or a list of strings, not {sentences!r:.40}")
     texts = enumerate([sentences] if isinstance(sentences, str) else sentences, 1)
-    return (Line(number, clean(_text(each, f"sentence {number}"))) for number, each in texts)
-
-
-def _text(value: object, name: str) -> str:
-    if not isinstance(value, str):
-        raise HeaddivTypeError(f"{name} must be a string, not {value!r:.40}")
-    return value
+    return (Line(number, clean(checked_text(each, f"sentence {number}"))) for number, each in texts)

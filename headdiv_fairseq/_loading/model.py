@@ -8,6 +8,7 @@ from typing import Any
 from .._decoding.network import Network
 from .._decoding.requests import SearchPath
 from .._decoding.rules import Conventions
+from .._decoding.speller import Speller
 from .._options.running import ModelSettings, Resources
 from .._words.subwords import Codec, uses_continuations, uses_word_starts
 from .._words.vocabulary import Vocabulary
@@ -60,8 +61,12 @@ class Weights(ABC):
         self.paths: dict[Resources, SearchPath] = {}  # kept here so that every direction and job shares their buffers
 
     @property
+    def is_tuned(self) -> bool:
+        return not (self.uncovered or self.resources.general)
+
+    @property
     def precision(self) -> str:
-        return resolve_precision(self.resources.precision, self.device, not (self.uncovered or self.resources.general))
+        return resolve_precision(self.resources.precision, self.device, self.is_tuned)
 
     @cached_property
     def networks(self) -> list[Network]:
@@ -109,9 +114,8 @@ class Model:
             *self.languages
         )
 
-    def text_of(self, tokens: list[int]) -> str:
-        """A hypothesis's words, before any Moses tokenising is undone."""
-        return self.target.codec.merge(self.target.pieces(tokens))
+    def speller(self, detokenizes: bool = True) -> Speller:
+        return Speller(self.target.vocabulary.symbols, self.target.vocabulary.control, self.target.codec, detokenizes)
 
     def fingerprint(self) -> dict[str, Any]:
         """An inferred setting follows from the files, and folders from before it was inferred must still match."""

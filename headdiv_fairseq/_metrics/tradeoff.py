@@ -44,7 +44,7 @@ class System:
         return self.mean("pwb") or 0.0, self.mean(quality) or 0.0
 
     def row(self, baseline: "System") -> dict[str, Any]:
-        pwb, rfb = self.point()
+        pwb, rfb = self.mean("pwb"), self.mean("rfb")
         return {
             "system": self.label,
             "family": self.family,

@@ -25,6 +25,7 @@ class Declared:
     high: float = math.inf
     choices: tuple[str, ...] | None = None
     metavar: str | None = None
+    or_callable: bool = False  # in Python
     in_fairseq: bool = False  # also a --head-sample-* flag
     # When this test of the whole set fails, the option has no effect; the text says what it needs.
     needs: tuple[Callable[[Any], object], str] | None = None
@@ -47,8 +48,8 @@ class Option:
     def convert(self, value: Any, flag: str) -> Any:
         """NumPy's numbers become Python's, so that they hash, compare and store alike."""
         kind: Any = self.kind
-        if value is None and self.is_optional:
-            return None
+        if (value is None and self.is_optional) or (self.declared.or_callable and callable(value)):
+            return value
         if kind is bool:
             return bool(value)
         if kind is str and isinstance(value, os.PathLike):

@@ -7,9 +7,11 @@ from .declare import Options, option
 from .methods import METHODS, Method
 
 POOL_PICKS = ("diverse", "mbr")
+METRICS = ("ngram", "chrf", "bleu")
 MAX_POOL = 1000
 MAX_HYPOTHESES = 10_000  # M x beam
-VARIETY_VERSION = 1
+VARIETY_VERSION = 2
+_USUAL_VARIETY = 0.3
 _LONGEST = 10**9
 _REPLACED_BY_VARIETY = ("k", "head", "method", "pick", "diversity", "pool", "guard")
 _VARIETY_POOL = 6  # candidates for each output, roughly
@@ -37,8 +39,10 @@ class SearchOptions(Options):
 
 
 @dataclass(frozen=True)
-class Decoding(SearchOptions):
-    title = "diversity"
+class Choosing(Options):
+    """How outputs are chosen from a pool of candidates."""
+
+    title = "choosing"
 
     variety: float | None = option(
         None,
@@ -49,13 +53,59 @@ class Decoding(SearchOptions):
         in_fairseq=True,
     )
     at_most: bool = option(False, "give fewer than M outputs rather than a repeated one or, with --variety, a bad one")
+    m: int = option(5, "translations for each sentence", low=1, high=1000, in_fairseq=True)
+    pick: str | None = option(
+        None,
+        "in place of --variety; diverse: M good and different ones; mbr: the single best by minimum Bayes risk",
+        choices=POOL_PICKS,
+    )
+    diversity: float = option(
+        0.5,
+        "weight of diversity when the pick is diverse",
+        low=0,
+        high=1_000_000,
+        metavar="W",
+        in_fairseq=True,
+        needs=(lambda self: self.pick == "diverse", "{pick} diverse"),
+    )
+    metric: str = option(
+        "ngram",
+        "what compares the candidates of a pool",
+        choices=METRICS,
+        or_callable=True,
+        in_fairseq=True,
+        needs=(lambda self: self.is_pooled, "{variety}, {pick} diverse or {pick} mbr"),
+    )
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.pick in POOL_PICKS or self.variety is not None
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.pick == "mbr" else self.m
+
+
+@dataclass(frozen=True)
+class Selecting(Choosing):
+    """For candidates that a user brings."""
+
+    def check(self) -> None:
+        require(self.variety is None or self.pick is None, "--pick cannot be combined with --variety")
+        if not self.is_pooled:
+            object.__setattr__(self, "variety", _USUAL_VARIETY)
+
+
+@dataclass(frozen=True)
+class Decoding(Choosing, SearchOptions):
+    title = "diversity"
+
     k: int | None = option(
         None,
         "copy a drawn head to all where no source word has more than K votes; higher is more diverse, "
         "and 0 gives the beam's M best (default: half the heads)",
         in_fairseq=True,
     )
-    m: int = option(5, "translations for each sentence", low=1, high=1000, in_fairseq=True)
     seed: int = option(1, "for every draw", needs=(lambda self: self.is_random, "a method that draws at random"))
     head: int | None = option(None, "always copy this head, counted from 0", metavar="H", in_fairseq=True)
     method: str = option(
@@ -67,15 +117,6 @@ class Decoding(SearchOptions):
         "mbr: the single best by minimum Bayes risk",
         choices=("top", "nth", *POOL_PICKS),
         in_fairseq=True,
-    )
-    diversity: float = option(
-        0.5,
-        "weight of diversity when the pick is diverse",
-        low=0,
-        high=1_000_000,
-        metavar="W",
-        in_fairseq=True,
-        needs=(lambda self: self.pick == "diverse", "{pick} diverse"),
     )
     pool: int | None = option(None, "candidates from each method (default: M x beam)", low=1, high=MAX_POOL)
     guard: float = option(
@@ -143,20 +184,12 @@ class Decoding(SearchOptions):
         return {method.name: method.kind.version for method in self.methods()}
 
     @property
-    def is_pooled(self) -> bool:
-        return self.pick in POOL_PICKS or self.variety is not None
-
-    @property
     def is_random(self) -> bool:
         return any(method.kind.is_random for method in self.methods())
 
     @property
     def uses_beam(self) -> bool:
         return (self.is_pooled and self.pool is None) or any(method.kind.uses_beam for method in self.methods())
-
-    @property
-    def outputs(self) -> int:
-        return 1 if self.pick == "mbr" else self.m
 
     @property
     def pool_size(self) -> int:

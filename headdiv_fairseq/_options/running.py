@@ -60,6 +60,10 @@ class TextOptions(Options):
         self.patterns()
 
     @property
+    def detokenizes(self) -> bool:
+        return not (self.pre_encoded or self.keep_tokenized)
+
+    @property
     def protects(self) -> bool:
         return self.protect or bool(self.protect_pattern)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._errors import require
 from .declare import option
-from .decoding import Decoding, SearchOptions
+from .decoding import METRICS, Decoding, SearchOptions
 from .running import TextOptions
 
 _MOST_SUGGESTED = 1000  # M x beam
@@ -32,6 +32,7 @@ class Paraphrasing(SearchOptions):
     via: str | None = option(None, "the language to go through (default: the model's only target)", metavar="LANG")
     m: int = option(5, "most paraphrases of each row", low=1, high=100)
     variety: float = option(0.5, "from 0, the safest wordings, to 1, the most different", low=0, high=1, metavar="V")
+    metric: str = option("ngram", "what compares the translations on the way out", choices=METRICS, or_callable=True)
     seed: int = option(1, "for every draw")
     min_similarity: float | None = option(
         None, "drop a paraphrase whose embedding has a lower cosine with the original's", low=-1, high=1, metavar="COS"
@@ -56,7 +57,9 @@ class Paraphrasing(SearchOptions):
         return TextOptions(**kept, long_lines="skip")  # one row must not cost a whole table its paraphrases
 
     def way_out(self) -> Decoding:
-        return Decoding(**self._search(), m=self.m, seed=self.seed, variety=self.variety, at_most=True)
+        return Decoding(
+            **self._search(), m=self.m, seed=self.seed, variety=self.variety, metric=self.metric, at_most=True
+        )
 
     def way_back(self) -> Decoding:
         """The whole beam, so that another wording is at hand where the best one is dropped."""

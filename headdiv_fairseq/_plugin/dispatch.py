@@ -1,6 +1,5 @@
 """Send each request of a fairseq command to the tuned path if that covers it, and otherwise to the general one."""
 
-import logging
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,15 +7,13 @@ import torch
 from fairseq import search
 from fairseq.sequence_generator import SequenceGenerator
 
-from .._decoding.engine import Engine
-from .._decoding.requests import Found, Recording, Request
+from .._decoding.engine import choose_path
+from .._decoding.network import Network
+from .._decoding.requests import Found, Recording, Request, SearchPath
 from .._decoding.rules import Rules
-from .._errors import require
 from .._loading.fairseq_models.freeze import freeze_model, uncovered_part
 from .._options.running import CPU_MAX_TOKENS, Resources
 from .general import Extras, GeneralPath
-
-logger = logging.getLogger("headdiv_fairseq")
 
 _SEARCH_NAMES = {
     search.Sampling: "fairseq's sampling",
@@ -35,7 +32,6 @@ class Dispatch:
         self.extras = Extras(stock, needs_attention)  # the caller adds those of each batch
         kind = type(stock.search)
         reasons = {
-            "the general path's own flag": resources.general,
             _SEARCH_NAMES.get(kind, kind.__name__): kind is not search.BeamSearch,
             "--lm-path": stock.lm_model is not None,
             "--print-alignment or --replace-unk": needs_attention,
@@ -50,18 +46,23 @@ class Dispatch:
         path = self._path
         return path.find(request, self.extras) if isinstance(path, GeneralPath) else path.find(request)
 
+    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
+        return self._path.score(sources, targets, rules)
+
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         return self._path.record(sources, targets, rules)
 
     @cached_property
-    def _path(self) -> Engine | GeneralPath:
+    def _path(self) -> SearchPath:
         """Not before the first batch: a caller may still move the models to another device."""
-        is_int8 = self.resources.precision == "int8"
-        if self.uncovered is not None:
-            require(not is_int8, f"int8 needs the tuned path, which does not cover {self.uncovered}")
-            if not self.resources.general:
-                logger.info("using the general path, which is slower: the tuned path does not cover %s", self.uncovered)
-            return GeneralPath(self.models, self.stock.tgt_dict, self.resources)
+        return choose_path(
+            self.uncovered,
+            self.resources,
+            self._networks,
+            lambda: GeneralPath(self.models, self.stock.tgt_dict, self.resources),
+        )
+
+    def _networks(self) -> list[Network]:
         weight = next(self.models[0].parameters())
-        precision = "int8" if is_int8 else _PRECISIONS.get(weight.dtype, "fp32")
-        return Engine([freeze_model(model, weight.device, precision) for model in self.models], self.resources)
+        precision = "int8" if self.resources.precision == "int8" else _PRECISIONS.get(weight.dtype, "fp32")
+        return [freeze_model(model, weight.device, precision) for model in self.models]

@@ -70,6 +70,11 @@ class GeneralPath:
         run_side_by_side(search_all, [threads], threads, self.resources.one_thread_a_batch)
         return found
 
+    def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
+        return [
+            forced.token_scores(self.models, *pair, rules.marks.start) for pair in zip(sources, targets, strict=True)
+        ]
+
     def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
         return forced.record(self.models[0], sources, targets, rules.marks.start)
 

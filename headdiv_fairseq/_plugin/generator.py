@@ -8,16 +8,16 @@ from fairseq import utils
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from .._decoding.decoder import Decoder
+from .._decoding.decoder import UNFINISHED, Decoder
 from .._decoding.requests import Hypothesis
 from .._decoding.rules import Conventions, Rules
-from .._decoding.variety.drafts import Spelling
+from .._decoding.speller import Speller
 from .._errors import require
 from .._loading.fairseq_models.freeze import head_count
 from .._loading.standard import MOST_POSITIONS
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import Resources
-from .._words.subwords import merge_pieces, uses_word_starts, word_numbers
+from .._words.subwords import Codec, merge_pieces
 from .compat import at_end_of_run
 from .dispatch import Dispatch
 
@@ -48,14 +48,10 @@ class _StockSearch(SearchOptions):
         pass
 
 
-def _spelling(stock: SequenceGenerator) -> Spelling:
+def _speller(stock: SequenceGenerator) -> Speller:
     target = stock.tgt_dict
-    source = getattr(getattr(stock.model.models[0], "encoder", None), "dictionary", None) or target
-    word_starts, silent = uses_word_starts(target.indices), {target.bos(), target.eos(), stock.eos}
-    return Spelling(
-        lambda tokens: merge_pieces([target[token] for token in tokens if token not in silent], word_starts),
-        lambda tokens: word_numbers([target[token] for token in tokens], word_starts),
-        lambda ids: merge_pieces([source[token] for token in ids if token != source.eos()]),
+    return Speller(
+        target.symbols, {target.bos(), target.eos(), stock.eos}, Codec(target.indices, None, "", False, False), False
     )
 
 
@@ -77,7 +73,7 @@ class HeadSamplingGenerator(SequenceGenerator):
         self.rules = Rules(
             Conventions((self.eos,), self.eos, self.unk, (self.pad,), min(self.max_len, MOST_POSITIONS)), search
         )
-        self.decoder = Decoder(self.dispatch, options, self.rules, _spelling(stock), head_count(self.dispatch.models))
+        self.decoder = Decoder(self.dispatch, options, self.rules, _speller(stock), head_count(self.dispatch.models))
         needs_full_context = any(getattr(model, "full_context_alignment", False) for model in self.model.models)
         self._align = getattr(stock.model, "forward_align", None) if needs_full_context else None
         at_end_of_run(self, self.decoder.closing_line("; fairseq's closing BLEU is of the first run alone"))
@@ -112,11 +108,16 @@ class HeadSamplingGenerator(SequenceGenerator):
             self.dispatch.extras, constraints=constraints, ids=sample.get("id"), other_inputs=inputs
         )
         sources = self._unpadded(tokens)
-        pools = self.decoder.find(sources, None if prefix_tokens is None else self._unpadded(prefix_tokens))
+        found = self.decoder.find(sources, None if prefix_tokens is None else self._unpadded(prefix_tokens))
+        require(all(found), UNFINISHED)
         return [
-            [self._to_fairseq(source, tags, hypothesis) for hypothesis in outputs]
-            for source, outputs in zip(sources, self.decoder.pick(pools), strict=True)
+            [self._to_fairseq(source, tags, each.hypothesis) for each in self.decoder.pick(self._text(source), runs)]
+            for source, runs in zip(sources, found, strict=True)
         ]
+
+    def _text(self, source: list[int]) -> str:
+        symbols = getattr(getattr(self.dispatch.models[0], "encoder", None), "dictionary", None) or self.tgt_dict
+        return merge_pieces([symbols[token] for token in source if token != symbols.eos()])
 
     def _unpadded(self, rows: Tensor) -> list[list[int]]:
         return [[token for token in row if token != self.pad] for row in rows.tolist()]

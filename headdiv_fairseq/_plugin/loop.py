@@ -41,7 +41,7 @@ class RunEnsemble(EnsembleModel):
         for length in range(0 if step else len(earlier)):  # fairseq knows of one start token only
             super().forward_decoder(tokens[:, : length + 1], encoder_outs, incremental_states, temperature)
         if not strategy.k:
-            return super().forward_decoder(tokens, encoder_outs, incremental_states, temperature)
+            return self._step(tokens, encoder_outs, incremental_states, temperature)
         if strategy.guard:
             # fairseq replaces cached tensors and never writes into them, so shallow copies are enough.
             copies = [{name: dict(cache) for name, cache in state.items()} for state in incremental_states]
@@ -49,13 +49,20 @@ class RunEnsemble(EnsembleModel):
         drawn = strategy.draw(self.runs, step, self.heads)
         for state in incremental_states:
             state[STATE_KEY] = StepDraw(strategy.k, drawn, strategy.focus(step))
-        log_probs, attention = super().forward_decoder(tokens, encoder_outs, incremental_states, temperature)
+        log_probs, attention = self._step(tokens, encoder_outs, incremental_states, temperature)
         changed = torch.stack([state.pop(STATE_KEY).chosen for state in incremental_states]) != UNCHANGED
         self.steps += changed.numel()
         self.confusing_steps += changed.sum()
         if strategy.guard and step < self.rules.length_limit(self.inputs["src_tokens"].size(1)):
-            self.rules.restrict_(plain, step, None)
+            plain = self.rules.apply(tokens, plain)
             log_probs.masked_fill_(guard(plain, strategy.guard) & changed.any(0)[:, None], -math.inf)
+        return log_probs, attention
+
+    def _step(self, tokens: Tensor, *state: Any) -> tuple[Tensor, Tensor | None]:
+        """fairseq's loop has the other rules itself."""
+        log_probs, attention = super().forward_decoder(tokens, *state)
+        for rule in self.rules.added:
+            log_probs = rule(tokens, log_probs)
         return log_probs, attention
 
 
@@ -73,7 +80,8 @@ class StrategySearch(Search):
         totals = (
             scores[:, :, -1].contiguous() if step else torch.where(rows % width == 0, 0.0, -math.inf).view(count, width)
         )
-        shortlist = model.strategy.narrow(lprobs.flatten(0, 1), rows, Turn(model.runs, step, self.eos, self.notes))
+        turn = Turn(model.runs, step, self.eos, self.notes, not model.rules.added)
+        shortlist = model.strategy.narrow(lprobs.flatten(0, 1), rows, turn)
         choice = model.strategy.choose(shortlist, totals, Turn(model.runs[rows[::width]], step, self.eos, self.notes))
         score, order = torch.cat([choice.score, choice.ended_score], 1).sort(dim=1, descending=True, stable=True)
         token = torch.cat([choice.token, torch.full_like(choice.token, self.eos)], 1).gather(1, order)

@@ -41,7 +41,7 @@ _CJK_FONT = re.compile(
     "CJK|WenQuanYi|Source Han|PingFang|Hiragino|YaHei|SimHei|Droid Sans Fallback|Arial Unicode", re.I
 )
 _CJK_TEXT = re.compile(r"[\u2e80-\ud7ff\uff00-\uffef]")
-_MARKERS = "osD^v<>P"
+_MARKERS, _MARKER_SIZE = "osD^v<>P", 4
 _MOST_CURVES, _CURVES_A_PANEL = len(_MARKERS), 4
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LABEL_PLACES = ((-1, 1), (1, -1), (1, 1), (-1, -1))  # (right, up) from a point; first those that a rising line misses
@@ -81,13 +81,19 @@ def write_image(drawing: Figure, path: Path) -> bytes:
     return stream.getvalue()
 
 
-def plot_curves(curves: Mapping[str, Curve], x_label: str, y_label: str, stem: Path) -> str:
-    """A `Point` gets its error bars, and its label wherever there is room."""
-    with _panels(curves, x_label, y_label) as (drawing, panels):
+def plot_curves(
+    curves: Mapping[str, Curve], x_label: str, y_label: str, stem: Path, rules: Mapping[str, float] | None = None
+) -> str:
+    """Points are joined in the order given. A `Point` gets its error bars, and its label wherever there is room.
+
+    rules: named places along x that have no y.
+    """
+    with _panels(curves, x_label, y_label, rules or {}) as (drawing, panels):
         if any(point.label for _, points in panels for point, _ in points):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # a missing glyph is reported when the figure is written
                 drawing.draw_without_rendering()
+                drawing.set_layout_engine("none")  # a later layout would move the points under their labels
                 for axes, points in panels:
                     _label_points(axes, points)
         return save(drawing, stem)
@@ -102,7 +108,7 @@ def plot_by_length(systems: Mapping[str, Sequence[Mapping[str, Any]]], stem: Pat
         for name, buckets in systems.items()
     }
     across = "source length (the bars count sentences)"
-    with _panels(curves, across, "pwb (lower is more diverse)") as (drawing, panels):
+    with _panels(curves, across, "pwb (lower is more diverse)", {}) as (drawing, panels):
         prefix, size = ("n = ", 9) if len(panels) == 1 and len(places) < 8 else ("", 6.5 if panels[1:] else 9)
         labels = [f"{low}\u2013{high}\n{prefix}{counts[low, high]:,}" for low, high in places]
         for axes, _ in panels:
@@ -115,10 +121,10 @@ def plot_by_length(systems: Mapping[str, Sequence[Mapping[str, Any]]], stem: Pat
 
 @contextmanager
 def _panels(
-    curves: Mapping[str, Curve], x_label: str, y_label: str
+    curves: Mapping[str, Curve], x_label: str, y_label: str, rules: Mapping[str, float]
 ) -> Iterator[tuple[Figure, list[tuple[Axes, _Drawn]]]]:
     """More curves than one panel can tell apart are spread over several, each with all the others in grey."""
-    ordered = {name: sorted((Point(*each) for each in curve), key=lambda at: at[:2]) for name, curve in curves.items()}
+    ordered = {name: [Point(*each) for each in curve] for name, curve in curves.items()}
     names, size = list(ordered), _MOST_CURVES if len(ordered) <= _MOST_CURVES else _CURVES_A_PANEL
     groups = [names[start : start + size] for start in range(0, len(names) or 1, size)]
     columns = 2 if len(groups) in (2, 4) else min(len(groups), 3)
@@ -132,10 +138,14 @@ def _panels(
             for points in (ordered[name] for name in names if name not in group):
                 axes.plot([each.x for each in points], [each.y for each in points], color="0.8", linewidth=0.7)
             lines, drawn = _draw_curves(axes, [ordered[name] for name in group])
+            for index, x in enumerate(rules.values()):
+                lines.append(axes.axvline(x, color="0.3", linewidth=0.8, dashes=(4, 2, *(1, 2) * index)))
             above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2, "columnspacing": 1, "fontsize": 7}
             place: Any = above if is_split else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
             # Passed outright, since matplotlib hides a line's own label if it starts with an underscore.
-            axes.legend(lines, [f" {printable(name)}" for name in group], frameon=False, handletextpad=0.3, **place)
+            axes.legend(
+                lines, [f" {printable(name)}" for name in (*group, *rules)], frameon=False, handletextpad=0.3, **place
+            )
             panels.append((axes, drawn))
         everything = Bbox.union([axes.dataLim for axes, _ in panels])
         for axes, _ in panels:
@@ -148,7 +158,7 @@ def _draw_curves(axes: Axes, curves: list[list[Point]]) -> tuple[list[Line2D], _
     lines, drawn = [], []
     for index, points in enumerate(curves):
         colour = f"C{index}"
-        style: Any = {"marker": _MARKERS[index], "markersize": 4, "linestyle": "-" if points[1:] else ""}
+        style: Any = {"marker": _MARKERS[index], "markersize": _MARKER_SIZE, "linestyle": "-" if points[1:] else ""}
         lines += axes.plot([each.x for each in points], [each.y for each in points], color=colour, zorder=3, **style)
         bar: Any = {"color": colour, "linewidth": 0.7, "alpha": 0.45}
         for point in points:
@@ -161,9 +171,12 @@ def _draw_curves(axes: Axes, curves: list[list[Point]]) -> tuple[list[Line2D], _
 
 
 def _label_points(axes: Axes, points: _Drawn) -> None:
-    """Each in the first corner where it covers no point and no other label. The figure must be laid out."""
-    centres = [axes.transData.transform(point[:2]) for point, _ in points]
-    taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in centres]
+    """Each in the first place where it covers no marker and no other label. The figure must be laid out."""
+    centres, reach = (
+        [axes.transData.transform(point[:2]) for point, _ in points],
+        _MARKER_SIZE / 2 * axes.figure.dpi / 72,
+    )
+    taken = [Bbox.from_bounds(x, y, 0, 0).padded(reach) for x, y in centres]
     for point, colour in points:
         for right, up in _LABEL_PLACES if point.label else ():
             label = axes.annotate(

@@ -1,9 +1,11 @@
 """What only a person at a terminal sees: progress bars and highlighted differences."""
 
 import difflib
+import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Any
 
 from .._io.characters import printable
@@ -17,6 +19,24 @@ def progress_bar(unit: str, total: int | None = None, initial: int = 0, hidden: 
     from tqdm import tqdm
 
     return tqdm(total=total, initial=initial, unit=f" {unit}", leave=False, disable=hidden or not sys.stderr.isatty())
+
+
+@contextmanager
+def kept_warnings() -> Iterator[list[str]]:
+    """Those that the terminal gets in this block, once each, for a page that should show them too."""
+    kept: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.getMessage() not in kept:
+            kept.append(record.getMessage())
+        return True
+
+    logger = logging.getLogger("headdiv_fairseq")
+    logger.addFilter(keep)
+    try:
+        yield kept
+    finally:
+        logger.removeFilter(keep)
 
 
 def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:

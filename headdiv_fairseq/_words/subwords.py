@@ -84,6 +84,10 @@ class Codec:
     def merge(self, pieces: Sequence[str]) -> str:
         return merge_pieces(pieces, self.word_starts)
 
+    def spell(self, piece: str) -> str:
+        """With the spaces that it brings, which it shows between two halves of a word."""
+        return self.merge(["x" if self.word_starts else "x" + CONTINUES, piece, "x"])[1:-1]
+
     def detokenize(self, tokenized: str) -> str:
         return self._moses.detokenize(tokenized) if self._moses else tokenized
 

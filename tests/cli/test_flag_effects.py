@@ -19,6 +19,8 @@ CHANGES_OUTPUT = {
     "--pool 5": "--pick diverse",
     "--guard 1": "-k 8",
     "--variety 1": "--variety 0",
+    "--metric chrf": "--variety 1",
+    "--metric bleu": "--pick mbr",
     "--at-most": "--head 1",
     "--beam 1": "",
     "--lenpen 3": "",

@@ -28,7 +28,9 @@ def by_fairseq(model, text, make_search, beam, **settings):
     (found,) = generator.generate(
         None, {"net_input": {"src_tokens": source, "src_lengths": torch.tensor([source.size(1)])}}
     )
-    return [(model.text_of(each["tokens"].tolist()), pytest.approx(float(each["score"]), abs=1e-4)) for each in found]
+    return [
+        (model.speller().text(each["tokens"].tolist()), pytest.approx(float(each["score"]), abs=1e-4)) for each in found
+    ]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_samplers_follow_their_distributions(translator, method, shape):
     model, source, counts = translator._model, [5, 6, 7, 2], Counter()
     for seed in range(8):
         decoder = decoder_for(model, Decoding(method=method, m=1000, beam=1, min_len=0, max_len_b=1, seed=seed))
-        counts.update(run[0].tokens[0] for run in decoder.find([source])[0].runs)
+        counts.update(run[0].tokens[0] for run in decoder.find([source])[0])
     probabilities = (
         decoder.path.record([source], [[2]], decoder.rules)[0].log_probs[0].exp().index_fill(0, torch.tensor(1), 0)
     )

@@ -94,9 +94,7 @@ def test_general_path_takes_over_with_one_line(tmp_path, caplog):
 
 def test_identical_runs_share_all_their_work(tiny, monkeypatch):
     rows, attend = [], DecoderState.attend
-    monkeypatch.setattr(
-        DecoderState, "attend", lambda self, each, *_: rows.append(len(each.sentence)) or attend(self, each)
-    )
+    monkeypatch.setattr(DecoderState, "attend", lambda *args: rows.append(len(args[1].sentence)) or attend(*args))
     counts = []
     for m in (1, 20):
         rows.clear()

@@ -1,14 +1,11 @@
-"""Selection from a pool, and `headdiv compare`."""
+"""`headdiv compare`."""
 
 import csv
 import json
 import shlex
 
-import pytest
 from support import EXAMPLE_SENTENCES, headdiv, write
 
-from headdiv_fairseq._decoding.ngrams import NGrams
-from headdiv_fairseq._decoding.selection import Candidate, select_diverse, select_mbr
 from headdiv_fairseq._io.tables import Table
 from headdiv_fairseq._jobs.compare.plan import plan
 from headdiv_fairseq._metrics.tradeoff import System, best_at, measure_at
@@ -21,42 +18,6 @@ REFERENCES = [
     "A woman in a red helmet rides her bike down a busy street.",
 ]
 ODD_NAME = "=1+1 <b>$x_|"
-
-
-def pool(*scored):
-    return [Candidate(text, text.split(), score) for text, score in scored]
-
-
-def test_overlap_by_hand():
-    # Clipped matches of 3, 2, 0 and 0, among 9, 7, 5 and 3 n-grams.
-    overlap = NGrams([["a", "a", "b", "c"], ["a", "b", "d", "a", "a"], []]).overlap()
-    assert overlap[0, 1] == overlap[1, 0] == pytest.approx((6 / 9 + 4 / 7) / 4)
-    assert overlap[0, 0] == 1 and not overlap[2].any()
-
-
-def test_the_weight_trades_likelihood_for_difference():
-    candidates = pool(("a b c d e", -0.1), ("a b c d f", -0.2), ("v w x y z", -0.6))
-    assert select_diverse(candidates, 2, 0) == [0, 1]
-    assert select_diverse(candidates, 2, 5) == [0, 2]
-
-
-def test_picks_are_distinct_wherever_the_pool_allows():
-    candidates = pool(("a b", -0.2), ("a b", -0.1), ("c d", -9))
-    assert select_diverse(candidates, 2, 0) == [1, 2]
-    assert select_diverse(candidates, 3, 0) == [1, 2, 1]
-
-
-def test_mbr_picks_the_consensus():
-    assert select_mbr(pool(("x y z w", -0.3), ("a b c d", -0.3), ("a b c e", -0.3), ("f b c d", -0.3))) == 1
-
-
-def test_diverse_picks_carry_the_plain_models_score(demo):
-    text = "Zwei Hunde spielen im Schnee."
-    plain = {each.text: each.score for each in demo.translate(text, k=0, m=30)}
-    picked = demo.translate(text, k=8, pick="diverse", diversity=0)
-    assert len({each.text for each in picked}) == 5
-    assert picked[0].score == pytest.approx(plain[picked[0].text], abs=1e-4)
-    assert len(demo.translate(text, pick="mbr")) == 1
 
 
 def test_curves_are_interpolated_and_never_extrapolated():

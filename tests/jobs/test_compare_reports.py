@@ -1,5 +1,6 @@
 """What `headdiv compare` concludes, and from which inputs."""
 
+import html
 import json
 import shlex
 
@@ -9,6 +10,7 @@ from support import headdiv, piped, sentences, write
 
 from headdiv_fairseq._cli.labels import labelled_files
 from headdiv_fairseq._decoding.decoder import Decoder
+from headdiv_fairseq._jobs.compare import report
 from headdiv_fairseq._jobs.compare.report import _absent
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._metrics.curves import estimate
@@ -68,9 +70,9 @@ def test_variety_several_references_and_similarity(tiny, tmp_path, monkeypatch):
     assert "run 7 of 7 is done" in done.err, done.err
     assert sum(each.variety is not None for each in searches) == 1
 
-    report = json.loads((out / "table.json").read_text())
-    rows = {row["system"]: row for row in report["systems"]}
-    assert rows["variety=1"]["pwb"] < rows["variety=0"]["pwb"] and report["quality"] == "rfb_per_reference"
+    table = json.loads((out / "table.json").read_text())
+    rows = {row["system"]: row for row in table["systems"]}
+    assert rows["variety=1"]["pwb"] < rows["variety=0"]["pwb"] and table["quality"] == "rfb_per_reference"
     row, stored = rows["variety=1"], out / "runs/test/variety=1.seed1.txt"
     outputs = headdiv(*shlex.split(row["command"])[1:]).lines
     assert outputs == stored.read_text().splitlines()
@@ -78,7 +80,7 @@ def test_variety_several_references_and_similarity(tiny, tmp_path, monkeypatch):
     assert row["rfb_per_reference"] == pytest.approx(sum(alone) / 6) and row["rfb_per_reference"] < row["rfb"]
     scored = json.loads(headdiv("score", stored, *given, "--format", "json").out)
     assert row["similarity"] == pytest.approx(scored["similarity"]) and row["intervals"] == scored["intervals"]
-    reached = [each for each in report["equal_pwb"] if "temperature" in each["curves"]]
+    reached = [each for each in table["equal_pwb"] if "temperature" in each["curves"]]
     assert reached and all(f"At pwb {each['at_pwb']:g}" in done.out for each in reached)
     assert all((out / f"figure{number}.pdf").read_bytes().startswith(b"%PDF") for number in (4, 5))
 
@@ -127,3 +129,28 @@ def test_absurd_values_are_refused_by_name(tiny, tmp_path, flags):
     command = ("compare", "--model", tiny, "--source", text, "--ref", text, "--out", tmp_path / "out")
     headdiv(*command, *flags).refused(flags[0])
     assert not (tmp_path / "out").exists()
+
+
+def test_a_metric_chrf_curves_a_single_output_system_and_warnings(tiny, tmp_path, monkeypatch):
+    drawn, plot = [], report.plot_curves
+    monkeypatch.setattr(report, "plot_curves", lambda *args: drawn.append(args) or plot(*args))
+    source, out = write(tmp_path / "source", LONG[:4]), tmp_path / "out"
+    cased = write(tmp_path / "cased", [text.capitalize() for text in LONG[:4]])
+    flags = ("--model", tiny, "--max-len-b", 8, "-m", 3, "--source", source, "--ref", cased, "--seeds", 1)
+    methods = ("--methods", "variety=1,variety=0,variety=0.5", "--metric", "chrf")
+    done = headdiv("compare", *flags, *methods, "--system", f"<b>one={cased}", "--out", out)
+    rows = {row["system"]: row for row in json.loads((out / "table.json").read_text())["systems"]}
+    assert (rows["<b>one"]["pwb"], round(rows["<b>one"]["rfb"]), rows["<b>one"]["deq"]) == (None, 100, None)
+    assert "--metric" not in rows["beam"]["command"]
+    command = shlex.split(rows["variety=1"]["command"])[1:]
+    stored = (out / "runs/test/variety=1.seed1.txt").read_text()
+    assert headdiv(*command).out == stored != headdiv(*command, "--metric", "ngram").out
+    for (curves, _, _, _, rules), measure in zip(drawn, ("rfb", "chrf"), strict=True):
+        assert [(each.label, each.x) for each in curves["variety"]] == [
+            (value, rows[f"variety={value}"][measure]) for value in ("0", "0.5", "1")
+        ]
+        assert rules == {"<b>one": rows["<b>one"][measure]}
+    warnings = [line.removeprefix("headdiv: warning: ") for line in done.err.splitlines() if "warning" in line]
+    page = (out / "report.html").read_text()
+    assert warnings and all(each in html.unescape(page) for each in warnings) and "<b>one" not in page
+    headdiv("compare", *flags, *methods[:2], "--out", out).refused("metric")

@@ -8,7 +8,8 @@ from hub_models import TEXTS, hub_translator, make_hub_model
 from support import TINY, headdiv, make_model, write
 
 from headdiv_fairseq import HeaddivError, Paraphrase, Translation, Translator
-from headdiv_fairseq._jobs.pipeline import Pipeline, Record
+from headdiv_fairseq._jobs.pipeline import Pipeline
+from headdiv_fairseq._jobs.records import Record
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +34,14 @@ def script(monkeypatch):
     """What the models answer. A sentence that is not in it comes back as it went."""
     answers = {}
 
-    def translate(self, sources):
+    def translate(self, lines):
+        sources = self.encoder.encode(lines)
         wordings = (answers.get(each.line.text, [each.line.text]) if each.pieces else [] for each in sources)
         return [
             Record(each, [Translation(text, 0.0) for text in own]) for each, own in zip(sources, wordings, strict=True)
         ]
 
-    monkeypatch.setattr(Pipeline, "translate_sources", translate)
+    monkeypatch.setattr(Pipeline, "translate", translate)
     return answers
 
 

@@ -5,15 +5,17 @@ import ast
 import pytest
 from support import ROOT
 
-HEAVY = {"torch", "fairseq", "_decoding", "_loading", "_plugin", "_jobs", "_cli"}
+LAYERS = "_options _io _words _metrics _selection _reports _decoding _loading _plugin _jobs _cli".split()
+LIBRARIES = {
+    **dict.fromkeys(LAYERS[: LAYERS.index("_decoding")], {"torch", "fairseq"}),
+    "_decoding": {"fairseq", "transformers"},
+    "_plugin": {"transformers"},
+    "_jobs": {"fairseq", "transformers"},
+}
 FORBIDDEN = {
-    **dict.fromkeys(("_options", "_io", "_words", "_metrics", "_reports"), HEAVY),
-    "_decoding": HEAVY - {"torch", "_decoding"} | {"transformers"},
-    "_loading": {"_plugin", "_jobs", "_cli"},
+    **{layer: {*LAYERS[place + 1 :], *LIBRARIES.get(layer, ())} for place, layer in enumerate(LAYERS)},
     "_loading/checkpoints": {"fairseq", "transformers"},
     "_loading/hub": {"fairseq", "fairseq_models"},
-    "_plugin": {"_jobs", "_cli", "transformers"},
-    "_jobs": {"_cli", "fairseq", "transformers"},
 }
 
 

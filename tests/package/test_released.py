@@ -23,7 +23,16 @@ def public_surface():
     for command, parser in commands.choices.items():
         names += [f"headdiv {command} {flag}" for action in parser._actions for flag in action.option_strings]
     methods = [f"Translator.{each}" for each in ("translate", "steer", "paraphrase", "suggest")]
-    for name in ("Translator", *methods, "Translation", "SteeredTranslation", "Paraphrase", "Suggestion"):
+    for name in (
+        "Translator",
+        *methods,
+        "select",
+        "score",
+        "Translation",
+        "SteeredTranslation",
+        "Paraphrase",
+        "Suggestion",
+    ):
         owner, _, method = name.partition(".")
         target = getattr(headdiv_fairseq, owner)
         arguments = inspect.signature(getattr(target, method) if method else target).parameters

@@ -2,18 +2,20 @@
 
 import json
 import re
+from dataclasses import replace
 
-import numpy as np
 import pytest
 from fairseq_runs import by_translator, generate, interactive
 from support import EXAMPLE_SENTENCES, headdiv, sentences
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._decoding.ngrams import NGrams
-from headdiv_fairseq._decoding.requests import Hypothesis
-from headdiv_fairseq._decoding.variety.choice import Chooser
-from headdiv_fairseq._decoding.variety.drafts import Draft
+from headdiv_fairseq._jobs.paths import decoder_for
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
+from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._selection.candidates import Candidate
+from headdiv_fairseq._selection.choice import choose
+from headdiv_fairseq._selection.pool import Pool
+from headdiv_fairseq._selection.recipes import recipe_for
 
 CAPTIONS = [
     *EXAMPLE_SENTENCES.read_text("utf-8").splitlines(),
@@ -30,10 +32,12 @@ def letters(text):
 
 def draft(text, votes=1.0, score=-0.3):
     """Each word is one token, named by itself."""
-    words = text.split()
-    scores = [score] * (len(words) + 1)
-    hypothesis = Hypothesis([*words, "</s>"], score, scores, scores)
-    return Draft(hypothesis, text, tuple(text.lower().split()), list(range(1, len(words) + 1)), votes)
+    return Candidate(text, votes, text.split(), [score] * (len(text.split()) + 1))
+
+
+def chosen(source, candidates, m, at_most=False):
+    recipe = replace(recipe_for(Decoding(variety=1, m=m, at_most=at_most)), spread=5)
+    return sorted(each.text for each, _ in choose(Pool(source, candidates), recipe))
 
 
 def test_likeness_falls_and_outputs_are_distinct_and_best_first(demo):
@@ -77,9 +81,25 @@ def test_at_most_drops_algorithm_1s_repeats(demo):
 )
 def test_an_output_loses_nothing_that_the_others_keep(faulty):
     good = [f"Anna bought 12 red apples at the market and then she {verb} home" for verb in ("went", "walked")]
-    chooser = Chooser("Dann kaufte Anna 12 Äpfel", [*(draft(each, 3) for each in good), draft(faulty, score=-0.4)])
-    assert sorted(each.text for each in chooser.choose(3, weight=5, at_most=True)) == sorted(good)
-    assert sorted(each.text for each in chooser.choose(2, weight=5)) == sorted(good)
+    pool = [*(draft(each, 3) for each in good), draft(faulty, score=-0.4)]
+    assert chosen("Dann kaufte Anna 12 Äpfel", pool, 3, at_most=True) == sorted(good)
+    assert chosen("Dann kaufte Anna 12 Äpfel", pool, 2) == sorted(good)
+
+
+@pytest.mark.parametrize("name", ["Anna", "Émile", "Иван", "Ζωή"])
+def test_a_name_is_kept_in_any_script(name):
+    good = [f"yesterday {name} {verb} to the old market" for verb in ("went", "walked")]
+    pool = [*(draft(each, 3) for each in good), draft("yesterday they went to the old market")]
+    assert chosen(f"gestern ging {name} zum alten Markt", pool, 3, at_most=True) == sorted(good)
+
+
+def test_head_sampling_adds_candidates_of_its_own(demo):
+    decoder, side = decoder_for(demo._model, Decoding(variety=0.3)), demo._model.source
+    by_kind = {True: set(), False: set()}
+    for runs in decoder.find([side.ids(side.codec.encode(each)) for each in CAPTIONS]):
+        for each in (each for run in runs for each in run):
+            by_kind[each.origin[0].k == demo.heads].add(tuple(each.tokens))
+    assert by_kind[True] - by_kind[False]
 
 
 def test_the_demos_outputs_keep_their_clause(demo):
@@ -91,19 +111,10 @@ def test_an_untranslated_copy_is_left_out_even_where_it_is_likeliest():
     source = "wir wollen noch zwei jahre in dieser stadt arbeiten und dann reisen"
     good = [f"we {verb} to work in this town for two more years and then travel" for verb in ("want", "plan")]
     pool = [draft(source, 6, score=-0.1), *(draft(each, 2) for each in good)]
-    assert sorted(each.text for each in Chooser(source, pool).choose(2, weight=5)) == sorted(good)
+    assert chosen(source, pool, 2) == sorted(good)
     # A model that rewrites within one language has nothing else to offer.
     alike = [source, source.replace("stadt", "gegend")]
-    assert {each.text for each in Chooser(source, list(map(draft, alike))).choose(2, 1, at_most=True)} == set(alike)
-
-
-def test_expected_overlap_by_hand():
-    grams = NGrams([["a", "b"], ["a", "a"]])
-    found = grams.expected_overlap(np.array([0.75, 0.25]), np.log([0.5, 0.4, 0.5, 0.1]))
-    # For each: its unigrams over two, and its bigram. The second "a" of "a a" has no match in "a b".
-    first = (1 * 0.5 + 0.75 * 0.4) / 2 + 0.75 * 0.5 * 0.4
-    second = (1 * 0.5 + 0.25 * 0.1) / 2 + 0.25 * 0.5 * 0.1
-    assert found.tolist() == pytest.approx([first / 4, second / 4])
+    assert chosen(source, list(map(draft, alike)), 2, at_most=True) == sorted(alike)
 
 
 @pytest.mark.parametrize("general", [False, True])
@@ -125,6 +136,11 @@ def test_scores_are_the_unmanipulated_models(tiny):
 def test_fairseqs_commands_give_the_same(tiny, command):
     expected = by_translator(tiny, k=None, variety=0.7)
     assert command(tiny, "--head-sample-variety", 0.7)["H"] == expected != by_translator(tiny, k=None, variety=0)
+
+
+def test_fairseqs_commands_take_a_metric(tiny):
+    found = generate(tiny, "--head-sample-variety", 0.7, "--head-sample-metric", "chrf")["H"]
+    assert found == by_translator(tiny, k=None, variety=0.7, metric="chrf") != by_translator(tiny, k=None, variety=0.7)
 
 
 @pytest.mark.parametrize("flag", ["--head-sample-general", "--print-alignment"])

@@ -18,6 +18,7 @@ class Turn:
     step: int  # counted from the first token after the start tokens
     eos: int
     notes: dict[str, Any]  # the strategy's own, for this batch
+    is_normalised: bool = True  # an added rule may have taken probability away
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,7 +26,8 @@ class Sampling(Strategy):
         return cls(runs=options.pool_size)
 
     def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
-        token = self.sample(log_probs, row, turn)
+        shares = log_probs if turn.is_normalised else log_probs - log_probs.logsumexp(1, keepdim=True).clamp_min(-1e30)
+        token = self.sample(shares, row, turn)
         return Shortlist.only(token, log_probs[row, token], turn.eos)
 
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:

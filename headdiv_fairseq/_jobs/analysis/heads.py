@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from ..._decoding.algorithm import UNCHANGED, choose_heads
-from ..._decoding.decoder import Decoder
+from ..._decoding.decoder import UNFINISHED, Decoder
 from ..._decoding.requests import Recording
+from ..._errors import require
 from ..._loading.model import Model, Side
 from ..._words.subwords import UNKNOWN, WORD_START
 from ..paths import decoder_for
@@ -146,7 +147,9 @@ def _mean(values: Tensor) -> float | None:
 
 
 def _best(decoder: Decoder, sources: list[list[int]]) -> list[list[int]]:
-    return [pool.runs[0][0].tokens for pool in decoder.find(sources)]
+    found = decoder.find(sources)
+    require(all(found), UNFINISHED)
+    return [runs[0][0].tokens for runs in found]
 
 
 def _words_by_position(model: Model, pieces: list[str]) -> list[Word]:

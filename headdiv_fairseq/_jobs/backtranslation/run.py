@@ -36,8 +36,7 @@ def settle_precision(resources: Resources, model: Model, cluster: Cluster | None
         precision = "bf16" if resources.precision == "auto" else resources.precision
         return replace(resources, device="cuda", precision=precision)
     device = torch.device("cpu") if cluster is not None else resolve_device(resources)
-    is_tuned = not (resources.general or model.weights.uncovered)
-    return replace(resources, precision=resolve_precision(resources.precision, device, is_tuned))
+    return replace(resources, precision=resolve_precision(resources.precision, device, model.weights.is_tuned))
 
 
 @dataclass(frozen=True)
@@ -146,8 +145,7 @@ class Backtranslation:
             )
         else:
             # The tuned path fills the cores with threads; fairseq's own searches need processes.
-            is_tuned = not (job.resources.general or self.model.weights.uncovered)
-            devices = ["cpu"] * (-(-cores // MAX_LANES) if is_tuned else cores)
+            devices = ["cpu"] * (-(-cores // MAX_LANES) if self.model.weights.is_tuned else cores)
         count = min(workers or len(devices), len(shards))
         if count < (workers or 0):
             logger.info(f"--workers {workers} is more than the {count} shards to do, so {count} will run")

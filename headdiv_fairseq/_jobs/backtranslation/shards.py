@@ -10,14 +10,15 @@ from itertools import chain, islice
 from typing import Any
 
 from ..._errors import HeaddivError, require
-from ..._io.lines import Line, stream_lines
+from ..._io.lines import Line, stream_lines, windows
 from ..._io.output import write_json
 from ..._io.workdir import locked, read_unless_damaged
 from ..._loading.load import load_model
 from ..._loading.model import Model
 from ..._options.running import TextOptions
 from ..._words.subwords import merge_pieces
-from ..pipeline import Pipeline, Record
+from ..pipeline import Pipeline
+from ..records import Record
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
 
 
@@ -94,11 +95,12 @@ class Worker:
                 write_rows(job.shard_output(shard), self._rows(shard, on_lines))
 
     def _rows(self, shard: int, on_lines: Callable[[int], object]) -> Iterator[list[Any]]:
-        rows = read_rows(self.job.shard_input(shard))
-        while window := list(islice(rows, self.pipeline.window)):
-            records = self.pipeline.translate(Line(number, text) for number, text, _ in window)
+        for window in windows(read_rows(self.job.shard_input(shard)), self.pipeline.window):
+            records = self.pipeline.translate([Line(number, text) for number, text, _ in window])
             for (number, _, reason), record in zip(window, records, strict=True):
-                reason = reason or ("too_long" if record.source.status else None if record.translations else "blank")
+                reason = reason or (
+                    "too_long" if record.source.checked().status else None if record.translations else "blank"
+                )
                 yield [number, "", reason, [], []] if reason else self._row(record)
             on_lines(len(window))
 

@@ -43,7 +43,15 @@ def plan(specs: list[str] | None, base: Decoding, heads: int | None, varieties: 
         settings += _default_sweep(base, heads)
     for spec in [*(specs or ()), *(f"variety={value}" for value in varieties)]:
         settings += _expand(spec.strip().lower(), base, heads)
-    return list({setting.label: setting for setting in settings}.values())
+    return list({each.label: _without_idle_metric(each) for each in settings}.values())
+
+
+def _without_idle_metric(setting: Setting) -> Setting:
+    return (
+        setting
+        if setting.options.is_pooled
+        else replace(setting, options=replace(setting.options, metric=Decoding.metric))
+    )
 
 
 def _default_sweep(base: Decoding, heads: int | None) -> list[Setting]:

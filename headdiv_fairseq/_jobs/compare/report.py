@@ -36,6 +36,7 @@ _FILES = {
     "table": ("md", "tex", "csv", "json"),
     "equal-pwb": ("md", "tex", "csv"),
     "figure4": ("png", "svg", "pdf"),
+    "figure4-chrf": ("png", "svg", "pdf"),
     "figure5": ("png", "svg", "pdf"),
     "report": ("html",),
 }
@@ -56,7 +57,7 @@ class Report:
     pwbs: list[float]
     similarity_model: str | None
 
-    def write(self, out: Path, outputs_of: Callable[[str], list[list[str]]]) -> str:
+    def write(self, out: Path, outputs_of: Callable[[str], list[list[str]]], warnings: list[str]) -> str:
         """Returns the text to print."""
         quality, signature = self.test.quality, self.baseline.runs[0]["signature"]
         rows = [system.row(self.baseline) for system in (self.baseline, *self.systems)]
@@ -88,6 +89,7 @@ class Report:
             others=others,
             verdicts=verdicts,
             advices=advices,
+            warnings=warnings,
             **self._illustrations(out, outputs_of),
         )
         at_equal = [f"{_TITLES[quality]} at equal pwb, with 95% intervals:", equal.markdown(), "\n".join(verdicts)]
@@ -130,9 +132,19 @@ class Report:
         )
 
     def _illustrations(self, out: Path, outputs_of: Callable[[str], list[list[str]]]) -> Record:
-        quality, curves = self.test.quality, families(self.systems)
-        points = {name: [self._point(system) for system in curve] for name, curve in curves.items()}
-        axes = f"{_TITLES[quality]} (higher is better)", "pwb (lower is more diverse)"
+        quality, curves, lone = self.test.quality, {}, {}
+        for name, curve in families(self.systems).items():
+            if curve[0].mean("pwb") is None:  # one output a sentence
+                lone[name] = curve[0]
+            else:
+                curves[name] = sorted(curve, key=_swept_value)
+
+        def tradeoff(measure: str, stem: str) -> str:
+            points = {name: [_point(system, measure) for system in curve] for name, curve in curves.items()}
+            rules = {name: system.point(measure)[1] for name, system in lone.items()}
+            axes = f"{_TITLES[measure]} (higher is better)", "pwb (lower is more diverse)"
+            return plot_curves(points, *axes, out / stem, rules)
+
         target = self.pwbs[0] if self.pwbs else _TYPICAL_PWB
         typical = [min(curve, key=lambda system: abs(system.point()[0] - target)) for curve in curves.values()]
         by_length = {each.label: buckets for each in typical if (buckets := each.runs[0]["pwb_by_source_length"])}
@@ -140,7 +152,9 @@ class Report:
         shown = [each for each in typical if each.command and each.family in ("beam", "heads", "variety")]
         others = [each for each in typical if each.command and each not in shown and each.point()[0] < target + 5]
         shown += sorted(others, key=lambda system: -system.point(quality)[1])[: _EXAMPLE_COLUMNS - len(shown)]
-        outputs = {each.label: outputs_of(each.label) for each in shown + [one for one in typical if not one.command]}
+        outputs = {
+            each.label: outputs_of(each.label) for each in shown + [one for one in self.systems if not one.command]
+        }
         count = len(self.test.sources)
         examples = [
             {
@@ -151,15 +165,24 @@ class Report:
             for index in range(0, count, -(-count // _EXAMPLES))
         ]
         return {
-            "figure4": plot_curves(points, *axes, out / "figure4"),
+            "figure4": tradeoff(quality, "figure4"),
+            "figure4_chrf": tradeoff("chrf", "figure4-chrf"),
             "figure5": plot_by_length(by_length, out / "figure5"),
             "examples": examples,
         }
 
-    def _point(self, system: System) -> Point:
-        across, up = system.estimates[self.test.quality], system.estimates["pwb"]
-        value = system.label.rpartition("=")[2] if system.command and "=" in system.label else ""
-        return Point(across.value, up.value, value, across.interval, up.interval)
+
+def _point(system: System, measure: str) -> Point:
+    (pwb, quality), across = system.point(measure), system.estimates.get(measure)
+    value = system.label.rpartition("=")[2] if system.command and "=" in system.label else ""
+    return Point(quality, pwb, value, across.interval if across else None, system.estimates["pwb"].interval)
+
+
+def _swept_value(system: System) -> float:
+    try:
+        return float(system.label.rpartition("=")[2])
+    except ValueError:
+        return 0.0
 
 
 def _absent(names: Iterable[str], found: Record) -> str:

@@ -33,7 +33,7 @@ class Comparison:
     meaning: Meaning | None
     command: str  # `headdiv translate` with the model's flags
 
-    def run(self, base: Decoding, tokenize: str, inputs: list[str | Path]) -> str:
+    def run(self, base: Decoding, tokenize: str, inputs: list[str | Path], warnings: list[str]) -> str:
         """Writes every file but the `inputs`, and returns the text to print."""
         out, corpora = self.sweep.out, [self.test] + ([self.dev] if self.dev else [])
         refuse_overwriting(["-", *report_paths(out), self.meaning.path if self.meaning else None], inputs)
@@ -52,7 +52,7 @@ class Comparison:
             baseline = System.of("baseline", BASELINE, [top])
             similarity_model = self.meaning.model if self.meaning else None
             report = Report(self.test, baseline, systems, on_dev[0] if on_dev else None, self.pwbs, similarity_model)
-            return report.write(out, self._outputs)
+            return report.write(out, self._outputs, warnings)
 
     def _start(self, base: Decoding, tokenize: str) -> None:
         sweep = self.sweep

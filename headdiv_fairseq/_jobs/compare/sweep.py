@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..._io.lines import Line
+from ..._io.lines import Line, windows
 from ..._io.nbest import fill_places
 from ..._io.workdir import announce_versions, changed_versions
 from ..._loading.model import Model
 from ..._metrics.tradeoff import Run, run_name
 from ..._options.running import Resources, TextOptions
 from ..pipeline import Pipeline
-from ..sources import Source, SourceEncoder
+from ..records import Source
+from ..sources import SourceEncoder
 from ..versions import versions
 from .corpus import Corpus
 from .plan import Setting
@@ -84,13 +85,13 @@ class Sweep:
         pipeline, encoded = Pipeline(quiet, options[0], self.resources, self.text), self._sources(corpus)
         outputs: list[list[list[str]]] = [[] for _ in settings]
         seconds = [0.0] * len(settings)
-        for start in range(0, len(encoded), pipeline.window):
-            began, sources = time.perf_counter(), encoded[start : start + pipeline.window]
+        for sources in windows(encoded, pipeline.window):
+            began = time.perf_counter()
             found = pipeline.find(sources)
             searching = time.perf_counter() - began
             for index, each in enumerate(options):
                 began = time.perf_counter()
-                records = pipeline.records(sources, found, each)
+                records = [pipeline.record(source.checked(), runs, each) for source, runs in found]
                 seconds[index] += searching + time.perf_counter() - began
                 texts = ([one.text.replace("\n", " ") for one in record.translations] for record in records)
                 outputs[index] += [fill_places(some, each.m) for some in texts]
@@ -99,7 +100,7 @@ class Sweep:
     def _sources(self, corpus: Corpus) -> list[Source]:
         if corpus.name not in self._encoded:
             encoder = SourceEncoder(self.model, self.text.pre_encoded, self.text.long_lines)
-            sources = encoder.encode([Line(number, text) for number, text in enumerate(corpus.sources, 1)])
+            sources = encoder.encode_all([Line(number, text) for number, text in enumerate(corpus.sources, 1)])
             for each in (each for each in sources if each.status):
                 logger.warning(f"line {each.line.number} of the {corpus.name} set is too long, and was {each.status}")
             self._encoded[corpus.name] = sources

@@ -10,9 +10,9 @@ from fairseq.modules import MultiheadAttention, transformer_layer
 from torch import nn
 
 from ..._decoding.network import Network
-from ..standard import MOST_POSITIONS, Shape, Tensors, freeze, sinusoids
+from ..checkpoints import stock
+from ..standard import MOST_POSITIONS, Shape, Tensors, freeze
 
-_NORMFORMER_PARTS = ("attn_ln", "c_attn", "ffn_layernorm", "w_resid")
 _ACTIVATIONS = {F.relu: "relu", modules.gelu: "gelu", modules.gelu_accurate: "gelu_accurate", torch.tanh: "tanh"}
 _ACTIVATIONS[getattr(utils, "relu_squared", None)] = "relu_squared"
 _STOCK = {
@@ -54,39 +54,32 @@ def uncovered_part(model: Any) -> str | None:
             return f"a {type(coder).__name__}"
     if type(model).get_normalized_probs is not transformer.TransformerModelBase.get_normalized_probs:
         return f"a {type(model).__name__}"
-    if model.decoder.adaptive_softmax is not None or any(
-        type(each.embed_tokens) is not nn.Embedding for each in coders
-    ):
-        return "adaptive softmax or input"
+    if part := stock.extra_part(name for name in model.state_dict() if name.startswith(("encoder.", "decoder."))):
+        return part
+    if any(type(each.embed_tokens) is not nn.Embedding for each in coders):
+        return "this kind of embedding"
     if model.decoder.cross_self_attention:
         return "--cross-self-attention"
     if any(getattr(module, "apply_during_inference", False) for module in model.modules()):
         return "--retain-dropout"
-    if any(coder.quant_noise is not None for coder in coders):
-        return "quantised layers"
     return next(filter(None, (_uncovered_in(layer) for coder in coders for layer in coder.layers)), None)
 
 
 def freeze_model(model: Any, device: torch.device, precision: str) -> Network:
-    def shape(coder: Any, limit: int) -> Shape:
-        layer, positions, first = coder.layers[0], coder.embed_positions, coder.padding_idx + 1
-        if positions is not None:
-            is_learned = isinstance(positions, nn.Embedding)
-            positions = positions.weight[first:] if is_learned else sinusoids(limit, positions.embedding_dim, first)
+    tensors, shapes = model.state_dict(), []
+    for side, limit in zip(("encoder", "decoder"), max_positions(model), strict=True):
+        coder = getattr(model, side)
+        layer, table = coder.layers[0], stock.positions(tensors, side, limit, coder.embed_positions is not None)
         activation = _ACTIVATIONS[layer.activation_fn]
-        return Shape(layer.self_attn.num_heads, layer.normalize_before, activation, coder.embed_scale, positions)
-
-    shapes = map(shape, (model.encoder, model.decoder), max_positions(model))
-    return freeze(Tensors(model.state_dict(), device, precision), *shapes)
+        shapes.append(Shape(layer.self_attn.num_heads, layer.normalize_before, activation, coder.embed_scale, table))
+    return freeze(Tensors(tensors, device, precision), *shapes)
 
 
 def _uncovered_in(layer: Any) -> str | None:
     if type(layer) not in _STOCK:
         return f"a {type(layer).__name__}"
-    if any(getattr(layer, part, None) is not None for part in _NORMFORMER_PARTS):
-        return "NormFormer layers"
     for attention in (layer.self_attn, getattr(layer, "encoder_attn", layer.self_attn)):
-        if not _is_stock_attention(attention) or attention.bias_k is not None:
+        if not _is_stock_attention(attention):
             return "this kind of attention"
     if type(layer.fc1) is not nn.Linear:
         return "quantised layers"

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-_ORDERS = 4
-
 Matrix = NDArray[np.float64]
 
 
@@ -22,34 +20,34 @@ class _Order:
 
 
 class NGrams:
-    """Of lengths 1 to 4, which count equally."""
+    """Of lengths 1 to `orders`, which count equally."""
 
-    def __init__(self, sequences: Sequence[Sequence[Hashable]]) -> None:
+    def __init__(self, sequences: Sequence[Sequence[Hashable]], orders: int = 4) -> None:
         self._count, self._orders = len(sequences), []
         symbols: dict[Hashable, int] = {}
         items = np.array([symbols.setdefault(item, len(symbols)) for each in sequences for item in each], np.int64)
         owners = np.repeat(np.arange(len(sequences)), [len(each) for each in sequences])
         grams = items
-        for last in range(_ORDERS):
+        for last in range(orders):
             if last:
                 grams = _numbered(grams[:-1] * len(symbols) + items[last:])
             (start,) = np.nonzero(owners[: len(grams)] == owners[last:])  # those that stay inside one sequence
-            if not len(start):
-                break
             owner, gram = owners[start], grams[start]
             kind = _numbered(_earlier_equals(owner * len(items) + gram) * len(items) + gram)
             self._orders.append(_Order(last + 1, start, owner, kind))
 
-    def overlap(self) -> Matrix:
-        """[n, n], the F1 of matches."""
-        total = np.zeros((self._count, self._count))
-        for order in self._orders:
-            present = np.zeros((self._count, order.kind.max() + 1), np.float32)
-            present[order.owner, order.kind] = 1
-            matches = np.einsum("ik,jk->ij", present, present)  # not `@`: BLAS would start threads
-            sizes = np.bincount(order.owner, minlength=self._count)
-            total += 2 * matches.astype(float) / np.maximum(sizes[:, None] + sizes, 1)
-        return total / _ORDERS
+    def matches(self) -> tuple[Matrix, Matrix]:
+        """The clipped matches of each pair, [orders, n, n], and each sequence's n-grams, [orders, n]."""
+        matches = np.zeros((len(self._orders), self._count, self._count))
+        sizes = np.array([np.bincount(order.owner, minlength=self._count) for order in self._orders], float)
+        for order, own, size in zip(self._orders, matches, sizes, strict=True):
+            is_shared = np.bincount(order.kind)[order.kind] > 1  # the rest add to the diagonal alone
+            kind = _numbered(order.kind[is_shared])
+            present = np.zeros((self._count, kind.max(initial=0) + 1), np.float32)
+            present[order.owner[is_shared], kind] = 1
+            own[:] = np.einsum("ik,jk->ij", present, present)  # not `@`: BLAS would start threads
+            np.fill_diagonal(own, size)
+        return matches, sizes
 
     def expected_overlap(self, votes: Matrix, log_probs: Matrix) -> Matrix:
         """[n], the F1 with an unseen reference. votes: [n], summing to 1; log_probs: of each item, end to end.
@@ -65,7 +63,7 @@ class NGrams:
             total += (
                 2 * np.bincount(order.owner, share * probability, self._count) / np.maximum(sizes + votes @ sizes, 1)
             )
-        return total / _ORDERS
+        return total / len(self._orders)
 
 
 def _numbered(values: NDArray[np.int64]) -> NDArray[np.int64]:

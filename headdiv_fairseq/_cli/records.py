@@ -1,0 +1,78 @@
+"""How `translate` and `select` write what they give for each line."""
+
+import json
+import logging
+from argparse import ArgumentParser
+from dataclasses import dataclass
+from typing import IO
+
+from .._io.characters import printable
+from .._io.nbest import format_nbest
+from .._jobs.records import Record
+from .._reports.terminal import highlight
+
+logger = logging.getLogger("headdiv_fairseq")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
+    parser.add_argument(
+        "--format",
+        choices=("text", "jsonl", "nbest"),
+        default="text",
+        help="for each line: M lines, one JSON record, or M lines of a Moses n-best list",
+    )
+
+
+@dataclass
+class Writer:
+    output: IO[str]
+    format: str
+    lines: int  # of plain text, for each record
+    source_is_on_screen: bool = False
+
+    def write(self, record: Record) -> None:
+        translations = record.checked()
+        _warn_of_faults(record)
+        if self.format == "jsonl":
+            text = _as_json(record)
+        elif self.format == "nbest":
+            text = format_nbest(record.source.line.number - 1, ((each.text, each.score) for each in translations))
+        elif self.output.isatty():
+            text = _grouped(record, self.source_is_on_screen, self.output)
+        else:
+            text = _as_lines(record, self.lines)
+        self.output.write(text)
+
+
+def _unplaced(record: Record) -> list[str]:
+    return list(dict.fromkeys(mark for each in record.translations for mark in each.unplaced))
+
+
+def _warn_of_faults(record: Record) -> None:
+    number = record.source.line.number
+    if record.source.status:
+        logger.warning(f"line {number} is too long, and was {record.source.status}")
+    if marks := _unplaced(record):
+        logger.warning(f"line {number}: the model gave no sure place for {' '.join(marks):.200}, so check its outputs")
+
+
+def _as_json(record: Record) -> str:
+    line, status = record.source.line, record.source.status
+    translations = [
+        {"text": each.text, "score": round(each.score, 4)} | ({"unplaced": each.unplaced} if each.unplaced else {})
+        for each in record.translations
+    ]
+    value = {"id": line.number - 1, "source": line.text, "translations": translations}
+    faults = ({status: True} if status else {}) | ({"unplaced": marks} if (marks := _unplaced(record)) else {})
+    return json.dumps(value | faults, ensure_ascii=False) + "\n"
+
+
+def _as_lines(record: Record, count: int) -> str:
+    return "".join(each.text + "\n" for each in record.translations) + "\n" * (count - len(record.translations))
+
+
+def _grouped(record: Record, source_is_on_screen: bool, terminal: IO[str]) -> str:
+    lines = [] if source_is_on_screen else [printable(record.source.line.text)]
+    lines += [f"  {text}" for text in highlight([each.text for each in record.translations], terminal)]
+    return "\n".join(lines) + "\n\n"

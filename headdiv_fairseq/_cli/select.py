@@ -1,0 +1,65 @@
+"""Choose M good and different outputs among any system's candidates."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+
+from .._errors import require
+from .._io.lines import STDIN, windows
+from .._io.output import file_or_stdout, refuse_overwriting
+from .._io.pools import PoolFiles
+from .._options.decoding import Selecting
+from .._options.running import ModelSettings
+from .._reports.terminal import progress_bar
+from . import arguments, records
+
+logger = logging.getLogger("headdiv_fairseq")
+
+EXAMPLES = (
+    "headdiv select samples.jsonl -m 5 --variety 0.3",
+    "headdiv select samples.txt --source input.en --pool 20 --pick mbr --metric chrf",
+    "headdiv select one.jsonl other.log --model google-t5/t5-small --source-lang en --target-lang de",
+)
+_SCORED_AT_ONCE = 64  # sentences
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="*",
+        default=[STDIN],
+        metavar="CANDIDATES",
+        help="JSONL, a fairseq log, a ||| n-best list or plain lines; several make one pool (default: standard input)",
+    )
+    parser.add_argument("--source", metavar="FILE", help="one sentence a line, if the candidates' files lack them")
+    parser.add_argument("--pool", type=arguments.positive, metavar="N", help="lines for each sentence in a plain file")
+    records.add_arguments(parser)
+    arguments.add_encoding(parser)
+    arguments.add_options(parser.add_argument_group("choosing (default: --variety 0.3)"), Selecting)
+    arguments.add_model(parser, role="scores the candidates too; {} (default: none)")
+    arguments.add_compute(parser)
+
+
+def run(args: Namespace) -> None:
+    from .._jobs.selecting import select_all
+
+    options, rescorer = Selecting.among(vars(args)), None
+    options.warn_of_idle_options()
+    inputs = [*args.files, args.source]
+    require(inputs.count(STDIN) <= 1, "standard input can be read only once")
+    for each in (ModelSettings.among(vars(args)), arguments.resources(args)) if args.model is None else ():
+        for option in each.changed():
+            logger.warning(f"{each.flag(option.name)} has no effect here: it needs --model")
+    refuse_overwriting([args.output or "-"], inputs + (arguments.model_folder(args).files() if args.model else []))
+    pools = PoolFiles(args.files, args.source, args.pool, args.encoding)
+    with file_or_stdout(args.output) as output:
+        if args.model is not None:
+            from .._jobs.rescoring import Rescorer
+
+            rescorer = Rescorer(arguments.open_model(args))
+        writer = records.Writer(output, args.format, options.outputs)
+        with progress_bar("sentences", hidden=output.isatty()) as progress:
+            for window in windows(pools, _SCORED_AT_ONCE if rescorer else 1):
+                for record in select_all(window, options, rescorer):
+                    writer.write(record)
+                output.flush()
+                progress.update(len(window))

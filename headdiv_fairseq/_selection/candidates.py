@@ -1,0 +1,62 @@
+"""A candidate is a text, with token scores where a model gave them. It is read as words, as a reader compares them."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import regex
+
+from .._words.scripts import UNSPACED
+from .._words.subwords import UNKNOWN
+
+# Unlike `re`, this library counts a combining vowel as part of its word.
+WORD = regex.compile(rf"(?:[^\W{UNSPACED}]+|{UNKNOWN})+|\S")
+_NOT_A_LETTER = regex.compile(r"[\W_]+")
+
+
+@dataclass(eq=False)
+class Candidate:
+    text: str
+    votes: float = 1.0  # its weight as a stand-in for a reference
+    pieces: Sequence[str] = ()  # what each token spells
+    scores: Sequence[float] = ()  # the log-probability of each of those, and last of the end mark
+
+    @property
+    def likelihood(self) -> float:
+        """The mean over its tokens; 0 without a model."""
+        return sum(self.scores) / max(len(self.scores), 1)
+
+    @cached_property
+    def gist(self) -> str:
+        return gist_of(self.text) or self.text
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+    @cached_property
+    def wording(self) -> set[str]:
+        return {word for word in self.words if word[0].isalnum()}
+
+    @cached_property
+    def word_scores(self) -> list[float]:
+        """A token counts for the word that it begins in. White space is not counted, since they differ in it."""
+        ends = list(accumulate(map(len, WORD.findall(self.text))))
+        *starts, spelt = accumulate((len(piece.strip()) for piece in self.pieces), initial=0)
+        totals = [0.0] * len(ends)
+        for start, score in zip(starts, self.scores, strict=False) if ends and spelt else ():
+            # A token that is half of a character spells more than the text has.
+            totals[min(bisect_right(ends, start * ends[-1] / spelt), len(ends) - 1)] += score
+        return totals
+
+
+def words_of(text: str) -> list[str]:
+    """Case-folded. Punctuation stands alone, and so does each character of a script without spaces."""
+    return [word.casefold() for word in WORD.findall(text)]
+
+
+def gist_of(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or punctuation."""
+    return str(_NOT_A_LETTER.sub("", text.casefold()))

@@ -1,0 +1,38 @@
+"""The terms that merit adds up. Each gives [n] for a pool, and a recipe gives it a weight."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .ngrams import Matrix
+from .pool import Pool
+
+Term = Callable[[Pool[Any]], Matrix]
+
+_LETTERS = (25, 40)  # of a very short sentence, whose variants tend to pad it, and of one whose variants drop words
+_REWARDS = (-0.5, 1.0)  # for length, at those two
+_LONGEST_REWARDED = 1.05  # times the typical candidate
+
+
+def agreement(pool: Pool[Any]) -> Matrix:
+    return pool.agreement
+
+
+def consensus(pool: Pool[Any]) -> Matrix:
+    return pool.consensus
+
+
+def likelihood(pool: Pool[Any]) -> Matrix:
+    return pool.likelihoods
+
+
+def length(pool: Pool[Any]) -> Matrix:
+    usual = max(len(pool.typical.gist), 1)
+    reward = np.interp(usual, _LETTERS, _REWARDS)
+    ratios = np.array([len(each.gist) for each in pool.candidates]) / usual
+    return np.asarray(np.minimum(reward * ratios, max(reward, 0) * _LONGEST_REWARDED))
+
+
+def repetition(pool: Pool[Any]) -> Matrix:
+    return pool.repetitions
