@@ -36,6 +36,7 @@ class Hypothesis:
     plain_scores: list[float] | None = None  # each token's log-probability under the unmanipulated model
     attention: Tensor | None = None  # [S, T] without padding; from the general path only
     origin: tuple[Strategy, int] | None = None  # the strategy and run that found it
+    letters: dict[int, str] | None = None  # by step, what its unknown tokens stand for
 
 
 Run = list[Hypothesis]  # what one run finished, best first

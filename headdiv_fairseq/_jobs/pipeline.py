@@ -2,6 +2,7 @@
 
 import logging
 import random
+from itertools import chain
 
 from .._decoding.algorithm import copy_heads
 from .._decoding.decoder import UNFINISHED
@@ -15,6 +16,7 @@ from .._options.decoding import Decoding
 from .._options.running import Resources, TextOptions
 from .._selection.translation import Translation
 from .._words.noise import control_noise
+from .letters import Letters
 from .paths import decoder_for
 from .recording import by_piece, copied_heads, record
 from .records import Record, Source
@@ -40,6 +42,8 @@ class Pipeline:
         self.window = options.window(self.decoder.path.max_tokens)
         self._warned = False
         self._noise = next((method.value for method in options.methods() if method.name == "noise"), None)
+        restores = model.folder.is_hub and self._noise is None and text.replace_unk is None and not text.pre_encoded
+        self._letters = Letters(model, self.decoder.path) if restores else None
 
     def translate(self, lines: list[Line]) -> list[Record]:
         """A sentence that cannot be translated has an error in its source, and costs the others nothing."""
@@ -49,6 +53,11 @@ class Pipeline:
         sources = [self._with_room(each) for each in sources]
         found = iter(self.decoder.find([self.model.source.ids(each.pieces) for each in sources if each.pieces]))
         pairs = [(each, next(found) if each.pieces else []) for each in sources]
+        if self._letters is not None:
+            ids = self.model.source.ids
+            self._letters.restore(
+                [(self.source_text(each), ids(each.pieces), list(chain(*runs))) for each, runs in pairs]
+            )
         return [(each.failed(UNFINISHED) if each.pieces and not runs else each, runs) for each, runs in pairs]
 
     def record(self, source: Source, runs: list[Run], options: Decoding | None = None) -> Record:

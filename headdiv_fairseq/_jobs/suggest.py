@@ -11,6 +11,7 @@ import torch
 from .._decoding.alternatives import AlternativesSearch, Question
 from .._decoding.cursors import Cursor, ReplayingCursor, TunedCursor
 from .._decoding.engine import Engine
+from .._decoding.requests import Hypothesis
 from .._decoding.rules import Rules
 from .._decoding.threads import host_threads, run_side_by_side
 from .._decoding.token_sets import TokenSets
@@ -20,6 +21,8 @@ from .._loading.model import Model
 from .._options.writing import Suggesting
 from .._words.scripts import UNSPACED
 from .._words.sentences import bare_word, has_letters
+from .._words.subwords import LOST_LETTER
+from .letters import Letters
 from .paths import path_for
 from .sources import SourceEncoder
 from .steer import one_sentence
@@ -49,6 +52,7 @@ class Suggester:
     def __init__(self, model: Model) -> None:
         self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model, long_lines="skip")
         self._text = model.speller().text
+        self._letters = Letters(model, self._path) if model.folder.is_hub else None
 
     def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
         threads = self.model.weights.resources.threads or host_threads()
@@ -60,15 +64,19 @@ class Suggester:
         limit = rules.length_limit(len(sentence.ids))
         rules.check_room(len(sentence.ids))
         forced, typed = self._split(prefix, limit)
+        letters = self._typed_letters(prefix, forced)
         question, suggestions = Question(forced, typed, sentence.word_of, options.m), []
         with self._cursor(sentence.ids, rules, forced) as cursor:
             found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
-        for each, score in found:
+        hypotheses = [Hypothesis([*forced, *each.tokens], score, [], letters=letters) for each, score in found]
+        if self._letters is not None:
+            self._letters.restore([(clean(text), sentence.ids, hypotheses)])
+        for (each, score), whole in zip(found, hypotheses, strict=True):
             assert each.word is not None
-            start = self._text([*forced, *each.tokens[: each.word.length]])
+            start = self._text(whole.tokens[: len(forced) + each.word.length], whole.letters)
             word = _last_word(start, clean(prefix)) if each.word.key else ""
             source = None if each.word.source is None else sentence.words[each.word.source]
-            suggestions.append(Suggestion(word, self._text([*forced, *each.tokens]), score, source))
+            suggestions.append(Suggestion(word, self._text(whole.tokens, whole.letters), score, source))
         return suggestions
 
     @contextmanager
@@ -89,6 +97,12 @@ class Suggester:
         bare = [bare_word(side.codec.detokenize(word)) for word in words]
         return _Sentence(side.ids(pieces), bare, [word_of[column] for column in side.columns(len(pieces))])
 
+    def _typed_letters(self, prefix: str, forced: list[int]) -> dict[int, str]:
+        steps = [step for step, token in enumerate(forced) if token == self.model.marks.unk]
+        gaps = self._letters.target.gaps(clean(prefix)) if steps and self._letters else []
+        require(len(gaps) == len(steps), "--prefix has text that the model cannot write")
+        return {step: gap.text for step, gap in zip(steps, gaps, strict=True)}
+
     def _split(self, prefix: str, limit: int) -> tuple[list[int], str]:
         """The tokens that are settled, and the text that the next ones must spell."""
         side, texts = self.model.target, self._token_sets.texts
@@ -96,22 +110,23 @@ class Suggester:
         require(len(prefix) < 100 * (limit + 1), too_long)
         pieces = side.codec.encode(clean(prefix))
         ids = side.bare_ids(pieces)
-        require(self.model.marks.unk not in ids, "--prefix has text that the model cannot write")
         require(len(ids) < limit, too_long)
         if not ids or prefix[-1].isspace():
             return ids, " " if ids and side.codec.word_starts else ""
         numbers = side.codec.word_numbers(pieces)
         settled = len(ids) - min(numbers.count(numbers[-1]), _OPEN_TOKENS)
+        settled = max([settled, *(step + 1 for step, token in enumerate(ids) if token == self.model.marks.unk)])
         typed = "".join(texts[token] for token in ids[settled:]).rstrip()
         return (ids, "") if "\ufffd" in typed else (ids[:settled], typed)
 
     @cached_property
     def _token_sets(self) -> TokenSets:
         side, marks = self.model.target, self.model.marks
-        silent = {*side.vocabulary.control, marks.unk, *marks.banned}
+        silent = {*side.vocabulary.control, *marks.banned}
         texts = [
             "" if token in silent else side.codec.spell(each) for token, each in enumerate(side.vocabulary.symbols)
         ]
+        texts[marks.unk] = LOST_LETTER if self._letters else ""
         size = self._path.networks[0].output.outputs if isinstance(self._path, Engine) else len(texts)
         device = self._path.device if isinstance(self._path, Engine) else torch.device("cpu")
         return TokenSets(texts[:size], size, marks.eos, device)

@@ -8,6 +8,7 @@ WORD_START = "\u2581"  # sentencepiece's mark
 CONTINUES = "@@"  # subword-nmt's and fastBPE's mark
 END_MARK = "</s>"
 UNKNOWN = "<unk>"
+LOST_LETTER = "\ufffd"  # for a hub model's unknown token that could not be spelt out
 _BYTE_RUN = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 _MANY_DOTS = re.compile(r"\.{200}")  # sacremoses takes quadratic time over one run of them
 _MOSES_TOKEN = re.compile(r"(?<!\S)(&apos;\w*|\w+&apos;|&quot;|@-@)(?!\S)")
