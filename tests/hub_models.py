@@ -1,5 +1,6 @@
 """A tiny random model and tokenizer of each hub family, built offline."""
 
+import contextlib
 import functools
 import io
 import json
@@ -8,10 +9,13 @@ import random
 import pytest
 import sentencepiece
 import torch
-import transformers
 from tokenizers import pre_tokenizers
 
-from headdiv_fairseq import HeaddivError, Translator
+from headdiv_fairseq import Translator
+from headdiv_fairseq._loading.hub.imports import import_transformers
+from headdiv_fairseq._loading.hub.location import HubOutOfReach
+
+transformers = import_transformers()
 
 WORDS = "the a cat dog bird sees likes finds small green house garden today never and".split()
 TEXTS = [
@@ -51,20 +55,25 @@ FAMILIES = {
 }
 
 
-def hub_translator(name, **options):
-    """On real weights, or a skip where they cannot be had."""
+@contextlib.contextmanager
+def skip_without_hub():
+    """Around the loading of real weights. A wrong name or a fault in loading still fails the test."""
     try:
-        return Translator(name, **options)
-    except HeaddivError as error:
-        if "the hub" not in str(error):
-            raise
+        yield
+    except HubOutOfReach as error:
         pytest.skip(f"the hub is out of reach: {error}")
 
 
-def make_hub_model(folder, family):
+def hub_translator(name, **options):
+    with skip_without_hub():
+        return Translator(name, **options)
+
+
+def make_hub_model(folder, family, **settings):
     folder.mkdir(parents=True, exist_ok=True)
     kind = "marian" if family.startswith("marian") else "t5" if family in ("flan-t5", "mt5", "madlad") else family
     tokenizer, config = globals()[f"_{kind}"](folder, family)
+    config.update(settings)
     torch.manual_seed(0)
     model = transformers.AutoModelForSeq2SeqLM.from_config(config)
     with torch.no_grad():
@@ -84,7 +93,7 @@ def make_hub_model(folder, family):
 
 
 @functools.cache
-def _trained(size=44, kind="unigram"):
+def trained(size=44, kind="unigram", **marks):
     rng, model = random.Random(size), io.BytesIO()
     lines = [" ".join(rng.choices([*WORDS, "translate English to German: French"], k=6)) for _ in range(200)]
     sentencepiece.SentencePieceTrainer.train(
@@ -94,6 +103,7 @@ def _trained(size=44, kind="unigram"):
         model_type=kind,
         minloglevel=2,
         num_threads=1,
+        **marks,
     )
     processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     return model.getvalue(), [(processor.id_to_piece(index), processor.get_score(index)) for index in range(3, size)]
@@ -105,12 +115,12 @@ def _vocabulary(path, symbols):
 
 
 def _model_file(path, size=44):
-    path.write_bytes(_trained(size)[0])
+    path.write_bytes(trained(size)[0])
     return str(path)
 
 
 def _pieces(size=44):
-    return [piece for piece, _ in _trained(size)[1]]
+    return [piece for piece, _ in trained(size)[1]]
 
 
 def _merges(start=""):
@@ -163,7 +173,7 @@ def _nllb(folder, family):
 
 def _mbart(folder, family):
     kind = transformers.MBartTokenizer if family == "mbart" else transformers.MBart50Tokenizer
-    tokenizer = kind(vocab=[(each, 0.0) for each in SPECIALS] + _trained()[1], src_lang="de_DE")
+    tokenizer = kind(vocab=[(each, 0.0) for each in SPECIALS] + trained()[1], src_lang="de_DE")
     return tokenizer, transformers.MBartConfig(
         vocab_size=len(tokenizer), scale_embedding=True, decoder_start_token_id=2, **SIZES
     )
@@ -197,7 +207,7 @@ def _fsmt(folder, family):
 
 def _t5(folder, family):
     tags = ["<2de>", "<2ja>"] * (family == "madlad")
-    vocabulary = [(each, 0.0) for each in ("<pad>", "</s>", "<unk>", *tags)] + _trained()[1]
+    vocabulary = [(each, 0.0) for each in ("<pad>", "</s>", "<unk>", *tags)] + trained()[1]
     tokenizer = transformers.T5Tokenizer(vocab=vocabulary, extra_ids=2)
     gated = {} if family == "t5" else {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
     return tokenizer, (transformers.MT5Config if family == "mt5" else transformers.T5Config)(

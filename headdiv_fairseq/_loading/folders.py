@@ -15,9 +15,11 @@ SETTINGS_FILE = "headdiv.json"
 SETTINGS_VERSION = 1
 DEFAULT_CHECKPOINT = "model.pt"
 HUB_CONFIG = "config.json"
+ADAPTER_CONFIG = "adapter_config.json"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _HUB_FILES = (".safetensors", ".bin", ".json", ".h5", ".msgpack")
+_TRAINER_STATE = re.compile(r"(.*[_-])?(optimizer|scheduler|scaler)([_-].*)?\.pt")
 _SUBWORD_NAME = re.compile(
     r".*\.(model|spm)(\.[\w-]+)?|(.*[._-])?(bpe)?codes?([._-].*)?|model\.[a-z]{2,3}([_-]\w+)?|bpe[._-]?\d+k?([._-]\w+)?",
     re.IGNORECASE,
@@ -42,7 +44,7 @@ class ModelFolder:
         name = os.path.expanduser(DEMO_MODEL if model is None else model)
         if os.path.isdir(name):
             folder = Path(name)
-            if (folder / HUB_CONFIG).is_file() and not any(folder.glob("*.pt")):
+            if _is_hub_folder(folder):
                 return cls(folder, [], given)
             settings = given.over(load_settings(folder))
             return cls(folder, _checkpoints_in(folder, settings), settings)
@@ -152,6 +154,14 @@ def _is_subword_name(name: str) -> bool:
 def _mentions(name: str, tags: tuple[str, ...]) -> bool:
     """As `en24k.code` and `spm.en_XX.model` mention en."""
     return any(re.search(rf"(?<![a-z]){re.escape(tag)}(?![a-z])", name, re.IGNORECASE) for tag in tags)
+
+
+def _is_hub_folder(folder: Path) -> bool:
+    """A fairseq folder may hold some config.json too, and transformers' Trainer leaves `*.pt` that are no models."""
+    return any((folder / name).is_file() for name in (HUB_CONFIG, ADAPTER_CONFIG)) and (
+        (folder / "trainer_state.json").is_file()
+        or all(_TRAINER_STATE.fullmatch(path.name) for path in folder.glob("*.pt"))
+    )
 
 
 def _is_hub_name(name: str) -> bool:

@@ -1,49 +1,101 @@
 """Match the language that a user names to one of a model's own codes."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from .._errors import HeaddivError
 
+# Codes of OPUS-MT and M2M-100 that are in no standard, and NLLB's only members of three macrolanguages.
+_ALIASES = {"pob": "pt-BR", "ns": "nso", "pbt": "ps", "fuv": "ff", "quy": "qu"}
+_NO_REGION = "XX"  # mBART's
+# Models and locales use either name of each pair.
+_SAME_LANGUAGE = {"no": "nb"}
+_SAME_SCRIPT = {"Hang": "Kore"}
+
+
+@dataclass(frozen=True)
+class _Code:
+    language: str  # its macrolanguage, where it is the usual member: zh for cmn
+    member: str
+    script: str | None
+    region: str | None
+    likely_script: str  # Hant for zh-TW
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.script or self.region)
+
+    @property
+    def tag(self) -> str:
+        return "-".join(filter(None, (_SAME_LANGUAGE.get(self.language, self.language), self.script, self.region)))
+
 
 def choose_language(given: str | None, offered: Collection[str], flag: str) -> str:
-    """`de` finds `deu_Latn` and `de_DE`; `zh-Hans` finds `zho_Hans`."""
+    """`de` finds `deu_Latn` and `de_DE`; `zh-TW` finds `zho_Hant`. Another language or script is never taken."""
     listed = ", ".join(sorted(offered))
     if given is None:
         if len(offered) == 1:
             return next(iter(offered))
         raise HeaddivError(f"this model needs {flag}; it offers {listed}")
-    found = [code for code in offered if _spelling(code) == _spelling(given)] or _same_language(given, offered)
-    if len(found) > 1:
+    # OPUS-MT has both pt_br and pt_BR.
+    for spell in (str, _spelling, lambda code: _spelling(code).lower()):
+        if spelt := [code for code in offered if spell(code) == spell(given)]:
+            return min(spelt)
+    found = _nearest(given, offered, is_read=flag == "--source-lang")
+    if len({_spelling(code).lower() for code in found}) > 1:
         raise HeaddivError(f"{flag} {given} is ambiguous; this model offers {', '.join(sorted(found))}")
     if not found:
         raise HeaddivError(f"{flag} {given} is not one of this model's; it offers {listed}")
-    return found[0]
+    return min(found)
 
 
 def plain_code(code: str) -> str:
     """`de` for `deu_Latn`, for the tools that split and tokenise text."""
-    return _parts(code)[0] or code
+    parsed = _parse(code)
+    return parsed.language if parsed else code
 
 
 def _spelling(code: str) -> str:
-    return code.strip("<>[]_").replace("-", "_").lower()
+    return code.strip("<>[]_").replace("-", "_")
 
 
-def _same_language(given: str, offered: Collection[str]) -> list[str]:
-    language, script, region = _parts(given)
-    parts = {code: _parts(code) for code in offered}
-    found = [
-        code for code, own in parts.items() if language and own[0] == language and own[1] in (script or own[1], None)
-    ]
-    return [code for code in found if region and parts[code][2] == region] or found
+def _nearest(given: str, offered: Collection[str], is_read: bool) -> list[str]:
+    if (wanted := _parse(given)) is None:
+        return []
+    names = {wanted.language, *(name for pair in _SAME_LANGUAGE.items() if wanted.language in pair for name in pair)}
+    same = {code: own for code in offered if (own := _parse(code)) and own.language in names}
+    found = [code for code, own in same.items() if wanted.is_bare or own.likely_script == wanted.likely_script]
+    if is_read and not found:  # a bare `zh` may read both scripts, but cannot be told which to write
+        found = [code for code, own in same.items() if own.is_bare]
+    ranks = {code: _rank(wanted, same[code]) for code in found}
+    return [code for code in found if ranks[code] == min(ranks.values())]
 
 
-def _parts(code: str) -> tuple[str | None, str | None, str | None]:
-    """Its language, script and region."""
+def _rank(wanted: _Code, own: _Code) -> tuple[int, ...]:
+    """Lower is nearer. What the user left open is not guessed, so `zh` ties between `zho_Hans` and `zho_Hant`."""
     import langcodes
 
+    return (
+        own.region != wanted.region,
+        langcodes.tag_distance(wanted.tag, own.tag) if wanted.region else 0,
+        own.region is not None,
+        (own.script is None) != wanted.is_bare,
+        own.member != wanted.member,
+    )
+
+
+def _parse(code: str) -> _Code | None:
+    import langcodes
+
+    spelt = _spelling(code).lower()
+    first = spelt.partition("_")[0]
     try:
-        tag = langcodes.Language.get(_spelling(code)).prefer_macrolanguage()
+        member = langcodes.Language.get(_ALIASES.get(first, first) + spelt.removeprefix(first))
     except ValueError:
-        return None, None, None
-    return tag.language, tag.script, tag.territory
+        return None
+    tag = member.prefer_macrolanguage()
+    if not tag.language:
+        return None
+    region = None if tag.territory == _NO_REGION else tag.territory
+    likely = str(tag.maximize().script)
+    return _Code(tag.language, str(member.language), tag.script, region, _SAME_SCRIPT.get(likely, likely))

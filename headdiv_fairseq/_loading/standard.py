@@ -15,6 +15,7 @@ from .._errors import require
 
 MOST_POSITIONS = 16_384  # of a model that claims no real limit
 _EPSILON = 1e-5
+_OUTPUT = "decoder.output_projection"
 _TANH_GELU = partial(F.gelu, approximate="tanh")
 
 ACTIVATIONS: dict[str, Transform] = {
@@ -55,7 +56,7 @@ class Tensors:
             and all(size in (None, real) for size, real in zip(shape, tensor.shape, strict=True))
         )
         require(fits, f"the model does not fit its own architecture: {name} is missing or has the wrong shape")
-        return self.named[name].detach().to(self.device, torch.float32)
+        return finite(name, self.named[name].detach().to(self.device, torch.float32))
 
     def table(self, name: str) -> Tensor:
         key = (self.named[name].data_ptr(), self.named[name].shape)
@@ -98,6 +99,17 @@ class Tensors:
         return next(depth for depth in range(len(self.named) + 1) if pattern.format(depth) not in self.named)
 
 
+def finite(name: str, tensor: Tensor) -> Tensor:
+    """Rounding to int8 would turn NaN into an ordinary number, and the outputs into quiet nonsense."""
+    least, most = map(float, tensor.aminmax()) if tensor.numel() else (0.0, 0.0)
+    may_ban = name == _OUTPUT + ".bias"  # minus infinity there rules a token out
+    require(
+        math.isfinite(most) and (may_ban or math.isfinite(least)),
+        f"the model's weights hold NaN or infinity, as after training that diverged: {name}",
+    )
+    return tensor
+
+
 def sinusoids(count: int, width: int, first: int) -> Tensor:
     """fairseq's positions, [count, width], of which the first token has number `first`."""
     rates = torch.exp(torch.arange(width // 2, dtype=torch.float32) * -(math.log(10_000) / (width // 2 - 1)))
@@ -123,7 +135,7 @@ def freeze(tensors: Tensors, encoder: Shape, decoder: Shape) -> Network:
             lambda x: project(norm(x)),
             decoder.heads,
         ),
-        tensors.linear("decoder.output_projection", inputs=getattr(project, "outputs", width), is_last=True),
+        tensors.linear(_OUTPUT, inputs=getattr(project, "outputs", width), is_last=True),
         tensors.device,
     )
 
@@ -145,7 +157,9 @@ def _embedding(tensors: Tensors, side: str, shape: Shape, width: int) -> _Embedd
     table = tensors.table(f"{side}.embed_tokens.weight")
     project = tensors.optional_linear(f"{side}.project_in_dim", table.size(1), width)
     require(project is not unchanged or table.size(1) == width, f"the {side}'s embeddings do not fit its layers")
-    positions = None if shape.positions is None else shape.positions.detach().to(tensors.device, torch.float32)
+    positions = shape.positions
+    if positions is not None:
+        positions = finite(f"{side}.embed_positions.weight", positions.detach().to(tensors.device, torch.float32))
     return _Embedding(
         table, shape.scale, project, positions, tensors.optional_norm(f"{side}.layernorm_embedding", width)
     )

@@ -2,8 +2,7 @@
 
 import pytest
 import torch
-import transformers
-from hub_models import FAMILIES, TEXTS, hub_translator, make_hub_model
+from hub_models import FAMILIES, TEXTS, hub_translator, make_hub_model, transformers
 
 from headdiv_fairseq import Translator
 from headdiv_fairseq._jobs.paths import decoder_for

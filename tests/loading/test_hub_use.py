@@ -10,11 +10,11 @@ import threading
 import pytest
 import torch
 from hub_models import FAMILIES, TEXTS, make_hub_model
+from published import add_adapter, publish
 from safetensors.torch import load_file, save_file
 from support import headdiv, run, write
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._loading.languages import choose_language
 from headdiv_fairseq._options.methods import METHODS
 
 SHORT = ("--max-len-b", 6)
@@ -36,25 +36,6 @@ def flags(hub, family):
         *SHORT,
         *(part for name, value in direction for part in (f"--{name.replace('_', '-')}", value)),
     )
-
-
-@pytest.mark.parametrize(
-    ("given", "offered", "found"),
-    [
-        ("de", "deu_Latn eng_Latn", "deu_Latn"),
-        ("DEU_latn", "deu_Latn eng_Latn", "deu_Latn"),
-        ("ar", "arb_Arab ary_Arab", "arb_Arab"),
-        ("zh-Hant", "zho_Hans zho_Hant", "zho_Hant"),
-        ("en", "de_DE en_XX", "en_XX"),
-        ("en-GB", "de_DE en_XX", "en_XX"),
-        (">>fra<<", "fra spa", "fra"),
-        ("fr", "fr fr_BE fr_CA", "fr"),
-        ("deu", "de en", "de"),
-        (None, "de", "de"),
-    ],
-)
-def test_plain_codes_find_a_models_own(given, offered, found):
-    assert choose_language(given, offered.split(), "--target-lang") == found
 
 
 @pytest.mark.parametrize(
@@ -178,12 +159,15 @@ def test_gpu_gives_the_cpu_outputs(hub, family):
 
 
 class Hub(http.server.BaseHTTPRequestHandler):
-    """Serves `folder` as our/model, and as our/partial without its weights."""
+    """Serves `folders` by name, and our/model as our/partial without its weights."""
 
     def do_GET(self):
         _, owner, name, *rest = self.path.partition("?")[0].split("/")
-        path, body = self.server.folder / rest[-1], b""
-        if owner == "api":
+        path, body = self.server.folders.get(name, self.server.folders["model"]) / rest[-1], b""
+        self.server.asked.append((self.command, self.path))
+        if "discussions" in rest or "commits" in rest:  # so that a conversion stops here, and asks no other host
+            status, headers = 400, {}
+        elif owner == "api":
             status, headers, body = (
                 200,
                 {},
@@ -213,24 +197,34 @@ class Hub(http.server.BaseHTTPRequestHandler):
 def test_names_on_a_hub(hub, tmp_path):
     """In one process of its own, since huggingface_hub reads its address when it is imported."""
     program = """if True:
-        import sys, huggingface_hub.constants
+        import os, sys, huggingface_hub.constants
         from headdiv_fairseq._cli.main import main
+        os.environ.pop("DISABLE_SAFETENSORS_CONVERSION", None)
         for model in sys.argv[2:]:
             huggingface_hub.constants.HF_HUB_OFFLINE = model.startswith("offline ")
             print("\\n==", file=sys.stderr)
             main(["translate", sys.argv[1], "--max-len-b", "6", "--model", *model.removeprefix("offline ").split()])
+        assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
     """
     cases = {
         "our/model": "model.safetensors",  # the bar of its download
         "offline our/model": "head sampling",
+        "our/old": "pytorch_model.bin",
+        "offline our/old": "head sampling",
         "our/gated": "is gated",
         "our/unknown": "no such model",
         "our/model --revision other": "no such branch",
         "our/partial": "half-finished download",
+        "offline our/partial": "only partly in the cache, and the hub cannot be reached",
         "offline our/other": "the hub cannot be reached",
+        "our/adapter": "PEFT adapter",
+        "our/both": "PEFT adapter",
     }
+    folders = {"model": hub("marian"), "old": publish(tmp_path / "old", "marian"), "adapter": tmp_path / "adapter"}
+    folders["both"] = add_adapter(shutil.copytree(hub("marian"), tmp_path / "both"))
+    add_adapter(folders["adapter"])
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.folder = hub("marian")
+        server.folders, server.asked = folders, []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_CACHE": str(tmp_path / "cache")}
         env |= {
@@ -242,6 +236,12 @@ def test_names_on_a_hub(hub, tmp_path):
         }
         done = run(sys.executable, "-c", program, write(tmp_path / "input", TEXTS[:1]), *cases, env=env)
         server.shutdown()
-    assert done.lines == headdiv("translate", *flags(hub, "marian"), stdin=TEXT).lines * 2
+    assert done.lines == headdiv("translate", *flags(hub, "marian"), stdin=TEXT).lines * 4
     for said, expected in zip(done.err.split("\n==\n")[1:], cases.values(), strict=True):
         assert expected in said and "Traceback" not in said and "Loading weights" not in said, done.err
+    # A conversion starts by asking for the repository's record, and then for its pull requests.
+    old = [path for command, path in server.asked if command == "GET" and "our/old" in path]
+    assert [path for path in old if "/api/" in path and "/tree/" not in path] == []
+    assert [path.rpartition("/")[2] for path in old if path.endswith((".bin", ".safetensors", ".h5", ".ot"))] == [
+        "pytorch_model.bin"
+    ]

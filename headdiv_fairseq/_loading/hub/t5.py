@@ -12,7 +12,7 @@ from ..._decoding.network import Block, Encoder, Layer, Network, Norm, Stack, Tr
 from ..._errors import require
 from ..._options.running import ModelSettings
 from ..languages import choose_language
-from ..standard import ACTIVATIONS, Tensors
+from ..standard import ACTIVATIONS, Tensors, finite
 from .family import Direction, Family
 
 _TRAINED_LENGTH = 512
@@ -79,7 +79,7 @@ class T5(Family):
             [self._layer(tensors, f"{side}.block.{depth}.layer", side == "decoder") for depth in range(count)],
             self._norm(tensors, f"{side}.final_layer_norm"),
             self.heads,
-            bias.detach().to(tensors.device).contiguous(),
+            finite(f"{side}.relative_attention_bias", bias.detach().to(tensors.device).contiguous()),
         )
 
     def _layer(self, tensors: Tensors, name: str, in_decoder: bool) -> Layer:

@@ -10,22 +10,33 @@ from ..._words.vocabulary import Vocabulary
 from ..languages import choose_language
 from .family import Direction, Family
 
+_TAG = re.compile(r"[a-z]{2,3}_[A-Z]\w+")
+
 
 class _Tagged(Family):
     norm_first = True
 
     @cached_property
     def tags(self) -> dict[str, int]:
-        if hasattr(self.tokenizer, "lang_token_to_id"):  # M2M-100's lie beyond its vocabulary
-            found = {token.strip("_"): index for token, index in self.tokenizer.lang_token_to_id.items()}
-        else:
-            codes = (token for token in self.tokenizer.get_added_vocab() if re.fullmatch(r"[a-z]{2,3}_[A-Z]\w+", token))
-            found = {code: self.tokenizer.convert_tokens_to_ids(code) for code in codes}
-        return {code: index for code, index in found.items() if index < self.config.vocab_size}
+        found = self._tag_symbols.items()
+        return {symbol.strip("_"): index for symbol, index in found if index < self.config.vocab_size}
+
+    @cached_property
+    def _tag_symbols(self) -> dict[str, int]:
+        tokenizer = self.tokenizer
+        if hasattr(tokenizer, "lang_token_to_id"):  # M2M-100's lie beyond its vocabulary
+            return dict(tokenizer.lang_token_to_id)
+        found = {symbol: index for symbol, index in tokenizer.get_vocab().items() if _TAG.fullmatch(symbol)}
+        if found or type(tokenizer).__name__ != "NllbTokenizer":
+            return found
+        # transformers drops NLLB's tags when it reads a sentencepiece model alone. They follow its pieces.
+        from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
+
+        return {code: index for index, code in enumerate(FAIRSEQ_LANGUAGE_CODES, tokenizer.vocab_size)}
 
     @cached_property
     def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
-        indices = self.tokenizer.get_vocab() | getattr(self.tokenizer, "lang_token_to_id", {})
+        indices = self.tokenizer.get_vocab() | self._tag_symbols
         vocabulary = self.vocabulary(indices).with_tags(
             symbol for symbol in indices if indices[symbol] in self._tag_ids
         )

@@ -1,6 +1,7 @@
 """A hub model behind the same `Model` that a fairseq checkpoint fills."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..._decoding.network import Network
@@ -13,6 +14,7 @@ from ..model import Model, Side, Weights
 from . import bart, fsmt, marian, t5, tagged
 from .family import Family
 from .fetch import fetch
+from .punctuation import with_plain_punctuation
 
 FAMILIES: dict[str, type[Family]] = {  # by the model_type of config.json
     "marian": marian.Marian,
@@ -38,7 +40,12 @@ class HubWeights(Weights):
                 f"{flag} means nothing for a hub model, which brings its own tokenizer and code",
             )
         require(not resources.general, "--general runs fairseq's own decoder, which a hub model does not have")
-        fetched = fetch(folder, FAMILIES)
+        fetched = fetch(
+            folder.path,
+            "AutoModelForSeq2SeqLM",
+            revision=folder.settings.revision,
+            check=partial(_check_family, folder),
+        )
         self._model, self._commit = fetched.model, fetched.commit
         self._family = FAMILIES[fetched.model.config.model_type](fetched.model, fetched.tokenizer)
         self.heads, self.max_positions = self._family.heads, (self._family.max_positions,) * 2
@@ -60,10 +67,11 @@ class HubWeights(Weights):
         pad = target.indices.get(family.tokenizer.pad_token)
         banned = (*([] if pad in (None, family.eos) else [pad]), *range(len(target), self._rows[1]))
         codecs = family.codecs(bool(prompt))
+        reader = with_plain_punctuation(codecs[0], source)
         settled = replace(settings, source_lang=way.languages[0], target_lang=way.languages[1], revision=self._commit)
         return Model(
             self,
-            Side(source, codecs[0], way.before + prompt, way.after),
+            Side(source, reader, way.before + prompt, way.after),
             Side(target, codecs[1], (), (family.eos,)),
             Conventions(way.start, family.eos, target.unk, banned, self.max_positions[1] + 1 - len(way.start)),
             replace(self.folder, settings=settled),
@@ -73,3 +81,14 @@ class HubWeights(Weights):
         if self._commit is None:
             return {"model_sha256": hash_files(sorted(self.folder.files())), "prompt": settings.prompt}
         return {"model": str(self.folder.path), "revision": self._commit, "prompt": settings.prompt}
+
+
+def _check_family(folder: ModelFolder, config: dict[str, Any]) -> None:
+    name, kind, classes = folder.path, config["model_type"], str(config.get("architectures"))
+    is_decoder_only = "CausalLM" in classes or "LMHeadModel" in classes
+    require(
+        not is_decoder_only, f"{name} is a decoder-only model ({kind}), which has no attention over a source to sample"
+    )
+    require(
+        kind in FAMILIES, f"{name} is of the family {kind}, which is not supported; these are: {', '.join(FAMILIES)}"
+    )

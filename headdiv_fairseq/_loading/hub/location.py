@@ -1,0 +1,97 @@
+"""Where a model's files lie: in a folder, or at one commit in the hub's cache."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+from ..._errors import HeaddivError, first_line, refuse_lfs_pointer, require
+from ..._options.running import ModelSettings
+from ..folders import ADAPTER_CONFIG, HUB_CONFIG, ModelFolder
+
+
+class HubOutOfReach(HeaddivError):
+    """Nothing is known to be wrong with the model: the hub gave no answer about it."""
+
+
+@dataclass(frozen=True)
+class Location:
+    name: str  # for transformers, and for messages
+    folder: Path  # of a name, what has been downloaded so far
+    commit: str | None  # None for a folder
+
+    def out_of_reach(self) -> HubOutOfReach | None:
+        """After a failure, since transformers reports a file that it could not ask for as one that does not exist."""
+        if self.commit is not None:
+            try:
+                get_hf_file_metadata(hf_hub_url(self.name, HUB_CONFIG, revision=self.commit))
+            except Exception as error:  # its HTTP client's own
+                return HubOutOfReach(
+                    f"{self.name} is only partly in the cache, and the hub {_why(error)}: the same command resumes it"
+                )
+        return None
+
+
+def locate(name: str, revision: str | None, flag: str) -> Location:
+    """Of a name, this downloads config.json."""
+    if not os.path.isdir(folder := os.path.expanduser(name)):
+        config = _download_config(name, revision, flag)
+        _refuse_adapter(name, _is_published(name, ADAPTER_CONFIG, config.parent.name))
+        return Location(name, config.parent, config.parent.name)
+    require(revision is None, f"--revision is for a name on the hub, and {name} is a folder")
+    _refuse_adapter(name, Path(folder, ADAPTER_CONFIG).is_file())
+    require(Path(folder, HUB_CONFIG).is_file(), _no_config(name))
+    for path in ModelFolder(Path(folder), [], ModelSettings()).files():
+        refuse_lfs_pointer(path)
+    return Location(folder, Path(folder), None)
+
+
+def _download_config(name: str, revision: str | None, flag: str) -> Path:
+    neither = f"{flag} {name} is no file or folder here, and"
+    try:
+        return Path(hf_hub_download(name, HUB_CONFIG, revision=revision))
+    except errors.GatedRepoError:
+        raise HeaddivError(
+            f"{name} is gated: accept its terms on its page of the hub, and run `hf auth login`"
+        ) from None
+    except errors.RevisionNotFoundError:
+        raise HeaddivError(f"--revision {revision}: {name} has no such branch, tag or commit") from None
+    except errors.HFValidationError:
+        raise HeaddivError(f"{neither} no model on the hub can have that name") from None
+    except errors.RepositoryNotFoundError:
+        raise HeaddivError(f"{neither} the hub has no such model (for a private one, run `hf auth login`)") from None
+    except errors.LocalEntryNotFoundError as error:
+        raise HubOutOfReach(f"{neither} it is not in the cache, and the hub {_why(error.__cause__)}") from None
+    except errors.EntryNotFoundError:
+        _refuse_adapter(name, _is_published(name, ADAPTER_CONFIG, revision))
+        raise HeaddivError(_no_config(name)) from None
+    except Exception as error:  # its HTTP client's own
+        if isinstance(error, OSError) and error.filename:
+            raise HeaddivError(f"the cache of hub models cannot be written ({error}): see HF_HOME") from error
+        raise HubOutOfReach(f"{neither} the hub cannot be reached or refused it ({first_line(error)})") from error
+
+
+def _why(error: BaseException | None) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return f"refused it (HTTP {status})" if status else "cannot be reached"
+
+
+def _no_config(name: str) -> str:
+    return f"{name} has no {HUB_CONFIG}, so it is not a transformers model"
+
+
+def _is_published(name: str, file: str, revision: str | None) -> bool:
+    with suppress(errors.EntryNotFoundError, errors.HfHubHTTPError):
+        return bool(hf_hub_download(name, file, revision=revision))
+    return False
+
+
+def _refuse_adapter(name: str, has_one: bool) -> None:
+    """Without peft, transformers would run the base model alone and say nothing."""
+    require(
+        not has_one,
+        f"{name} holds a LoRA or other PEFT adapter ({ADAPTER_CONFIG}), which is not applied: "
+        "merge it with peft's merge_and_unload(), and save the model and its tokenizer in a new folder",
+    )
