@@ -6,6 +6,7 @@ dependencies:
   - python=3.10
   - fairseq=0.12.3
   - pytorch>=2.6=cpu*  # for a GPU, write cuda* in place of cpu*
+  - protobuf
   - sacrebleu>=2.4,<2.7
   - sentencepiece
   - pip

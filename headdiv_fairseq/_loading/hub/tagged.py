@@ -32,7 +32,8 @@ class _Tagged(Family):
         # transformers drops NLLB's tags when it reads a sentencepiece model alone. They follow its pieces.
         from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
-        return {code: index for index, code in enumerate(FAIRSEQ_LANGUAGE_CODES, tokenizer.vocab_size)}
+        found = {code: index for index, code in enumerate(FAIRSEQ_LANGUAGE_CODES, tokenizer.vocab_size)}
+        return found if max(found.values()) < self.config.vocab_size else {}
 
     @cached_property
     def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
