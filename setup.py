@@ -44,6 +44,11 @@ setup(
         'fairseq>=0.12.2,<0.13; python_version < "3.11"',
         "torch>=2.6",
         "transformers>=5.20,<6",
+        "huggingface_hub>=1.31",
+        "protobuf",  # for tokenizers that come without tokenizer.json, as mBART-50's does
+        "babel>=2.14",
+        "unicode-rbnf>=2.4",
+        "regex",
         "emoji",
         "langcodes",
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.

@@ -12,8 +12,8 @@ import torch
 from tokenizers import pre_tokenizers
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._loading.hub.imports import import_transformers
 from headdiv_fairseq._loading.hub.location import HubOutOfReach
+from headdiv_fairseq._transformers import import_transformers
 
 transformers = import_transformers()
 

@@ -11,8 +11,8 @@ from .._decoding.requests import Hypothesis, SearchPath
 from .._decoding.rules import Rules
 from .._loading.model import Model, Side
 from .._metrics.scripts import with_commas_below
-from .._words.sentences import plain_language
 from .._options.decoding import SearchOptions
+from .._words.sentences import plain_language
 from .._words.subwords import LOST_LETTER, UNKNOWN
 from .recording import by_piece, record
 

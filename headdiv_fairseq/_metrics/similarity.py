@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from statistics import fmean
 
 from .._errors import HeaddivError, first_line, require
+from .._transformers import import_transformers
 from .._words.subwords import merge_pieces
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -19,6 +20,7 @@ class Similarity:
     def __init__(self, model: str = DEFAULT_MODEL, device: str | None = None) -> None:
         is_path = not model or model.startswith((".", "/", "~")) or os.path.exists(model)
         require(not is_path or os.path.isdir(model), f"--similarity takes a model's name or folder, not '{model}'")
+        import_transformers()
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError:

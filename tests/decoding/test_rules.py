@@ -4,8 +4,8 @@ import math
 
 import pytest
 import torch
+from hub_models import transformers
 from support import WORDS, headdiv, sentences
-from transformers import LogitsProcessorList, NoBadWordsLogitsProcessor, NoRepeatNGramLogitsProcessor
 
 from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._io.lines import Line
@@ -33,13 +33,13 @@ def words(found):
 def test_transformers_processor_bans_a_word_under_every_method(translator, options):
     before = [each for each in words(translator.translate(TEXTS, max_len_b=5, **options)) if each in WORDS]
     usual = max(sorted(before), key=before.count)
-    ban = NoBadWordsLogitsProcessor([[4 + WORDS.index(usual)]])
+    ban = transformers.NoBadWordsLogitsProcessor([[4 + WORDS.index(usual)]])
     after = words(translator.translate(TEXTS, max_len_b=5, logits_processor=[ban], **options))
     assert after and usual not in after
 
 
 def test_a_processor_sees_the_tokens_so_far(translator):
-    theirs = LogitsProcessorList([NoRepeatNGramLogitsProcessor(2)])
+    theirs = transformers.LogitsProcessorList([transformers.NoRepeatNGramLogitsProcessor(2)])
     found = translator.translate(TEXTS, max_len_b=8, logits_processor=theirs)
     assert (
         found

@@ -181,7 +181,7 @@ def test_refusals(paraphrase, tiny, demo, tmp_path):
 
 @pytest.mark.large
 def test_real_models(tmp_path):
-    hub_translator("google/flan-t5-base")
+    hub_translator("google/flan-t5-base"), hub_translator("google-t5/t5-small")
     original = "The company did not sell 300 cars to {name}."
     table = write(tmp_path / "in.csv", ["id,text", f"007,{original}"])
     models = "--model google-t5/t5-small --source-lang en --via de --back-model google/flan-t5-base -m 2".split()

@@ -27,7 +27,7 @@ class Pair:
         sources = [self.model.source.ids(self.model.source.codec.encode(text)) for text in texts]
         assert sources == self.tokenizer([self.prompt + text for text in texts])["input_ids"]
         decoder = decoder_for(self.model, Decoding(m=1, min_len=0, max_len_b=self.longest, **options))
-        return [outputs[0] for outputs in decoder.pick(decoder.find(sources))]
+        return [runs[0][0] for runs in decoder.find(sources)]
 
     def generate(self, texts, beam):
         inputs = self.tokenizer([self.prompt + text for text in texts], padding=True, return_tensors="pt")
@@ -139,4 +139,4 @@ def test_real_weights(name, direction, prompt, forced):
     plain = real.assert_agree(NEWS, 3)
     real.assert_agree(NEWS, 1, head=1)
     expected = {"de": "Zentralbank", "fr": "banque"}.get(direction.get("target_lang"), "bank")
-    assert expected.lower() in real.model.text_of(plain[0].tokens).lower()
+    assert expected.lower() in real.model.speller().text(plain[0].tokens).lower()

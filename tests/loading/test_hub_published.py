@@ -14,9 +14,8 @@ from published import CODES, add_adapter, publish, write_json
 from safetensors.torch import load_file, save_file
 from support import headdiv
 
-from headdiv_fairseq import HeaddivError, Translator
+from headdiv_fairseq import HeaddivError, Translator, _transformers
 from headdiv_fairseq._loading.folders import ModelFolder
-from headdiv_fairseq._loading.hub import imports
 from headdiv_fairseq._loading.hub.fetch import fetch
 from headdiv_fairseq._options.running import ModelSettings
 
@@ -97,7 +96,7 @@ def test_tags_have_fairseqs_numbers(published, family, saved_by):
     words = [index + 1 for index in pieces.encode(TEXTS[0])]
     expected = ([*words, 2, source], (target,)) if family == "mbart" else ([source, *words, 2], (2, target))
     assert (model.source.ids(model.source.codec.encode(TEXTS[0])), model.marks.start) == expected
-    assert model.text_of([*tags.values(), *words]) == TEXTS[0]
+    assert model.speller().text([*tags.values(), *words]) == TEXTS[0]
 
 
 def test_a_script_that_the_model_lacks_is_refused(published):
@@ -222,7 +221,7 @@ def test_a_broken_torchaudio_is_hidden_from_the_releases_that_import_it(tmp_path
     monkeypatch.setitem(sys.modules, "torchaudio", None)  # so that it is put back
     del sys.modules["torchaudio"]
     monkeypatch.setattr(metadata, "version", lambda name: version)
-    imports.import_transformers()
+    _transformers.import_transformers()
     assert (util.find_spec("torchaudio") is None) == is_hidden
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 
 from ..._errors import HeaddivError, require
+from ..._transformers import import_transformers
 from ..folders import HUB_CONFIG
 from .faults import tokenizer_fault, weights_fault
-from .imports import import_transformers
 from .location import Location, locate
 
 _quiet = threading.Lock()
