@@ -1,9 +1,13 @@
-"""Follow each row of a text file, CSV, TSV or JSONL with paraphrases of it, made by a round trip."""
+"""Follow each row of a text file, CSV, TSV, JSON or JSONL with paraphrases of it, made by a round trip."""
 
-from argparse import ArgumentParser, Namespace
+import logging
+import re
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from itertools import chain, islice
+from typing import IO
 
 from .._errors import require
+from .._io.characters import printable
 from .._io.datasets import open_dataset
 from .._io.lines import STDIN, Line
 from .._io.output import file_or_stdout, refuse_overwriting
@@ -28,7 +32,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--column",
         type=arguments.typed_text,
-        help="the name of the text's column or key; its number if there is no header",
+        help="the name of the text's column or key, or the column's number from 1",
+    )
+    parser.add_argument(
+        "--delimiter", type=_delimiter, metavar="CHAR", help="between a table's cells, such as ';' or tab"
+    )
+    parser.add_argument(
+        "--header",
+        action=BooleanOptionalAction,
+        help="whether a row names the table's columns (default: yes, unless --column is a number)",
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
     arguments.add_encoding(parser)
@@ -49,7 +61,7 @@ def run(args: Namespace) -> None:
     if args.back_model is not None:
         folders.append(ModelFolder.find(args.back_model, ModelSettings()))
     refuse_overwriting([args.output or "-"], [args.file, *(path for folder in folders for path in folder.files())])
-    dataset = open_dataset(args.file, args.column, args.output, args.encoding)
+    dataset = open_dataset(args.file, args.column, args.output, args.encoding, args.delimiter, args.header)
     rows = dataset.rows()
     rows = chain(list(islice(rows, _CHECKED_FIRST)), rows)  # a bad file is refused before the models load
     with file_or_stdout(args.output) as output:
@@ -62,12 +74,27 @@ def run(args: Namespace) -> None:
             torch.set_num_threads(resources.threads)
         out, *back = (load_weights(folder, resources) for folder in folders)
         paraphraser = Paraphraser(*directions(out, next(iter(back), None), None, options), options)
-        output.write(dataset.head)
+        _write(output, dataset.head)
         with progress_bar("rows", hidden=output.isatty()) as progress:
             while window := list(islice(rows, ROWS_AT_ONCE)):
                 made = paraphraser.paraphrase([Line(row.line, row.text) for row in window])
                 for row, own in zip(window, made, strict=True):
-                    output.write(row.written + "".join(row.with_text(each.text) for each in own))
+                    _write(output, row.written + "".join(row.with_text(each.text) for each in own))
                 output.flush()
                 progress.update(len(window))
+        _write(output, dataset.tail)
     paraphraser.log_report()
+    for note in dataset.notes():
+        logging.getLogger("headdiv_fairseq").info(note)
+
+
+def _delimiter(typed: str) -> str:
+    text = "\t" if typed.lower() in ("tab", r"\t") else arguments.typed_text(typed)
+    if len(text) != 1 or text.isalnum() or text in '" \r\n':
+        raise ArgumentTypeError(f"must be tab or one sign such as ';', and not a space or a double quote: {text!r:.40}")
+    return text
+
+
+def _write(output: IO[str], text: str) -> None:
+    """A file gets the cells as they are, but a terminal would obey their control characters."""
+    output.write("\n".join(map(printable, re.split(r"\r\n?|\n", text))) if output.isatty() else text)

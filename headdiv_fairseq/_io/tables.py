@@ -69,6 +69,10 @@ def _as_text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
+def is_a_formula(text: str) -> bool:
+    """Whether a spreadsheet would run this cell."""
+    return text.startswith(("=", "+", "-", "@", "\t", "\r"))
+
+
 def not_a_formula(text: str) -> str:
-    """A spreadsheet would run a cell that starts with one of these."""
-    return ("'" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else "") + printable(text)
+    return "'" * is_a_formula(text) + printable(text)

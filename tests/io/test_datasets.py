@@ -12,11 +12,12 @@ from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._io.datasets import open_dataset
 
 
-def copied(tmp_path, name, content, column="text", new=str.upper, output=None, encoding=None):
+def copied(tmp_path, name, content, column="text", new=str.upper, output=None, **flags):
     path = tmp_path / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    dataset = open_dataset(path, column, output, encoding)
-    return dataset.head + "".join(r.written + (r.with_text(new(r.text)) if r.text else "") for r in dataset.rows())
+    dataset = open_dataset(path, column, output, **flags)
+    rows = (row.written + (row.with_text(new(row.text)) if row.text else "") for row in dataset.rows())
+    return dataset.head + "".join(rows) + dataset.tail
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,13 @@ def copied(tmp_path, name, content, column="text", new=str.upper, output=None, e
         ("a.tsv", 'text\tn\n"a" b\t1\n', 'text\tn\tsource_row\n"a" b\t1\t1\n"A" B\t1\t1\n'),
         ("a.txt", 'text\tn\n"a\nb"\t1\n', 'text\tn\tsource_row\n"a\nb"\t1\t1\n"A B"\t1\t1\n'),
         ("a.txt", "text\tn\r\nä\t1\r\n".encode("utf-16"), "\ufefftext\tn\tsource_row\r\nä\t1\t1\r\nÄ\t1\t1\r\n"),
+        ("a.csv", ",text\n0,a\n", ",text,source_row\n0,a,1\n0,A,1\n"),
+        ("a.json", "[ ]\n", "[ ]\n"),
+        (
+            "a",
+            '[{"text":"a","n":1.10},{}]',
+            '[{"text":"a","n":1.10,"source_row":1},{"text":"A","n":1.10,"source_row":1},{}]',
+        ),
         ("a.CSV.gz", gzip.compress(b"text,n\na,1\n"), "text,n,source_row\na,1,1\nA,1,1\n"),
         (
             "a.jsonl",
@@ -63,6 +71,37 @@ def test_plain_lines_and_files_without_a_header(tmp_path):
     assert copied(tmp_path, "a.csv", b"text\n\xe4\n", encoding="cp1252") == "\ufefftext,source_row\nä,1\nÄ,1\n"
 
 
+@pytest.mark.parametrize(
+    ("content", "column", "flags", "expected"),
+    [
+        ("1,a\n2,2\n", "2", {}, "1,a,1\n1,A,1\n2,2,2\n2,2,2\n"),
+        ("x;a, b\n;\n\ny;c\n", "2", {}, "x;a, b;1\nx;A, B;1\n;;\n\ny;c;2\ny;C;2\n"),
+        ('x,"a;\nb"\ny,c\n', "2", {}, 'x,"a;\nb",1\nx,"A; B",1\ny,c,2\ny,C,2\n'),
+        ("x;a, b\n", "2", {"delimiter": ";"}, "x;a, b;1\nx;A, B;1\n"),
+        ("id:text\nx:a\n", "text", {"delimiter": ":"}, "id:text:source_row\nx:a:1\nx:A:1\n"),
+        ("List,\nid,q\nx,a\n", "2", {"header": True}, "List,\nid,q,source_row\nx,a,1\nx,A,1\n"),
+        ("0,1\nx,a\n", "1", {"header": True}, "0,1,source_row\nx,a,1\nx,A,1\n"),
+        ("a,1\n", "1", {"header": False}, "a,1,1\nA,1,1\n"),
+        ("id,2024\nx,a\n", "2024", {}, "id,2024,source_row\nx,a,1\nx,A,1\n"),
+        ("a\nb\n", None, {"header": False}, "a,1\nA,1\nb,2\nB,2\n"),
+        ("q\na\nb, c\n", None, {}, 'q,source_row\na,1\nA,1\n"b, c",2\n"B, C",2\n'),
+    ],
+)
+def test_separators_and_headers(tmp_path, content, column, flags, expected):
+    assert copied(tmp_path, "a.csv", content, column, **flags) == expected
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2, "\t"])
+def test_a_json_array_keeps_its_layout(tmp_path, indent):
+    rows = [{"text": "a ]", "tags": [{"text": "}"}]}, {"text": None}, {"id": 3, "text": "b"}]
+    first, second, third = ({**row, "source_row": number} for number, row in enumerate(rows, 1))
+    expected = [first, first | {"text": "A ]"}, second, third, third | {"text": "B"}]
+    written = copied(tmp_path, "a.json", json.dumps(rows, indent=indent), output="b.json")
+    assert json.loads(written) == expected and (indent is None or written == json.dumps(expected, indent=indent))
+    with pytest.raises(HeaddivError, match="name it .json,"):
+        copied(tmp_path, "a.json", json.dumps(rows), output="b.jsonl")
+
+
 @pytest.mark.parametrize("start", "=+-@")
 def test_new_text_starts_no_formula_and_old_text_stays(tmp_path, start):
     lines = copied(tmp_path, "a.csv", "text,n\n=a,-1\n", new=lambda _: start + "b").splitlines()
@@ -80,7 +119,14 @@ def test_new_text_starts_no_formula_and_old_text_stays(tmp_path, start):
         ("a.csv", b"id,text\n1,\xe4\n", "text", "line 2 .* --encoding"),
         ("a.csv", "", "text", "empty"),
         ("a.csv", "a,b\n", "3", "2 columns, not 3"),
-        ("a.json", '[{"text": "a"}]', "text", "line 1 is not a JSON object"),
+        ("a.csv", "x;Tea, please\ny;No, thanks\n", "2", "separator .* unclear.* --delimiter"),
+        ("a.csv", "Tea, please\nNo\nYes, yes, yes\n", "1", "--delimiter"),
+        ("a.csv", "id;text;n,text\n1;a;2\n", "text", "--delimiter"),
+        ("a.csv", "0,1\nx,a\n", "1", "--header .* --no-header"),
+        ("a.csv", "Report\nid;text\n1;a\n", None, "--column; it has id, text"),
+        ("a.json", '{\n"rows": []\n}', "text", "line 1 is not a JSON object.* array"),
+        ("a.json", '[\n{"text": "a"},\n"b"]', "text", "line 3 has an item that is not"),
+        ("a.json", '[\n{"text": "a"}\n{"text": "b"}]', "text", "line 3 is not valid JSON"),
         ("a.jsonl", '{"a": "x", "b": 1}', "text", "it has a, b"),
         ("a.jsonl", '{"text": 1}', "text", "not text"),
         ("a.jsonl", '{"text": "\\ud83d"}', "text", "half"),

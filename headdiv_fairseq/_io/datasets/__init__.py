@@ -1,5 +1,6 @@
-"""Files of rows that are written again with more rows: plain lines, CSV, TSV and JSONL, each in its own dialect."""
+"""Files of rows that are written again with more rows: plain lines, CSV, TSV and JSON, each in its own dialect."""
 
+import re
 from itertools import chain, islice
 from pathlib import Path
 
@@ -7,36 +8,53 @@ from ..._errors import require
 from ..lines import display_name, stream_exact_lines
 from .base import Dataset, Row
 from .delimited import Delimited
-from .jsonl import JsonLines
+from .layout import find_layout
+from .objects import JsonArray, JsonLines
 from .plain import PlainLines
 
 __all__ = ["Dataset", "Row", "open_dataset"]
 
-_FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+_FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+_JSON = ("json", "jsonl")
 _SAMPLE_LINES = 200
 
 
 def open_dataset(
-    path: str | Path, column: str | None, output: str | Path | None, encoding: str | None = None
+    path: str | Path,
+    column: str | None,
+    output: str | Path | None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
 ) -> Dataset:
-    """Reads only the file's start. Its name gives its format; otherwise it is plain lines, unless a column is named."""
+    """Reads only the start of any file but a JSON array. It is plain lines unless its name or a column says more."""
     name, kind, wanted = display_name(path), _format_of(path), _format_of(output or "")
     lines = stream_exact_lines(path, encoding)
     sample = list(islice(lines, _SAMPLE_LINES))
     has_mark = "".join(sample[:1]).startswith("\ufeff")
     sample[:1] = [line.removeprefix("\ufeff") for line in sample[:1]]
-    everything, first = chain(sample, lines), next(filter(None, map(str.strip, sample)), "")
+    everything, start = chain(sample, lines), "".join(sample).lstrip()
+    is_plain = kind is None and column is None
+    is_json = kind in _JSON or (kind is None and not is_plain and bool(re.match(r"\{|\[\s*[{\]]", start)))
+    for flag, value in (("--delimiter", delimiter), ("--header" if header else "--no-header", header)):
+        reading = "JSON" if is_json else "plain lines unless --column is given"
+        require(value is None or not (is_plain or is_json), f"{flag} is for CSV and TSV, and {name} is {reading}")
     dataset: Dataset
-    if not first or (kind is None and column is None):
-        require(first or kind is None or kind == "jsonl", f"{name} is empty: a table needs a header")
-        dataset = PlainLines(everything, wanted if first else None)
-    elif kind == "jsonl" or (kind is None and first.startswith("{")):
-        require(wanted in (None, "jsonl"), f"{name} is JSONL, and so is the output: name it .jsonl, not {output}")
+    if is_plain or not start:
+        require(start or kind in (None, *_JSON), f"{name} is empty: a table needs a header")
+        dataset = PlainLines(everything, ("jsonl" if wanted in _JSON else wanted) if start else None)
+    elif is_json and start.startswith("["):
+        is_fitting = wanted in (None, "json", kind)
+        require(is_fitting, f"{name} is a JSON array, and so is the output: name it .json, not {output}")
+        dataset = JsonArray(name, "".join(everything), column)
+    elif is_json:
+        require(wanted in (None, *_JSON), f"{name} is JSONL, and so is the output: name it .jsonl, not {output}")
         dataset = JsonLines(name, sample, everything, column)
     else:
-        is_fitting = wanted is None or wanted == kind or (kind is None and wanted != "jsonl")
+        is_fitting = wanted is None or wanted == kind or (kind is None and wanted not in _JSON)
         require(is_fitting, f"the output keeps the format of {name}: give it the same ending, not that of {output}")
-        dataset = Delimited(name, sample, everything, column, "\t" if kind == "tsv" else ",")
+        usual = "\t" if kind == "tsv" else ","
+        dataset = Delimited(name, everything, find_layout(name, sample, column, delimiter, header, usual), usual)
         # The output is UTF-8, which spreadsheets know only by its mark.
         has_mark |= encoding is not None and encoding.lower().replace("-", "") != "utf8"
     dataset.head = "\ufeff" * has_mark + dataset.head

@@ -21,9 +21,14 @@ class Row:
 
 class Dataset:
     head = ""  # what the output has before its first row
+    tail = ""  # and after its last
 
     def rows(self) -> Iterator[Row]:
         raise NotImplementedError
+
+    def notes(self) -> list[str]:
+        """What was assumed or altered, for the closing report."""
+        return []
 
 
 def split_line_end(line: str, usual: str) -> tuple[str, str]:

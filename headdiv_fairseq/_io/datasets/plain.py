@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ..characters import clean
-from ..tables import not_a_formula
+from ..tables import is_a_formula
 from .base import ORIGIN, Dataset, Row, split_line_end
 
 
 class PlainLines(Dataset):
     def __init__(self, lines: Iterable[str], output_format: str | None) -> None:
         self._lines, self._format = lines, output_format
+        self._altered, self._first_altered = 0, 0
         if output_format in ("csv", "tsv"):
             self.head = self._row(ORIGIN, "\n", "text")
 
@@ -22,7 +23,16 @@ class PlainLines(Dataset):
         for number, line in enumerate(self._lines, 1):
             text, end = split_line_end(line, end)
             write = partial(self._row, number, end)
+            if self._format in ("csv", "tsv") and is_a_formula(text):
+                self._altered, self._first_altered = self._altered + 1, self._first_altered or number
             yield Row(number, clean(text), write(text), write)
+
+    def notes(self) -> list[str]:
+        note = (
+            f"put a ' before {self._altered:,} of the original lines (first line {self._first_altered}), "
+            "which a spreadsheet would run as formulas; a .jsonl output leaves them as they are"
+        )
+        return [note] if self._altered else []
 
     def _row(self, origin: int | str, end: str, text: str) -> str:
         if self._format is None:
@@ -31,5 +41,5 @@ class PlainLines(Dataset):
             return json.dumps({"text": text, ORIGIN: origin}, ensure_ascii=False) + "\n"
         stream = io.StringIO()
         writer = csv.writer(stream, delimiter="," if self._format == "csv" else "\t", lineterminator="\n")
-        writer.writerow([not_a_formula(text), origin])
+        writer.writerow(["'" * is_a_formula(text) + text, origin])
         return stream.getvalue()
