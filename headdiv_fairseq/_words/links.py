@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -34,7 +35,9 @@ class Links:
         for row, column in _twins([target[a:b] for a, b in self.target], [source[a:b] for a, b in self.source]):
             linked[row, column] += 1
         # A link counts if both of its words prefer it, which keeps full stops from drawing every word.
-        self._weights = _normalised(linked * _normalised(linked, 0), 1)  # [target units, source units]
+        weights = _normalised(linked * _normalised(linked, 0), 1)  # [target units, source units]
+        self._sums = np.pad(weights.cumsum(1), ((0, 0), (1, 0)))  # so that a phrase's share is one subtraction
+        self._target_starts = np.array([start for start, _ in self.target])
 
     def project(self, phrase: Span, allowed: Sequence[Span]) -> tuple[Span | None, bool]:
         """The best translation of the source's phrase inside an allowed stretch, and whether attention supports it."""
@@ -42,10 +45,11 @@ class Links:
         best: tuple[float, Span | None] = -math.inf, None
         for low, high in allowed:
             total, first = 0.0, low
-            for (start, end), value in zip(self.target, gain, strict=True):
+            inside = slice(*np.searchsorted(self._target_starts, (low, high)))
+            for (start, end), value in zip(self.target[inside], gain[inside], strict=True):
                 # Punctuation stays outside, unless the phrase has some at that end.
                 is_word = self._target[start].isalnum() or end - start > 1
-                if low <= start and end <= high and (total > 0 or is_word or not words[:1].isalnum()):
+                if end <= high and (total > 0 or is_word or not words[:1].isalnum()):
                     total, first = (total + value, first) if total > 0 else (value, start)
                     if total > best[0] and (is_word or not words[-1:].isalnum()):
                         best = total, (first, end)
@@ -54,10 +58,12 @@ class Links:
     def boundary(self, place: int, choices: Sequence[int]) -> int:
         """Of these places in the target, the one that best parts what came before the source's place from the rest."""
         before = np.concatenate([[0], np.cumsum(self._share_of((0, place)) - 0.5)])
-        return choices[int(before[np.searchsorted([start for start, _ in self.target], choices)].argmax())]
+        return choices[int(before[np.searchsorted(self._target_starts, choices)].argmax())]
 
     def _share_of(self, phrase: Span) -> Matrix:
-        return self._weights[:, [start < phrase[1] and phrase[0] < end for start, end in self.source]].sum(1)
+        first = bisect_right(self.source, phrase[0], key=lambda unit: unit[1])
+        last = bisect_left(self.source, phrase[1], key=lambda unit: unit[0])
+        return self._sums[:, max(first, last)] - self._sums[:, first]
 
 
 def units(text: str) -> list[Span]:

@@ -1,15 +1,19 @@
 """Put a sentence's marks into a translation of its masked form. Every mark appears once, whatever the model wrote."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .links import Links, units
 from .marks import find_marks
-from .masking import LETTER, Hidden, LeftOut, Masked
+from .masking import Hidden, LeftOut, Masked
 from .sentences import Span
+from .syntax.base import LETTER
 
 _INSIDE_A_WORD = re.compile(rf"{LETTER}|[-'’/.,:]{LETTER}")
+_IS_LETTER = re.compile(LETTER)
+_JOINS_A_NAME = re.compile(rf"[-.]{LETTER}|\w")
 _JOINS_AN_ADDRESS = re.compile(r"[-/]|[^\s\w\u3000-\u303f\uff00-\uffef]?\w")
 
 
@@ -33,10 +37,13 @@ def restore(masked: Masked, output: str, links: Links | None) -> Restored:
         return Restored(masked.source, tuple(dict.fromkeys(mark.text for mark in masked.marks)))
     writer = _Writer(masked, output, links)
     text = re.sub(" +", " ", writer.write(masked.left_out, (0, len(masked.text)), (0, len(output)))).strip()
-    marks = dict.fromkeys(mark.text for mark in masked.marks)
-    miscounted = [mark for mark in marks if text.count(mark) != masked.source.count(mark)]
-    addresses = {mark.text for mark in find_marks(masked.source) if mark.is_address and mark.text in marks}
-    grown = sorted(addresses - {mark.text for mark in find_marks(text)})
+    marks = dict.fromkeys(mark.text for mark in masked.marks if mark.kind != "character")
+    # Each was put in once, so only one that the model wrote too can be there too often.
+    miscounted = [mark for mark in marks if mark in output and text.count(mark) != masked.source.count(mark)]
+    addresses = {mark.text for mark in masked.marks if mark.is_address}
+    if addresses:
+        addresses &= {mark.text for mark in find_marks(masked.source)}  # unlike one that a pattern has lengthened
+    grown = sorted(addresses - {mark.text for mark in find_marks(text)}) if addresses else []
     return Restored(text, tuple(dict.fromkeys([*masked.lost(output), *writer.unplaced, *miscounted, *grown])))
 
 
@@ -44,7 +51,7 @@ class _Writer:
     def __init__(self, masked: Masked, output: str, links: Links | None) -> None:
         self.masked, self.output, self._links = masked, output, links
         self.unplaced: list[str] = []
-        self._characters = list(output)  # each stand-in's first one becomes what it hides
+        self._characters = _respelt(masked, output)  # each stand-in's first one becomes what it hides
         self._word_ends = [end for _, end in units(output) if not _INSIDE_A_WORD.match(output, end)]
         for hidden in sorted(masked.hidden, key=lambda each: not each.found_in(output)):
             self._reveal(hidden)
@@ -57,13 +64,16 @@ class _Writer:
     def write(self, nodes: Sequence[LeftOut], phrase: Span, target: Span) -> str:
         """This stretch of the output, which translates the phrase, with these marks in it."""
         spans: dict[int, Span] = {}
+        free = list(_free(target, spans))
         for index, node in enumerate(nodes):
-            if node.start < node.end and (span := self._span(node, phrase, list(_free(target, spans)), target)):
+            if node.start < node.end and (span := self._span(node, phrase, free, target)):
                 spans[index] = span
+                free = list(_free(target, spans))
         free = list(_free(target, spans, least=0))
+        choices = [end for end in self._word_ends if any(low <= end <= high for low, high in free)]
         for index, node in enumerate(nodes):
             if index not in spans:
-                place = self._place(node.start, phrase, target, free)
+                place = self._place(node.start, phrase, target, choices)
                 spans[index] = place, place
         parts, end = [], target[0]
         for index in sorted(spans, key=lambda index: (spans[index], index)):
@@ -85,6 +95,10 @@ class _Writer:
         )
         if place == target[0] < target[1]:
             return text + " " * after
+        # No space may follow the \n of one\ntwo, nor emphasis that opens here and closes in another sentence.
+        is_tight = last.kind in ("point", "open") and _IS_LETTER.match(source, last.end)
+        if is_tight and place < target[1] and self._characters[place] == " ":
+            self._characters[place] = ""
         return " " * before + text
 
     def _span(self, node: LeftOut, phrase: Span, free: list[Span], target: Span) -> Span | None:
@@ -92,20 +106,20 @@ class _Writer:
         if (node.start, node.end) == phrase and free == [target]:
             return target
         words = self.masked.text[node.start : node.end].strip()
-        if self.masked.text.count(words) == self.output.count(words) == 1:
-            found = re.search(rf"(?<!{LETTER}){re.escape(words)}(?!{LETTER})", self.output)
-            if found and any(low <= found.start() and found.end() <= high for low, high in free):
-                return found.span()
+        if self.output.count(words) == 1 == self.masked.text.count(words):
+            end = (start := self.output.index(words)) + len(words)
+            is_whole = not _IS_LETTER.search(self.output[start - 1 : start] + self.output[end : end + 1])
+            if is_whole and any(low <= start and end <= high for low, high in free):
+                return start, end
         span, is_sure = self.links.project((node.start, node.end), free) if free else (None, False)
         if not is_sure:
             self.unplaced += [tag.text for tag in (node.mark, node.closing) if tag]
         return span
 
-    def _place(self, place: int, phrase: Span, target: Span, free: list[Span]) -> int:
+    def _place(self, place: int, phrase: Span, target: Span, choices: list[int]) -> int:
         """Where a single mark goes."""
         if place in phrase:
             return target[phrase.index(place)]
-        choices = [end for end in self._word_ends if any(low <= end <= high for low, high in free)]
         return self.links.boundary(place, choices) if choices else target[1]
 
     def _reveal(self, hidden: Hidden) -> None:
@@ -127,8 +141,20 @@ class _Writer:
         self._characters[start] = hidden.text + ending
         if hidden.marks[0].is_address and self.output[start - 1 : start] == "-":
             self._characters[start - 1] = " "
-        if hidden.marks[-1].is_address and _JOINS_AN_ADDRESS.match(self.output, end):
+        joins = _JOINS_A_NAME if hidden.marks[-1].text[0] in "@#" else _JOINS_AN_ADDRESS
+        if hidden.marks[-1].is_address and joins.match(self.output, end):
             self._characters[end] = " " + self._characters[end].removeprefix("-")
+
+
+def _respelt(masked: Masked, output: str) -> list[str]:
+    """The output's characters. One that the source escapes is escaped, in the source's order if they are as many."""
+    escapes = {masked.text[place]: text for place, text in masked.escaped.items()}
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    for place, character in enumerate(masked.text if escapes else ""):
+        if character in escapes:
+            spellings[character].append(masked.escaped.get(place, character))
+    in_order = {each: iter(own) for each, own in spellings.items() if len(own) == output.count(each)}
+    return [next(in_order[each]) if each in in_order else escapes.get(each, each) for each in output]
 
 
 def _free(target: Span, taken: dict[int, Span], least: int = 1) -> Iterator[Span]:

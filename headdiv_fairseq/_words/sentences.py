@@ -13,6 +13,14 @@ Span = tuple[int, int]
 _CHINESE_OR_JAPANESE = re.compile(f"[{CHINESE_OR_JAPANESE}{WIDE_PUNCTUATION}]")
 _PUNCTUATION = ".,;:!?\"'()[]„“”‚‘’«»，。！？、"
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}|[A-Za-z]|[IVX]{1,5})?\W*")
+# The library cuts nowhere between two quotes or brackets, and takes apostrophes, inches and smileys for those.
+_QUOTES = "`\"'‘’‚“”„«»‹›"
+_UNSHOWN = re.compile(rf"(?<=[^\W\d])(['’])(?=[^\W\d])|[{_QUOTES}]|(?<![^\s])[:;]-?[()]")
+_OPENING = re.compile(rf"(?:(?<=\s)[{_QUOTES}]+|(?<=\s)[«‹]\s|(?<=[。！？”])[“‘]+)\Z")
+_GERMAN_ORDINAL = re.compile(
+    r"(?i)\b(?:[ai]m|ans|ins|vom|zu[mr]|beim|d(?:e[mnrs]|ie|as)|(?:[dkms]?ein|ihr|unser|eue?r|jed|dies)(?:e[mnrs]?)?)"
+    r"\s(?:\d{1,3}\.,?\s(?:(?:und|bis|oder)\s)?)+\Z"
+)
 _PAUSES = tuple(map(re.compile, (r"[.!?]\W?\s|[。！？]", r"[;:]\s|[；：]|\s[–—-]\s", r",\s|[，、]", r"\s", r".")))
 _THREE_LETTER_CODES = {
     "arb": "ar", "bul": "bg", "cat": "ca", "dan": "da", "deu": "de", "ell": "el", "eng": "en", "fin": "fi",
@@ -31,11 +39,12 @@ def sentence_cuts(text: str, language: str | None, marks: Sequence[Mark] = ()) -
     """Where each sentence but the first begins. No cut falls inside a mark."""
     import sentencex
 
-    shown, place = _as_prose(text, marks)
+    (shown, place), language = _as_prose(text, marks), plain_language(language)
     cuts, start = [], 0
-    for sentence in sentencex.get_sentence_boundaries(plain_language(language), shown):
+    for sentence in sentencex.get_sentence_boundaries(language, shown):
         cut = sentence["start_index"]
-        if cut > start and _is_a_break(shown, start, cut):
+        is_ordinal = language == "de" and _GERMAN_ORDINAL.search(shown, max(cut - 40, 0), cut)
+        if cut > start and _is_a_break(shown, start, cut) and not is_ordinal and not _is_reported(text, place[cut]):
             cuts.append(place[cut])
             start = cut
     return _around_marks(text, cuts, marks)
@@ -86,17 +95,30 @@ def bare_word(word: str) -> str:
 
 def _as_prose(text: str, marks: Sequence[Mark]) -> tuple[str, Sequence[int]]:
     """The text as its reader would hear it, and each character's place in the original."""
-    if not marks:
-        return text, range(len(text) + 1)
     parts: list[str] = []
     place: list[int] = []
     end = 0
-    for mark in marks:
-        as_word = "Name" if mark.is_spoken else "" if mark.kind in ("open", "close") else " "
-        parts += [text[end : mark.start], as_word]
-        place += [*range(end, mark.start), *[mark.start] * len(as_word)]
-        end = mark.end
+    for start, stop, heard in _heard(text, marks):
+        parts += [text[end:start], heard]
+        place += [*range(end, start), *[start] * len(heard)]
+        end = stop
     return "".join([*parts, text[end:]]), [*place, *range(end, len(text) + 1)]
+
+
+def _heard(text: str, marks: Sequence[Mark]) -> Iterator[tuple[int, int, str]]:
+    end = 0
+    for mark in (*marks, Mark(len(text), "", "close")):
+        for each in _UNSHOWN.finditer(text, end, mark.start):
+            yield *each.span(), "ʼ" if each[1] else ""  # inside a word, the letter that looks like an apostrophe
+        silent = "" if mark.kind in ("open", "close", "character") else " "
+        yield mark.start, mark.end, "Name" if mark.is_spoken else mark.reading.strip(_QUOTES) or silent
+        end = mark.end
+
+
+def _is_reported(text: str, cut: int) -> bool:
+    """Whether the sentence goes on after its quotation, as in: "Why?" she asked."""
+    has_closed = text[max(cut - 2, 0) : cut].rstrip().endswith(tuple(_QUOTES))
+    return has_closed and (text[cut : cut + 1].islower() or text[cut : cut + 1] in ",，")
 
 
 def _is_a_break(text: str, start: int, cut: int) -> bool:
@@ -107,14 +129,21 @@ def _is_a_break(text: str, start: int, cut: int) -> bool:
 
 
 def _around_marks(text: str, cuts: list[int], marks: Sequence[Mark]) -> list[int]:
-    """Closing tags and emoji stay with the sentence before them, and opening tags go with the next."""
+    """Closing tags and emoji stay with the sentence before them, and opening tags and quotes go with the next."""
     starts, moved = [mark.start for mark in marks], []
     for cut in cuts:
         index = bisect_left(starts, cut)
         while index < len(marks) and marks[index].kind in ("close", "point") and _touch(text, cut, marks[index].start):
             cut, index = marks[index].end, index + 1
-        while index and marks[index - 1].kind == "open" and _touch(text, marks[index - 1].end, cut):
-            cut, index = marks[index - 1].start, index - 1
+        while True:
+            last = marks[index - 1] if index else Mark(0, "", "block")
+            is_opening = last.kind == "open" or (last.kind == "character" and text[last.start - 1].isspace())
+            if is_opening and _touch(text, last.end, cut):
+                cut, index = last.start, index - 1
+            elif quote := _OPENING.search(text, max(cut - 4, last.end), cut):
+                cut = quote.start()
+            else:
+                break
         moved.append(cut)
     return moved
 

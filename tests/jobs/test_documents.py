@@ -78,6 +78,12 @@ def test_every_output_has_every_mark(demo):
     assert "{name}" not in demo.translate(lines[0])[0].text
 
 
+def test_a_message_keeps_its_syntax_and_has_its_words_translated():
+    shape = r"## {{n, plural, one {{{}}} other {{**{}**}}}}\n{}"
+    (whole, *alone), _ = records(*QUICK, "--protect", lines=[shape.format(*SENTENCES), *SENTENCES])
+    assert texts(whole) == [shape.format(*each) for each in zip(*map(texts, alone), strict=True)]
+
+
 def test_a_line_without_marks_is_translated_as_ever(demo):
     assert demo.translate(SENTENCES, protect=True) == demo.translate(SENTENCES)
 

@@ -21,6 +21,17 @@ from headdiv_fairseq._words.sentences import join_sentences, sentence_cuts, span
     [
         *"{name} {{name}} {} {0:>4} %s %1$d %(who)s %.2f %@ ${x} %{x} <b> </b> <br/> <0> a.b+c@example.co.uk".split(),
         *"https://example.org/a_(b)?c=1&d=%20e www.example.org 😀 👩‍👩‍👧 🇩🇪 👍🏽 1️⃣".split(),
+        *"%1 %L2 $NAME $user_id $WHO$ %PATH% @ann_b @ann@example.social #Día1 #भारत #话题# __init__ &euro;".split(),
+        *r"\' \" \u00e4 \ud83d\ude00 &amp; &#x27; &nbsp; C:\new\a.txt <https://example.org/a> [^1]".split(),
+        "{first name}",
+        "{day, date, d MMM}",
+        "`a *b* {c} <d>`",
+        "[New York](city)",
+        "[NYC](city:New York)",
+        '[NYC]{"entity": "city"}',
+        "<span translate=no>a <span>b</span> c</span>",
+        '<b class="x notranslate">a</b>',
+        "<code>a b</code>",
         "{{ user.name | upper }}",
         "<a href=\"https://example.org/?a>b\" title='{x}'>",
         "<!-- note -->",
@@ -32,7 +43,11 @@ def test_a_mark_is_found_whole(mark):
 
 
 @pytest.mark.parametrize(
-    "text", ["5% sure, 100%ig, 20 % des", "a < b > c", "x<y and y>z", "I <3 u @home", "$5 {a b c}"]
+    "text",
+    [
+        *["5% sure, 100%ig, 20 % des", "a < b > c", "x<y and y>z", "I <3 u @ home, @5", "$5 {a b c}", "US$5, A$AP"],
+        *["C# is #1", "# of rows", "R&D; a & b;", "2*3*4 * 5*", "a_b_c, _d", "don`t, it`s", "a[i][j] [sic] (b)", "%50"],
+    ],
 )
 def test_prose_has_no_marks(text):
     assert find_marks(text) == []
@@ -45,6 +60,20 @@ def test_prose_has_no_marks(text):
         ("deu_Latn", ["Am 3. Oktober kam z. B. Dr. Lang.", "Gut."]),
         ("zh_CN", ["今天很好。", "他说：“好。”", "走吧！"]),
         ("ja", ["「行こう。」と彼は言った。", "明日は？"]),
+        ("en", ["In the '80s we sang.", "It's over.", "The girls' band split."]),
+        ("en", ['It is 5" wide :( so small.', "It is old.", 'Mine is 7" wide :)']),
+        ("en", ['He said "We lost.', 'It was close."', '"Why?" she asked.', "“No idea.”"]),
+        ("en", [r"Say \"Go.\"", r"\"No\" is rude.", "**Stop.**", "*Now* go."]),
+        ("fr", ["« Il part. »", "« Déjà ? » dit-elle."]),
+        ("zh", ["他说：“好。”", "“走吧！”"]),
+        (
+            "de",
+            [
+                "Sie wohnt im 4. Stock, zu ihrem 80. Geburtstag.",
+                "Er ist 25.",
+                "Vom 1. bis 3. Tag geht's Hans' Hund gut.",
+            ],
+        ),
         ("en", ["1. Open it.", "2. Shut it."]),
         ("en", ["<b>Go on.</b> 😀", '<a title="No. Way">See</a> {a.B}.', "%s is here."]),
     ],
@@ -75,6 +104,10 @@ def through(source, translate, order=None):
         ("At {h}:{m}, %dpx from XY.", "At QZ, KX from XY."),
         ("😀 <a>Home</a><a>About</a> us<br>now", "Home About us now"),
         ("<i>Hi <b>{a}</b></i>, <name> and <u>you", "Hi XY, QZ and you"),
+        ("Sent{count}files, press{key}to go {a}of{b}", "Sent 147 files, press XY to go QZ of KX"),
+        ("The {n}th of {w}x{h} v{a} my_{b} {c}MB, 50%d", "The XY of QZ KX ZK QX, 147"),
+        (r"The caf&eacute; can\'t fit&nbsp;R&amp;D\nin", "The café can't fit R&D in"),
+        ("Read **the [new guide](a/b.md)** or ~~`x`~~", "Read the new guide or XY"),
         ("请看{x}和<b>书</b>。", "请看XY和书。"),
     ],
 )
@@ -115,6 +148,13 @@ def test_what_a_model_spoils_is_mended_and_named():
         ("the mail a@b.de.", "die Mail-XY.", "die Mail a@b.de."),
         ("see http://a.de/b now", "请看XY吧。", "请看http://a.de/b 吧。"),
         ("at %d,%d", "bei XY", "bei %d,%d"),
+        ("the #fun day of @ann", "XY-Tag, QZ's", "#fun Tag, @ann's"),
+        ("%1 has %2", "QZ hat XY", "%2 hat %1"),
+        (r"it\'s the water", "c'est l'eau", r"c\'est l\'eau"),
+        (r"it\'s so", "es ist so", "es ist so"),
+        (r'"say \"hi\""', '"sag "hallo""', r'"sag \"hallo\""'),
+        (r"one\ntwo", "eins zwei", r"eins\nzwei"),
+        ("so <b>very good", "so sehr gut", "so <b>sehr gut"),
     ],
 )
 def test_nothing_that_the_model_adds_changes_a_mark(source, output, expected):
@@ -141,13 +181,26 @@ def test_any_output_gets_every_mark_once_and_its_tags_nested():
         assert re.sub(" ", "", through(source, str).text) == re.sub(" ", "", source)
 
 
-@pytest.mark.parametrize("piece", ["a", "a.", "<a ", '<a b="', "{", "{{a", "%1", "a@", "www.", "<b>", "{a}", "😀"])
+@pytest.mark.parametrize(
+    "piece", ["a", "a.", "<a ", '<a b="', "{", "{{a", "%1", "a@", "www.", "<b>", "{a}", "😀", "`", "[a]("]
+)
 def test_long_lines_take_linear_time(piece):
     text, started = piece * (60_000 // len(piece)), time.process_time()
     marks = find_marks(text)
     sentence_cuts(text, "en", marks)
     Masked(text, marks)
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize("piece", ["{aN} ", "%d ", "a.N@b.de ", "a <br>"])
+def test_many_marks_are_put_back_in_linear_time(piece):
+    source, started = "So " + "".join(piece.replace("N", str(n)) for n in range(2000)), time.process_time()
+    masked = Masked(source, find_marks(source))
+    read = masked.text.split()[:50]
+    restored = restore(masked, output := " ".join(read), Links(output, read, output, read, np.eye(50)))
+    assert time.process_time() - started < 2
+    assert sorted(each.text for each in find_marks(restored.text)) == sorted(each.text for each in masked.marks)
+    assert len({each.stand_in for each in masked.hidden}) == len(masked.hidden)
 
 
 @pytest.mark.parametrize("text", ["It isn’t.", "We CANNOT", "No way", "Never", "tea without milk"])

@@ -1,0 +1,34 @@
+"""What a program fills in: {name}, %s, %1, $NAME and their kind."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from .base import LETTER, Mark
+
+_NAME_OF_WORDS = r"\w[\w.'-]{1,40}(?: [\w.'-]{1,40}){1,4}"
+_WITH_FORMAT = r"\w{1,80} ?, ?\w{1,20}(?: ?,[^{}]{1,80})?"  # {day, date, d MMM}
+_BRACES = re.compile(
+    r"\{\{\{?[^{}]{0,200}\}\}\}?|\{%[^{}]{0,200}%\}|\$\{[^{}]{1,200}\}"
+    rf"|[%#]?\{{ ?(?:[^{{}}\s]{{0,80}}|{_NAME_OF_WORDS}|{_WITH_FORMAT}) ?\}}"
+)
+_CONVERSION = r"%(?:\d{1,2}\$|\(\w{1,80}\))?[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:hh?|ll?|z)?[sdiufeEgGxXc@]"
+# After a digit it is one only if the word ends there, unlike 100%ig.
+_PRINTF = re.compile(rf"(?<!\d){_CONVERSION}|{_CONVERSION}(?!{LETTER})|%%")
+_VARIABLE = re.compile(
+    rf"(?<!\d)%L?[1-9](?![.,]?\d)|%[A-Z][A-Z\d_]{{1,80}}%|(?<![A-Z$])\$[A-Za-z_]{LETTER}{{0,80}}(?:\$(?![\w{{]))?"
+)
+_COUNT = re.compile(
+    r"%.*[diuf]|\W+(?:n|num|number|count|total|amount|\w+(?:_count|Count))\W+|\{\w*:[\d.,]*[df]\}|\{ ?\w+ ?, ?number.*"
+)
+_BY_POSITION = re.compile(r"%(?!L?\d\Z)[^$(%{]+|\{(?:[:!].*)?\}")
+
+
+def placeholders(text: str) -> Iterator[Mark]:
+    for each in chain(_BRACES.finditer(text), _PRINTF.finditer(text), _VARIABLE.finditer(text)):
+        yield Mark(
+            each.start(),
+            each[0],
+            "number" if _COUNT.fullmatch(each[0]) else "word",
+            is_filled_by_position=bool(_BY_POSITION.fullmatch(each[0])),
+        )
