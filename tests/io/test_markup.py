@@ -1,7 +1,9 @@
 """Test sets in SGML and XML: segment n is record n."""
 
 import gzip
+import html
 import json
+import random
 
 import pytest
 from file_forms import SEGMENTS, SGML, WMT21
@@ -10,6 +12,7 @@ from support import headdiv, write
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._io import lines
 from headdiv_fairseq._io.lines import read_lines, stream_windows
+from headdiv_fairseq._io.markup import is_marked_up, parse_markup
 from headdiv_fairseq._io.nbest import read_nbest
 from headdiv_fairseq._io.parallel import read_parallel
 
@@ -75,3 +78,41 @@ def test_a_faulty_set_is_refused(tmp_path, data, message):
     (tmp_path / "set").write_bytes(data)
     with pytest.raises(HeaddivError, match=message):
         read_parallel([tmp_path / "set"] * 2)
+
+
+def random_set(rng):
+    """A set in one of many spellings, and each translator's segments."""
+    words = ["a", "ü", "&", "R&not", "<", ">", "<b>", "<doc>", "<segment>", "'", '"', "]]"]
+    case, quote = rng.choice([str.lower, str.upper]), rng.choice(['"', "'", ""])
+    gap = rng.choice(["", "\n", "\r\n ", "\n<!-- <seg id=9>no</seg> -->\n<p>"])
+    spell = rng.choice([str, html.escape, "<![CDATA[{}]]>".format, lambda text: "".join(f"&#{ord(c)};" for c in text)])
+
+    def element(name, inside, **attributes):
+        listed = "".join(f" {case(key)}={quote}{value}{quote}" for key, value in attributes.items())
+        return f"<{case(name)}{listed}>{inside}</{case(name)}>"
+
+    sizes, documents, versions = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))], [], []
+    for who in range(rng.randint(1, 3)):
+        texts = [[" ".join(rng.choices(words, k=rng.randint(0, 4))) for _ in range(size)] for size in sizes]
+        versions.append([text for own in texts for text in own])
+        for number in rng.sample(range(len(sizes)), len(sizes)) if who else range(len(sizes)):
+            segments = gap.join(element("seg", spell(text), id=n) for n, text in enumerate(texts[number]))
+            documents.append(element("doc", segments, sysid=who, docid=number))
+    return element("refset", gap.join(documents), setid="a"), versions
+
+
+def test_a_set_reads_the_same_however_it_is_spelt():
+    rng = random.Random(0)
+    for _ in range(300):
+        text, versions = random_set(rng)
+        assert parse_markup(text, "set").texts("reference", "set") == versions, text
+        assert is_marked_up(text, is_whole=True)
+        assert is_marked_up(text[: rng.randrange(len(text))], is_whole=False) is not False, text
+
+
+def test_a_set_that_is_cut_short_anywhere_is_refused():
+    rng = random.Random(1)
+    for _ in range(300):
+        text, _ = random_set(rng)
+        with pytest.raises(HeaddivError):
+            parse_markup(text[: rng.randrange(len(text) - 1)], "set")
