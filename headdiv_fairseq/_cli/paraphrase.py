@@ -90,7 +90,7 @@ def run(args: Namespace) -> None:
 
 def _delimiter(typed: str) -> str:
     text = "\t" if typed.lower() in ("tab", r"\t") else arguments.typed_text(typed)
-    if len(text) != 1 or text.isalnum() or text in '" \r\n':
+    if text != "\t" and (len(text) != 1 or text.isalnum() or text in '" ' or not text.isprintable()):
         raise ArgumentTypeError(f"must be tab or one sign such as ';', and not a space or a double quote: {text!r:.40}")
     return text
 

@@ -41,7 +41,7 @@ def test_table_flags_that_cannot_work_are_refused(paraphrase):
     for flags in (["--delimiter", ";"], ["--header"], ["--no-header"]):
         paraphrase(*flags, stdin="a;b\n").refused(flags[0], "plain lines")
         paraphrase(*flags, "--column", "q", stdin='{"q": "a"}\n').refused(flags[0], "JSON")
-    for delimiter in ("", ";;", "a", '"', " "):
+    for delimiter in ("", ";;", "a", '"', " ", "\n", "\x1f"):
         paraphrase("--column", 1, "--delimiter", delimiter, stdin="a\n").refused("--delimiter")
     paraphrase("--column", "q", "--no-header", stdin="q\na\n").refused("--no-header")
 
