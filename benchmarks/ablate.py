@@ -29,7 +29,7 @@ from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
-from headdiv_fairseq._selection.pool import Pool
+from headdiv_fairseq._selection.pool import Pool, Sentence
 from headdiv_fairseq._selection.recipes import Recipe, recipe_for
 
 VARIETIES, SHOWN_VARIETY = (0, 0.15, 0.3, 0.45, 0.6, 0.8, 1), 0.3
@@ -42,28 +42,35 @@ def searched(args: argparse.Namespace) -> Iterator[str]:
     text = TextOptions.among(vars(args))
     pipeline = Pipeline(arguments.open_model(args), Decoding(variety=0), arguments.resources(args), text)
     for lines in windows((Line(number, each) for number, each in enumerate(sources, 1) if each), pipeline.window):
-        for source, runs in pipeline.find(pipeline.encoder.encode_all(lines)):
-            pool = pipeline.decoder.pool(pipeline.source_text(source), runs)
+        for source, pool in pipeline.find(pipeline.encoder.encode_all(lines)):
+            assert pool is not None, source.error
             rows = zip(pool.candidates, pool.shares.tolist(), strict=True)
             candidates = [[each.text, share, each.pieces, each.scores] for each, share in rows]
             known = [each[source.line.number - 1] for each in references]
-            yield json.dumps({"source": pool.source, "references": known, "candidates": candidates})
+            yield json.dumps(
+                {
+                    "source": pool.source.text,
+                    "languages": pool.source.languages,
+                    "references": known,
+                    "candidates": candidates,
+                }
+            )
 
 
 class Trial:
     def __init__(self, path: Path) -> None:
         rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-        self.pools = [Pool(row["source"], [Candidate(*each) for each in row["candidates"]]) for row in rows]
+        self.pools = [
+            Pool(Sentence(row["source"], tuple(row["languages"])), [Candidate(*each) for each in row["candidates"]])
+            for row in rows
+        ]
         self.references, self.bleu = [row["references"] for row in rows], SentenceBleu()
-        self._once, self._counts = functools.cache(functools.cache), functools.cache(self._count)
+        self._counts = functools.cache(self._count)
 
     def picks(self, recipe: Recipe) -> list[tuple[str, ...]]:
-        once: Any = {
-            name: {self._once(part): weight for part, weight in getattr(recipe, name).items()}
-            for name in ("terms", "checks")
-        }
-        chosen = (choose(pool, replace(recipe, **once)) for pool in self.pools)
-        return [tuple(fill_places([each.text for each, _ in own], recipe.count)) for own in chosen]
+        return [
+            tuple(fill_places([each.text for each, _ in choose(pool, recipe)], recipe.count)) for pool in self.pools
+        ]
 
     def curve(self, recipes: list[Recipe]) -> list[Estimates]:
         points = []
@@ -107,15 +114,13 @@ def main() -> None:
 
     if args.show:
         for pool, texts in zip(trial.pools, let_in(parts[args.show]), strict=True):
-            print(
-                *(
-                    [pool.source, f"  typical: {pool.typical.text}", *(f"  out: {each}" for each in texts), ""]
-                    if texts
-                    else []
-                ),
-                sep="\n",
-                end="",
-            )
+            if texts:
+                print(
+                    pool.source.text,
+                    f"  typical: {pool.typical.text}",
+                    *(f"  kept out: {each}" for each in texts),
+                    sep="\n",
+                )
         return
     whole = trial.curve(recipes)
     reached = [quality_at(whole, pwb, "rfb_per_reference") for pwb in args.pwb]

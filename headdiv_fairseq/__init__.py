@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from ._jobs.suggest import Suggestion
     from ._jobs.translator import Translator
     from ._plugin.flags import add_head_sampling
-    from ._selection.translation import Translation
+    from ._selection.translation import Doubt, Translation
 
 __version__ = "0.2.0"
 __all__ = [
+    "Doubt",
     "HeaddivError",
     "Paraphrase",
     "SteeredTranslation",
@@ -34,6 +35,7 @@ __all__ = [
 
 # Imported on first use, because most bring in torch.
 _HOMES = {
+    "Doubt": "._selection.translation",
     "Paraphrase": "._jobs.paraphrase",
     "SteeredTranslation": "._jobs.steer",
     "Suggestion": "._jobs.suggest",

@@ -3,13 +3,15 @@
 import json
 import logging
 from argparse import ArgumentParser
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass, field
 from typing import IO
 
 from .._io.characters import printable
 from .._io.nbest import format_nbest
 from .._jobs.records import Record
-from .._reports.terminal import highlight
+from .._reports.terminal import DOUBTED, with_doubts
+from .._selection.translation import KINDS, Translation
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -30,6 +32,7 @@ class Writer:
     format: str
     lines: int  # of plain text, for each record
     source_is_on_screen: bool = False
+    _counts: Counter[str] = field(default_factory=Counter)  # of outputs: checked, doubted, and by kind
 
     def write(self, record: Record) -> None:
         translations = record.checked()
@@ -43,6 +46,20 @@ class Writer:
         else:
             text = _as_lines(record, self.lines)
         self.output.write(text)
+        for each in (each for each in translations if each.confidence is not None):
+            self._counts.update(["checked", *["doubted"] * bool(each.doubts), *{doubt.kind for doubt in each.doubts}])
+
+    def log_doubts(self) -> None:
+        counts, is_marked = self._counts, self.format == "text" and self.output.isatty()
+        if not counts["checked"]:
+            return
+        kinds = [kind for kind in KINDS if counts[kind]]
+        for kind in kinds if is_marked else ():
+            logger.info(f"{DOUBTED.format('...')} ({kind}): {KINDS[kind]}")
+        line = f"{counts['doubted']:,} of {counts['checked']:,} outputs have doubts"
+        line += f" ({', '.join(f'{counts[kind]:,} {kind}' for kind in kinds)})" if kinds else ""
+        line += ", which --format jsonl shows" if kinds and self.format != "jsonl" and not is_marked else ""
+        logger.info(line + "; no doubt does not mean correct")
 
 
 def _unplaced(record: Record) -> list[str]:
@@ -59,13 +76,17 @@ def _warn_of_faults(record: Record) -> None:
 
 def _as_json(record: Record) -> str:
     line, status = record.source.line, record.source.status
-    translations = [
-        {"text": each.text, "score": round(each.score, 4)} | ({"unplaced": each.unplaced} if each.unplaced else {})
-        for each in record.translations
-    ]
+    translations = list(map(_as_dict, record.translations))
     value = {"id": line.number - 1, "source": line.text, "translations": translations}
     faults = ({status: True} if status else {}) | ({"unplaced": marks} if (marks := _unplaced(record)) else {})
     return json.dumps(value | faults, ensure_ascii=False) + "\n"
+
+
+def _as_dict(each: Translation) -> dict[str, object]:
+    value: dict[str, object] = {"text": each.text, "score": round(each.score, 4)}
+    if each.confidence is not None:
+        value |= {"confidence": round(each.confidence, 3), "doubts": list(map(asdict, each.doubts))}
+    return value | ({"unplaced": each.unplaced} if each.unplaced else {})
 
 
 def _as_lines(record: Record, count: int) -> str:
@@ -74,5 +95,5 @@ def _as_lines(record: Record, count: int) -> str:
 
 def _grouped(record: Record, source_is_on_screen: bool, terminal: IO[str]) -> str:
     lines = [] if source_is_on_screen else [printable(record.source.line.text)]
-    lines += [f"  {text}" for text in highlight([each.text for each in record.translations], terminal)]
+    lines += [f"  {text}" for text in with_doubts(record.translations, terminal)]
     return "\n".join(lines) + "\n\n"

@@ -19,7 +19,6 @@ EXAMPLES = (
     "headdiv select samples.txt --source input.en --pool 20 --pick mbr --metric chrf",
     "headdiv select one.jsonl other.log --model google-t5/t5-small --source-lang en --target-lang de",
 )
-_SCORED_AT_ONCE = 64  # sentences
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,26 +39,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._jobs.selecting import select_all
+    from .._jobs.selecting import Selector, idle_without_model
 
-    options, rescorer = Selecting.among(vars(args)), None
+    options, settings, resources = (
+        Selecting.among(vars(args)),
+        ModelSettings.among(vars(args)),
+        arguments.resources(args),
+    )
     options.warn_of_idle_options()
     inputs = [*args.files, args.source]
     require(inputs.count(STDIN) <= 1, "standard input can be read only once")
-    for each in (ModelSettings.among(vars(args)), arguments.resources(args)) if args.model is None else ():
-        for option in each.changed():
-            logger.warning(f"{each.flag(option.name)} has no effect here: it needs --model")
+    for name in idle_without_model(settings, resources, options) if args.model is None else ():
+        logger.warning(f"{settings.flag(name)} has no effect here: it needs --model")
     refuse_overwriting([args.output or "-"], inputs + (arguments.model_folder(args).files() if args.model else []))
     pools = PoolFiles(args.files, args.source, args.pool, args.encoding)
     with file_or_stdout(args.output) as output:
-        if args.model is not None:
-            from .._jobs.rescoring import Rescorer
-
-            rescorer = Rescorer(arguments.open_model(args))
-        writer = records.Writer(output, args.format, options.outputs)
+        selector = Selector(options, settings, resources, None if args.model is None else arguments.open_model(args))
+        writer = records.Writer(output, args.format, 0 if options.all else options.outputs)
         with progress_bar("sentences", hidden=output.isatty()) as progress:
-            for window in windows(pools, _SCORED_AT_ONCE if rescorer else 1):
-                for record in select_all(window, options, rescorer):
+            for window in windows(pools, selector.window):
+                for record in selector.select(window):
                     writer.write(record)
                 output.flush()
                 progress.update(len(window))
+    writer.log_doubts()

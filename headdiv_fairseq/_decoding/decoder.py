@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from .._options.decoding import Decoding
-from .._selection.choice import choose, in_places, pool_for
-from .._selection.pool import Pool
-from .._selection.recipes import recipe_for
+from .._selection.choice import in_places, picks_from, pool_for
+from .._selection.pool import Pool, Sentence
 from . import variety
 from .requests import ANY_LENGTH, Request, Run, SearchPath
 from .rules import Rules
@@ -60,7 +59,15 @@ class Decoder:
         """Each sentence's runs, or none if it is UNFINISHED. The n best of a single search count as n runs."""
         options, found = self.options, [list[Run]() for _ in sources]
         for lengths, strategies in self._searches.items():
-            request = Request(sources, strategies, self.rules, options.seed, options.is_pooled, prefixes, lengths)
+            request = Request(
+                sources,
+                strategies,
+                self.rules,
+                options.seed,
+                options.is_pooled or options.has_doubts,
+                prefixes,
+                lengths,
+            )
             answer = self.path.find(request)
             self.summary.steps += answer.steps
             self.summary.confusing_steps += answer.confusing_steps
@@ -71,25 +78,28 @@ class Decoder:
         # A pool can do without a run.
         return [own if all(own) or (options.is_pooled and any(own)) else [] for own in found]
 
-    def pool(self, source: str, runs: list[Run]) -> Pool[Decoded]:
+    def pool(self, source: Sentence, runs: list[Run]) -> Pool[Decoded]:
+        """Every hypothesis, or where nothing is chosen, each run's output."""
+        options = self.options
+        if not options.is_pooled:
+            outputs = (run[min(number, len(run) - 1) * (options.pick == "nth")] for number, run in enumerate(runs))
+            return pool_for(source, map(self.speller.candidate, outputs), options)
         candidates: dict[tuple[int, ...], Decoded] = {}
         for hypothesis in (each for run in runs for each in run):
             assert hypothesis.origin
             key = tuple(hypothesis.tokens)
             candidates[key] = candidates.get(key) or self.speller.candidate(hypothesis, 0)
-            candidates[key].votes += 1 if self.options.variety is None else variety.votes(hypothesis.origin[0])
-        return pool_for(source, candidates.values(), self.options)
+            candidates[key].votes += 1 if options.variety is None else variety.votes(hypothesis.origin[0])
+        return pool_for(source, candidates.values(), options)
 
-    def pick(self, source: str, runs: list[Run], options: Decoding | None = None) -> list[Decoded]:
+    def pick(self, pool: Pool[Decoded], options: Decoding | None = None) -> list[Decoded]:
         """One sentence's outputs. `options` may differ from the search's own in how they weigh diversity."""
         options = options or self.options
+        picks = picks_from(pool, options)
         if options.is_pooled:
-            picks = [self._rescored(each) for each, _ in choose(self.pool(source, runs), recipe_for(options))]
-            if options.variety is not None:
-                picks.sort(key=lambda each: -each.hypothesis.score)
-        else:
-            places = (min(number, len(run) - 1) * (options.pick == "nth") for number, run in enumerate(runs))
-            picks = [self.speller.candidate(run[place]) for run, place in zip(runs, places, strict=True)]
+            picks = list(map(self._rescored, picks))
+        if options.variety is not None:
+            picks.sort(key=lambda each: -each.hypothesis.score)
         picks = in_places(picks, options)
         self.summary.sentences += 1
         self.summary.outputs += len(picks)

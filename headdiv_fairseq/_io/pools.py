@@ -49,7 +49,7 @@ class PoolFiles:
         for name, source in typed[1:] if self._source is None else ():
             require(source == typed[0][1], f"{typed[0][0]} and {name} have different sources for sentence {index + 1}")
         sources = [source for _, source in typed] + [each.source for each in row if each.source is not None]
-        return Entry(index, [text for each in row for text in each.texts if text], next(iter(sources), None))
+        return Entry(index, [text for each in row for text in each.texts], next(iter(sources), None))
 
     def _open(self, number: int, path: str) -> Iterator[Entry]:
         name, versions = display_name(path), stream_versions(path, "output", self._encoding)

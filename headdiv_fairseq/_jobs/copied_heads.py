@@ -1,7 +1,7 @@
 """Translations with the heads that shaped them, for `headdiv inspect`."""
 
 from .._decoding.algorithm import UNCHANGED
-from .._decoding.requests import Run
+from .._decoding.requests import Hypothesis
 from .._io.lines import Line
 from .._reports.heads_page import Draw, Inspected, Output
 from .._words.subwords import END_MARK
@@ -13,16 +13,15 @@ from .records import Source
 def inspect(pipeline: Pipeline, lines: list[Line]) -> list[Inspected]:
     require_one_checkpoint(pipeline.model)
     return [
-        _inspect(pipeline, each, runs) if each.checked().pieces else Inspected(each.line.text, [], [])
-        for each, runs in pipeline.find(pipeline.encoder.encode_all(lines))
+        _inspect(pipeline, source, [each.hypothesis for each in pipeline.decoder.pick(pool)])
+        if pool
+        else Inspected(source.checked().line.text, [], [])
+        for source, pool in pipeline.find(pipeline.encoder.encode_all(lines))
     ]
 
 
-def _inspect(pipeline: Pipeline, source: Source, runs: list[Run]) -> Inspected:
-    model, hypotheses = (
-        pipeline.model,
-        [each.hypothesis for each in pipeline.decoder.pick(pipeline.source_text(source), runs)],
-    )
+def _inspect(pipeline: Pipeline, source: Source, hypotheses: list[Hypothesis]) -> Inspected:
+    model = pipeline.model
     ids = model.source.ids(source.pieces)
     source_words, source_word_of = model.source.codec.words(source.pieces)
     pointed_word = [source_words[number] for number in source_word_of] + [END_MARK]

@@ -1,13 +1,14 @@
 """Lines of real text: several sentences, placeholders and markup. Line n is still record n."""
 
 import logging
+import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, tee
 
 from .._io.lines import Line, windows
-from .._selection.translation import Translation
+from .._selection.translation import Translation, shifted
 from .._words.marks import Mark, find_marks
 from .._words.masking import Masked
 from .._words.sentences import Span, block_cuts, join_sentences, pause_cut, sentence_cuts, spans_between
@@ -37,11 +38,17 @@ class Documents:
 
     def __init__(self, pipeline: Pipeline, warns: bool = True) -> None:
         self.pipeline, self._text, self._patterns = pipeline, pipeline.text, pipeline.text.patterns()
-        self._language = pipeline.model.folder.settings.source_lang
+        self._warns, self._language = warns, pipeline.model.folder.settings.source_lang
         self._watches_sentences = warns and not (self._text.split_sentences or self._text.pre_encoded)
         self._watches_marks = warns and not (self._text.protects or self._text.pre_encoded)
 
     def translate(self, lines: Iterable[Line]) -> Iterator[Record]:
+        for record in self._records(lines):
+            if self._warns:
+                record.warn_of_lost_letters()
+            yield record
+
+    def _records(self, lines: Iterable[Line]) -> Iterator[Record]:
         """The one place that cuts the work into windows, of sentences: a line may hold thousands."""
         lines = self._watched(lines)
         if not (self._text.split_sentences or self._text.protects):
@@ -113,8 +120,11 @@ class Documents:
             after.gap if before.is_copied or after.is_copied or "\t" in after.gap else None
             for before, after in pairwise(parts)
         ]
+        certain = 1.0 if self.pipeline.options.has_doubts else None
         choices = [
-            record.translations if record and record.translations else [Translation(part.line.text, 0.0)]
+            record.translations
+            if record and record.translations
+            else [Translation(part.line.text, 0.0, confidence=certain)]
             for part, record in zip(parts, records, strict=True)
         ]
         weights = [len(record.source.pieces) if record else 0 for record in records]
@@ -156,7 +166,13 @@ def _as_one(sentences: list[Translation], gaps: Sequence[str | None], weights: l
         return sentences[0]
     score = sum(each.score * weight for each, weight in zip(sentences, weights, strict=True)) / max(sum(weights), 1)
     unplaced = dict.fromkeys(mark for each in sentences for mark in each.unplaced)
-    return Translation(join_sentences([each.text for each in sentences], gaps), score, tuple(unplaced))
+    text, doubts, end = join_sentences([each.text for each in sentences], gaps), [], 0
+    for each in sentences:
+        start = text.index(each.text, end)
+        doubts += [shifted(doubt, start) for doubt in each.doubts]
+        end = start + len(each.text)
+    known = [each.confidence for each in sentences if each.confidence is not None]
+    return Translation(text, score, tuple(unplaced), math.prod(known) if known else None, tuple(dict.fromkeys(doubts)))
 
 
 def _named(numbers: list[int]) -> str:

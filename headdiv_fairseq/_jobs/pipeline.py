@@ -2,11 +2,13 @@
 
 import logging
 import random
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from .._decoding.algorithm import copy_heads
 from .._decoding.decoder import UNFINISHED
-from .._decoding.requests import Hypothesis, Run
+from .._decoding.requests import Hypothesis
 from .._decoding.rules import TokenRule
 from .._decoding.speller import Decoded
 from .._errors import HeaddivError
@@ -14,8 +16,12 @@ from .._io.lines import Line
 from .._loading.model import Model
 from .._options.decoding import Decoding
 from .._options.running import Resources, TextOptions
-from .._selection.translation import Translation
+from .._selection.choice import consult
+from .._selection.confidence import assess
+from .._selection.pool import Pool, Sentence
+from .._selection.translation import Translation, rewritten
 from .._words.noise import control_noise
+from .judges import load_judges
 from .letters import Letters
 from .paths import decoder_for
 from .recording import by_piece, copied_heads, record
@@ -23,6 +29,8 @@ from .records import Record, Source
 from .sources import SourceEncoder
 
 logger = logging.getLogger("headdiv_fairseq")
+
+Searched = tuple[Source, Pool[Decoded] | None]  # None if there is nothing to choose from
 
 
 class Pipeline:
@@ -44,39 +52,60 @@ class Pipeline:
         self._noise = next((method.value for method in options.methods() if method.name == "noise"), None)
         restores = model.folder.is_hub and self._noise is None and text.replace_unk is None and not text.pre_encoded
         self._letters = Letters(model, self.decoder.path) if restores else None
+        self._judges = load_judges(options.judge, resources, model.known_languages)
 
-    def translate(self, lines: list[Line]) -> list[Record]:
+    def translate(self, lines: list[Line], asked: Sequence[Sentence] | None = None) -> list[Record]:
         """A sentence that cannot be translated has an error in its source, and costs the others nothing."""
-        return [self.record(source, runs) for source, runs in self.find(self.encoder.encode(lines))]
+        return self.records(self.find(self.encoder.encode(lines), asked))
 
-    def find(self, sources: list[Source]) -> list[tuple[Source, list[Run]]]:
+    def find(self, sources: list[Source], asked: Sequence[Sentence] | None = None) -> list[Searched]:
+        """asked: for each source, what more is asked of its translations."""
         sources = [self._with_room(each) for each in sources]
-        found = iter(self.decoder.find([self.model.source.ids(each.pieces) for each in sources if each.pieces]))
-        pairs = [(each, next(found) if each.pieces else []) for each in sources]
+        sentences = [
+            replace(more, text=self._source_text(each), languages=self.model.known_languages)
+            for each, more in zip(sources, asked or [Sentence("")] * len(sources), strict=True)
+        ]
+        ids = {index: self.model.source.ids(each.pieces) for index, each in enumerate(sources) if each.pieces}
+        found = dict(zip(ids, self.decoder.find(list(ids.values())), strict=True))
         if self._letters is not None:
-            ids = self.model.source.ids
-            self._letters.restore(
-                [(self.source_text(each), ids(each.pieces), list(chain(*runs))) for each, runs in pairs]
-            )
-        return [(each.failed(UNFINISHED) if each.pieces and not runs else each, runs) for each, runs in pairs]
+            self._letters.restore([(sentences[index].text, ids[index], list(chain(*found[index]))) for index in ids])
+        pools = {index: self.decoder.pool(sentences[index], runs) for index, runs in found.items() if runs}
+        consult(self._judges, list(pools.values()), self.options)
+        return [
+            (each.failed(UNFINISHED) if each.pieces and index not in pools else each, pools.get(index))
+            for index, each in enumerate(sources)
+        ]
 
-    def record(self, source: Source, runs: list[Run], options: Decoding | None = None) -> Record:
-        """Apart from `find`, so that the same runs can be picked from with other options."""
-        if not runs:
-            return Record(source, [])
-        picks = self.decoder.pick(self.source_text(source), runs, options)
+    def records(self, found: list[Searched], options: Decoding | None = None) -> list[Record]:
+        """Apart from `find`, so that the same pools can be picked from with other options."""
+        return [Record(source, self._translations(source, pool, options) if pool else []) for source, pool in found]
+
+    def _translations(self, source: Source, pool: Pool[Decoded], options: Decoding | None) -> list[Translation]:
+        picks = self.decoder.pick(pool, options)
         self._warn_if_cut_off(source, [each.hypothesis for each in picks])
+        finish = self.decoder.speller.finish
         if self._noise is not None:
             words = self._tokenized(source, picks[0].hypothesis).split()
-            rng, finish = random.Random(f"{self.options.seed} {source.pieces}"), self.decoder.speller.finish
-            texts = [finish(" ".join(control_noise(words, self._noise, rng))) for _ in picks]
-            return Record(source, [Translation(text, picks[0].hypothesis.score) for text in texts])
-        return Record(source, [Translation(self._text(source, each), each.hypothesis.score) for each in picks])
+            rng = random.Random(f"{self.options.seed} {source.pieces}")
+            return [
+                Translation(finish(" ".join(control_noise(words, self._noise, rng))), picks[0].hypothesis.score)
+                for _ in picks
+            ]
+        assessed = assess(pool, picks) if self.options.has_doubts else [(None, ())] * len(picks)
+        found = [
+            Translation(each.text, each.hypothesis.score, (), *trust)
+            for each, trust in zip(picks, assessed, strict=True)
+        ]
+        if self.text.replace_unk is None:
+            return found
+        return [
+            rewritten(each, finish(self._tokenized(source, pick.hypothesis)))
+            for each, pick in zip(found, picks, strict=True)
+        ]
 
-    def source_text(self, source: Source) -> str:
-        return (
-            self.model.source.codec.merge(source.pieces) if self.text.pre_encoded or source.status else source.line.text
-        )
+    def _source_text(self, source: Source) -> str:
+        is_whole = not (self.text.pre_encoded or source.status)
+        return source.line.text if is_whole else self.model.source.codec.merge(source.pieces)
 
     def _with_room(self, source: Source) -> Source:
         try:
@@ -85,11 +114,6 @@ class Pipeline:
         except HeaddivError as error:
             return source.failed(str(error))
         return source
-
-    def _text(self, source: Source, pick: Decoded) -> str:
-        if self.text.replace_unk is None:
-            return pick.text
-        return self.decoder.speller.finish(self._tokenized(source, pick.hypothesis))
 
     def _warn_if_cut_off(self, source: Source, hypotheses: list[Hypothesis]) -> None:
         """Only for a source that could need the room: a short one reaches the limit by repeating itself."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .._decoding.alternatives import word_attention
 from .._io.lines import Line
 from .._loading.model import Model, Side
-from .._selection.translation import Translation
+from .._selection.candidates import gist_of
+from .._selection.pool import Sentence
+from .._selection.translation import Doubt, Translation, rewritten
 from .._words.links import Links
 from .._words.marks import Mark
 from .._words.masking import ATTEMPTS, Masked
@@ -29,6 +32,10 @@ class _Draft:
         return len(self.masked.lost(self.translation.text))
 
     @property
+    def gist(self) -> str:
+        return gist_of(_bare(self.masked, self.translation.text))
+
+    @property
     def wording(self) -> str:
         """The same for two drafts that differ only in their stand-ins."""
         text = self.translation.text
@@ -41,13 +48,16 @@ def translate_protected(pipeline: Pipeline, sentences: Sequence[tuple[Line, list
     """A sentence without marks gets just what the pipeline gives it."""
     sources: dict[int, Source] = {}
     drafts: dict[int, list[_Draft]] = {}
+    is_distinct = pipeline.options.variety is not None or pipeline.options.at_most
     waiting = list(range(len(sentences)))
     for attempt in range(ATTEMPTS):
         masked = [Masked(sentences[index][0].text, sentences[index][1], attempt) for index in waiting]
         lines = [replace(sentences[index][0], text=each.text) for index, each in zip(waiting, masked, strict=True)]
-        for index, mask, found in zip(waiting, masked, pipeline.translate(lines), strict=True):
+        for index, mask, found in zip(
+            waiting, masked, pipeline.translate(lines, list(map(_asked, masked))), strict=True
+        ):
             new = [_Draft(mask, found.source, each) for each in found.translations]
-            drafts[index] = _mended(drafts[index], new) if attempt else new
+            drafts[index] = _mended(drafts[index], new, is_distinct) if attempt else new
             sources.setdefault(index, found.source)
         waiting = [
             index for index in waiting if not sources[index].status and any(each.losses for each in drafts[index])
@@ -56,12 +66,27 @@ def translate_protected(pipeline: Pipeline, sentences: Sequence[tuple[Line, list
     return [Record(sources[index], [_restored(each, links) for each in own]) for index, own in drafts.items()]
 
 
-def _mended(old: list[_Draft], new: list[_Draft]) -> list[_Draft]:
+def _asked(masked: Masked) -> Sentence:
+    if not masked.hidden:
+        return Sentence("")
+    return Sentence(
+        "", demands=(lambda text: [Doubt("missing")] * bool(masked.lost(text)),), wording=partial(_bare, masked)
+    )
+
+
+def _bare(masked: Masked, text: str) -> str:
+    """Without its stand-ins: one that is lost or repeated is mended later, and then makes no difference."""
+    edges = sorted(edge for each in masked.hidden for span in each.found_in(text) for edge in span)
+    return " ".join(text[start:end] for start, end in zip([0, *edges[1::2]], [*edges[::2], len(text)], strict=True))
+
+
+def _mended(old: list[_Draft], new: list[_Draft], is_distinct: bool) -> list[_Draft]:
     """Each faulty draft gives its place to a sounder one, if possible in a wording that is not there yet."""
     drafts, scores = list(old), [each.translation.score for each in old]
     for index, draft in enumerate(old):
         present = {each.wording for each in drafts if each is not draft}
-        if sounder := [each for each in new if each.losses < draft.losses]:
+        taken = {each.gist for each in drafts if each is not draft} if is_distinct else ()
+        if sounder := [each for each in new if each.losses < draft.losses and each.gist not in taken]:
             drafts[index] = min(sounder, key=lambda each: (each.losses, each.wording in present))
     is_ranked = scores == sorted(scores, reverse=True)
     return sorted(drafts, key=lambda each: -each.translation.score) if is_ranked else drafts
@@ -97,4 +122,4 @@ def _restored(draft: _Draft, links: dict[tuple[str, str], Links]) -> Translation
     if not masked.marks:
         return translation
     restored = restore(masked, translation.text, links.get((masked.text, translation.text)))
-    return replace(translation, text=restored.text, unplaced=restored.unplaced)
+    return replace(rewritten(translation, restored.text), unplaced=restored.unplaced)

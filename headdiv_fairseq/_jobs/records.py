@@ -1,10 +1,14 @@
 """One line on its way in, and on its way out. No torch."""
 
+import logging
 from dataclasses import dataclass
 
 from .._errors import require
 from .._io.lines import Line
 from .._selection.translation import Translation
+from .._words.subwords import LOST_LETTER
+
+logger = logging.getLogger("headdiv_fairseq")
 
 
 @dataclass(frozen=True)
@@ -30,3 +34,10 @@ class Record:
     def checked(self) -> list[Translation]:
         self.source.checked()
         return self.translations
+
+    def warn_of_lost_letters(self) -> None:
+        line = self.source.line
+        if LOST_LETTER not in line.text and any(LOST_LETTER in each.text for each in self.translations):
+            logger.warning(
+                f"line {line.number}: the model cannot write a letter, and {LOST_LETTER} stands in its place"
+            )

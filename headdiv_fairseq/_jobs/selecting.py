@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .._errors import require
@@ -12,17 +13,21 @@ from .._options.declare import refuse_unknown
 from .._options.decoding import MAX_POOL, Selecting
 from .._options.running import ModelSettings, Resources
 from .._selection.candidates import Candidate
-from .._selection.choice import choose, in_places, pool_for
+from .._selection.choice import choose, consult, in_places, pool_for
+from .._selection.confidence import assess
+from .._selection.pool import Pool, Sentence
 from .._selection.recipes import recipe_for
-from .._selection.translation import Translation
+from .._selection.translation import Doubt, Translation
 from .._words.subwords import merge_pieces
+from .judges import load_judges
 from .keywords import checked_text, checked_texts, takes
 from .records import Record, Source
 
 if TYPE_CHECKING:
-    from .rescoring import Rescorer
+    from .._loading.model import Model
     from .translator import Translator
 
+_AT_ONCE = 64  # sentences, for a model
 _MOST_CHARACTERS = 1_000_000  # of one pool
 
 
@@ -40,34 +45,76 @@ def select(
     `(hypotheses, references) -> matrix`, in which a higher value means more alike.
     """
     refuse_unknown(options, Selecting, ModelSettings, Resources)
-    wanted, rescorer = Selecting.among(options), None
+    wanted, loading = (
+        Selecting.among(options),
+        {name: each for name, each in options.items() if name not in Selecting.defaults()},
+    )
     wanted.warn_of_idle_options()
     entry = Entry(0, checked_texts(candidates, "candidates"), source and clean(checked_text(source, "source")))
-    loading = {name: value for name, value in options.items() if name not in Selecting.defaults()}
+    settings, resources, scoring = ModelSettings.among(loading), Resources.among(loading), None
     if model is None:
-        require(not loading, f"{', '.join(loading)}: only for use with a model")
+        require(
+            not (idle := idle_without_model(settings, resources, wanted)),
+            f"{', '.join(idle)}: only for use with a model",
+        )
     else:
-        from .rescoring import Rescorer
         from .translator import Translator
 
         translator = model if isinstance(model, Translator) else Translator(model, **loading)
-        rescorer = Rescorer(translator._in_direction(loading))
+        scoring, resources = translator._in_direction(loading), translator._weights.resources
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")
-    return select_all([entry], wanted, rescorer)[0].checked()
+    return Selector(wanted, settings, resources, scoring).select([entry])[0].checked()
 
 
-def select_all(entries: Sequence[Entry], options: Selecting, rescorer: "Rescorer | None") -> list[Record]:
-    sources = [_source(each, needs_text=rescorer is not None) for each in entries]
-    pools = [
-        [] if source.error else [Candidate(text) for text in each.texts if text]
-        for source, each in zip(sources, entries, strict=True)
-    ]
-    if rescorer is not None:
-        sources, pools = rescorer.scored(sources, pools)
-    return [
-        Record(source, _chosen(source, pool, options) if pool else [])
-        for source, pool in zip(sources, pools, strict=True)
-    ]
+def idle_without_model(settings: ModelSettings, resources: Resources, options: Selecting) -> list[str]:
+    """The languages say how numbers are written, and a judge computes too."""
+    used = ("source_lang", "target_lang", *(("device", "precision", "threads") if options.judge else ()))
+    return [each.name for each in (*settings.changed(), *resources.changed()) if each.name not in used]
+
+
+class Selector:
+    def __init__(
+        self, options: Selecting, settings: ModelSettings, resources: Resources, model: "Model | None"
+    ) -> None:
+        self.options, self._rescorer = options, None
+        self._languages = model.known_languages if model else (settings.source_lang, settings.target_lang)
+        self._judges = load_judges(options.judge, resources, self._languages)
+        self.window = _AT_ONCE if model or options.judge else 1
+        if model is not None:
+            from .rescoring import Rescorer
+
+            self._rescorer = Rescorer(model)
+
+    def select(self, entries: Sequence[Entry]) -> list[Record]:
+        sources = [_source(each, needs_text=self._rescorer is not None) for each in entries]
+        given = [
+            [] if source.error else [Candidate(text) for text in each.texts if text]
+            for source, each in zip(sources, entries, strict=True)
+        ]
+        if self._rescorer is not None:
+            sources, given = self._rescorer.scored(sources, given)
+        pools = [self._pool(source, own) if own else None for source, own in zip(sources, given, strict=True)]
+        consult(self._judges, list(filter(None, pools)), self.options)
+        records = [
+            Record(source, self._chosen(pool) if pool else []) for source, pool in zip(sources, pools, strict=True)
+        ]
+        return list(map(_with_blanks, records, entries)) if self.options.all else records
+
+    def _pool(self, source: Source, candidates: list[Candidate]) -> Pool[Candidate]:
+        return pool_for(Sentence(merge_pieces(source.line.text.split()), self._languages), candidates, self.options)
+
+    def _chosen(self, pool: Pool[Candidate]) -> list[Translation]:
+        options = self.options
+        if options.all:
+            picks, merits = pool.given, {each: float(pool.agreement[pool.index[each.text]]) for each in pool.given}
+        else:
+            merits = dict(choose(pool, recipe_for(options)))
+            by_score = pool.typical.scores and options.variety is not None  # as `translate` has them
+            picks = in_places(sorted(merits, key=lambda each: -each.likelihood) if by_score else list(merits), options)
+        return [
+            Translation(each.text, each.likelihood if each.scores else merits[each], (), *trust)
+            for each, trust in zip(picks, assess(pool, picks), strict=True)
+        ]
 
 
 def _source(entry: Entry, needs_text: bool) -> Source:
@@ -79,11 +126,10 @@ def _source(entry: Entry, needs_text: bool) -> Source:
     return source
 
 
-def _chosen(source: Source, candidates: list[Candidate], options: Selecting) -> list[Translation]:
-    merits = dict(choose(pool_for(merge_pieces(source.line.text.split()), candidates, options), recipe_for(options)))
-    picks = list(merits)
-    if picks[0].scores and options.variety is not None:  # as `translate` has them
-        picks.sort(key=lambda each: -each.likelihood)
-    return [
-        Translation(each.text, each.likelihood if each.scores else merits[each]) for each in in_places(picks, options)
-    ]
+def _with_blanks(record: Record, entry: Entry) -> Record:
+    if record.source.error:
+        return record
+    blank, others = Translation("", 0.0), iter(record.translations)
+    if entry.source:
+        blank = replace(blank, confidence=0.0, doubts=(Doubt("missing"),))
+    return Record(record.source, [next(others) if text else blank for text in entry.texts])

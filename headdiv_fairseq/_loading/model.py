@@ -109,6 +109,11 @@ class Model:
         return self.folder.settings.source_lang or "src", self.folder.settings.target_lang or "tgt"
 
     @property
+    def known_languages(self) -> tuple[str | None, str | None]:
+        settings = self.folder.settings
+        return (None, None) if self.direction_is_guessed else (settings.source_lang, settings.target_lang)
+
+    @property
     def guessed_direction(self) -> str:
         return "the model does not record its direction; taking {} to {} (set --source-lang if that is wrong)".format(
             *self.languages

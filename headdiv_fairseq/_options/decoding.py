@@ -1,6 +1,7 @@
 """The options that decide which translations come out."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .._errors import HeaddivError, require
 from .declare import Options, option
@@ -52,7 +53,9 @@ class Choosing(Options):
         metavar="V",
         in_fairseq=True,
     )
-    at_most: bool = option(False, "give fewer than M outputs rather than a repeated one or, with --variety, a bad one")
+    at_most: bool = option(
+        False, "give fewer than M outputs rather than a repeated one or, with --variety, a doubted one"
+    )
     m: int = option(5, "translations for each sentence", low=1, high=1000, in_fairseq=True)
     pick: str | None = option(
         None,
@@ -77,6 +80,19 @@ class Choosing(Options):
         needs=(lambda self: self.is_pooled, "{variety}, {pick} diverse or {pick} mbr"),
     )
 
+    judge: tuple[str, ...] = option(
+        (),
+        "a second opinion in the choice and the doubts: a masked language model such as FacebookAI/xlm-roberta-base, "
+        "or a stronger translation model in either direction; repeat it for more",
+        metavar="MODEL",
+    )
+
+    def __post_init__(self) -> None:
+        judges: Any = self.judge
+        if not isinstance(judges, list | tuple):  # a name, a function or a Translator
+            object.__setattr__(self, "judge", () if judges is None else (judges,))
+        super().__post_init__()
+
     @property
     def is_pooled(self) -> bool:
         return self.pick in POOL_PICKS or self.variety is not None
@@ -90,9 +106,13 @@ class Choosing(Options):
 class Selecting(Choosing):
     """For candidates that a user brings."""
 
+    all: bool = option(False, "choose nothing: give every candidate in its order, with its doubts")
+
     def check(self) -> None:
         require(self.variety is None or self.pick is None, "--pick cannot be combined with --variety")
-        if not self.is_pooled:
+        for each in self.changed() if self.all else ():
+            require(each.name in ("all", "judge"), f"{self.flag(each.name)} cannot be combined with --all")
+        if not (self.is_pooled or self.all):
             object.__setattr__(self, "variety", _USUAL_VARIETY)
 
 
@@ -128,6 +148,8 @@ class Decoding(Choosing, SearchOptions):
         in_fairseq=True,
     )
 
+    doubts: bool = option(False, "say which outputs and words are doubtful, as --variety and --judge always do")
+
     def check(self) -> None:
         def need(condition: object, message: str, given: object = "") -> None:
             require(condition, self.spell(message) + str(given))
@@ -146,6 +168,7 @@ class Decoding(Choosing, SearchOptions):
         need(self.pool is None or self.is_pooled, "{pool} needs {pick} diverse or {pick} mbr")
         need("noise" not in names or self.pick == "top", "{method} noise has no pool to {pick} from")
         need("noise" not in names or not self.at_most, "{at_most} does not apply to {method} noise")
+        need("noise" not in names or not self.has_doubts, "{doubts} and {judge} do not apply to {method} noise")
         need(not (self.guard and self.no_repeat_ngram_size), "{guard} cannot be combined with --no-repeat-ngram-size")
         if "heads" not in names:
             for name, is_given in {"k": self.k, "head": self.head is not None, "guard": self.guard}.items():
@@ -182,6 +205,10 @@ class Decoding(Choosing, SearchOptions):
         if self.variety is not None:
             return {"variety": VARIETY_VERSION}
         return {method.name: method.kind.version for method in self.methods()}
+
+    @property
+    def has_doubts(self) -> bool:
+        return self.doubts or self.variety is not None or bool(self.judge)
 
     @property
     def is_random(self) -> bool:

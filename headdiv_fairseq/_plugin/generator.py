@@ -17,6 +17,7 @@ from .._loading.fairseq_models.freeze import head_count
 from .._loading.standard import MOST_POSITIONS
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import Resources
+from .._selection.pool import Sentence
 from .._words.subwords import Codec, merge_pieces
 from .compat import at_end_of_run
 from .dispatch import Dispatch
@@ -111,7 +112,10 @@ class HeadSamplingGenerator(SequenceGenerator):
         found = self.decoder.find(sources, None if prefix_tokens is None else self._unpadded(prefix_tokens))
         require(all(found), UNFINISHED)
         return [
-            [self._to_fairseq(source, tags, each.hypothesis) for each in self.decoder.pick(self._text(source), runs)]
+            [
+                self._to_fairseq(source, tags, each.hypothesis)
+                for each in self.decoder.pick(self.decoder.pool(Sentence(self._text(source)), runs))
+            ]
             for source, runs in zip(sources, found, strict=True)
         ]
 

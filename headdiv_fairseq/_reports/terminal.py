@@ -1,4 +1,4 @@
-"""What only a person at a terminal sees: progress bars and highlighted differences."""
+"""What only a person at a terminal sees: progress bars, and the words that differ or are doubted."""
 
 import difflib
 import logging
@@ -6,10 +6,13 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import IO, Any
 
 from .._io.characters import printable
+from .._selection.translation import Translation
 
+DOUBTED = "[[{}]]"
 _STAND_OUT = "\x1b[1;33m{}\x1b[0m"
 _MOST_COMPARED = 10
 _MOST_WORDS_ALIGNED = 500  # aligning takes quadratic time
@@ -56,13 +59,34 @@ def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
     return marked
 
 
-def highlight(texts: Sequence[str], stream: IO[str]) -> list[str]:
+def highlight(texts: Sequence[str], stream: IO[str], shown: Sequence[str] | None = None) -> list[str]:
+    """shown: the same words, with marks of their own."""
     if not stream.isatty():
-        return list(texts)
-    texts = list(map(printable, texts))  # a model's vocabulary may hold control characters
+        return list(shown or texts)
+    lines = list(map(printable, shown or texts))  # a model's vocabulary may hold control characters
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return list(texts)
+        return lines
     return [
-        " ".join(_STAND_OUT.format(word) if differs else word for word, differs in words)
-        for words in differing_words(texts)
+        " ".join(
+            _STAND_OUT.format(word) if differs else word for word, (_, differs) in zip(line.split(), words, strict=True)
+        )
+        for line, words in zip(lines, differing_words(list(map(printable, texts))), strict=True)
     ]
+
+
+def with_doubts(translations: Sequence[Translation], stream: IO[str]) -> list[str]:
+    """`highlight`, with the doubted words in brackets and the kinds of doubt after them, which needs no colour."""
+    lines = highlight([each.text for each in translations], stream, list(map(_bracketed, translations)))
+    kinds = (", ".join(dict.fromkeys(doubt.kind for doubt in each.doubts)) for each in translations)
+    return [f"{line}  ({named})" if named else line for line, named in zip(lines, kinds, strict=True)]
+
+
+def _bracketed(translation: Translation) -> str:
+    doubted = {at for each in translation.doubts for at in range(each.start or 0, each.end or 0)}
+    parts = []
+    for is_doubted, run in groupby(enumerate(translation.text), key=lambda pair: pair[0] in doubted):
+        part = "".join(character for _, character in run)
+        parts.append(
+            part.replace(part.strip(), DOUBTED.format(part.strip()), 1) if is_doubted and part.strip() else part
+        )
+    return "".join(parts)

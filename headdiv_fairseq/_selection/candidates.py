@@ -37,19 +37,31 @@ class Candidate:
         return words_of(self.text)
 
     @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """Of its words."""
+        return [each.span() for each in WORD.finditer(self.text)]
+
+    @cached_property
     def wording(self) -> set[str]:
         return {word for word in self.words if word[0].isalnum()}
 
     @cached_property
     def word_scores(self) -> list[float]:
+        return self.word_totals(self.scores)
+
+    def word_totals(self, scores: Sequence[float]) -> list[float]:
+        totals = [0.0] * len(self.words)
+        for word, score in zip(self._word_of_token, scores, strict=False):
+            totals[word] += score
+        return totals
+
+    @cached_property
+    def _word_of_token(self) -> list[int]:
         """A token counts for the word that it begins in. White space is not counted, since they differ in it."""
         ends = list(accumulate(map(len, WORD.findall(self.text))))
         *starts, spelt = accumulate((len(piece.strip()) for piece in self.pieces), initial=0)
-        totals = [0.0] * len(ends)
-        for start, score in zip(starts, self.scores, strict=False) if ends and spelt else ():
-            # A token that is half of a character spells more than the text has.
-            totals[min(bisect_right(ends, start * ends[-1] / spelt), len(ends) - 1)] += score
-        return totals
+        # A token that is half of a character spells more than the text has.
+        return [min(bisect_right(ends, start * ends[-1] / spelt), len(ends) - 1) for start in starts if ends and spelt]
 
 
 def words_of(text: str) -> list[str]:

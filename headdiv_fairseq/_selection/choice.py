@@ -1,46 +1,87 @@
 """The one chooser: M outputs of high merit that are unlike each other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
 
 import numpy as np
 
-from .._options.decoding import Choosing
+from .._options.decoding import POOL_PICKS, Choosing
+from .candidates import Candidate
+from .confidence import judges_odds, unlikely
 from .ngrams import Matrix
-from .pool import Pool, Some
-from .recipes import Recipe
+from .pool import Opinion, Pool, Sentence, Some
+from .recipes import JUDGES, Recipe, recipe_for
+
+_FEWEST_JUDGED = 3  # so that a judge has a say in a single output too
 
 
-def pool_for(source: str, candidates: Iterable[Some], options: Choosing) -> Pool[Some]:
-    return Pool(source, candidates, options.metric, by_tokens=options.variety is None)
+class Judge(Protocol):
+    reads_whole_pools: bool  # and not only the picks
+
+    def __call__(self, asked: Sequence[tuple[Sentence, list[Candidate]]]) -> list[list[Opinion]]: ...
 
 
-def choose(pool: Pool[Some], recipe: Recipe) -> list[tuple[Some, float]]:
+def pool_for(source: Sentence, candidates: Iterable[Some], options: Choosing) -> Pool[Some]:
+    return Pool(source, candidates, options.metric, by_tokens=options.pick in POOL_PICKS)
+
+
+def picks_from(pool: Pool[Some], options: Choosing) -> list[Some]:
+    """Without a recipe, all that it was given."""
+    return [each for each, _ in choose(pool, recipe_for(options))] if options.is_pooled else pool.given
+
+
+def choose(pool: Pool[Some], recipe: Recipe, judged_only: bool = True) -> list[tuple[Some, float]]:
     """Each with its merit, best first. They are distinct, and so are fewer than M where the candidates run out."""
-    merit, faults = np.zeros(len(pool.candidates)), np.zeros(len(pool.candidates))
+    merit, faults = JUDGES * judges_odds(pool), np.zeros(len(pool.candidates))
     for term, weight in recipe.terms.items():
-        merit += weight * term(pool)
+        merit += weight * pool.measured(term)
     for check, weight in recipe.checks.items():
-        faults += weight * np.array(check(pool))
+        faults += [weight * bool(each) for each in pool.measured(check)]
+    if recipe.only_without_doubts:
+        faults += [bool(each) / 2 for each in unlikely(pool)]
     best: dict[str, int] = {}
     for index in np.lexsort((-merit, faults)).tolist():
-        best.setdefault(pool.candidates[index].gist if recipe.by_gist else pool.candidates[index].text, index)
-    sound, picks = [index for index in best.values() if not faults[index]], []
+        if index in pool.opinions or not (judged_only and pool.opinions):
+            best.setdefault(pool.gists[index] if recipe.by_gist else pool.candidates[index].text, index)
+    # Where a fault is the sentence's own, as a number that every candidate loses, the picks still differ.
+    least = 0 if recipe.only_without_doubts else min(faults[list(best.values())])
+    sound, picks = [index for index in best.values() if faults[index] == least], []
     if sound:
         likeness = pool.likeness[np.ix_(sound, sound)]
         picks = [
             sound[each] for each in _spread_out(merit[sound], (likeness + likeness.T) / 2, recipe.count, recipe.spread)
         ]
-    places = max(0, (recipe.count if recipe.fills_places else 1) - len(picks))
-    picks += [index for index in best.values() if faults[index]][:places]
+    places = max(0, (1 if recipe.only_without_doubts else recipe.count) - len(picks))
+    picks += [index for index in best.values() if faults[index] > least][:places]
     return [(pool.candidates[index], float(merit[index])) for index in picks]
+
+
+def consult(judges: Sequence[Judge], pools: Sequence[Pool[Any]], options: Choosing) -> None:
+    """Judges are slow, so they see the picks, and then those that take the place of any that they dislike."""
+    reads_all = not options.is_pooled or all(each.reads_whole_pools for each in judges)
+    recipe = recipe_for(options)
+    # The first round is the same with --at-most, since a judge may clear a candidate of the model's own doubt.
+    first = replace(recipe, count=max(recipe.count, _FEWEST_JUDGED), only_without_doubts=False)
+    for round_ in ([first] if reads_all else [first, recipe]) if judges else ():
+        wanted = [pool.candidates if reads_all else [each for each, _ in choose(pool, round_, False)] for pool in pools]
+        new = [
+            [each for each in own if pool.index[each.text] not in pool.opinions]
+            for pool, own in zip(pools, wanted, strict=True)
+        ]
+        asked = [(pool, own) for pool, own in zip(pools, new, strict=True) if own]
+        for judge in judges if asked else ():
+            for (pool, own), opinions in zip(asked, judge([(pool.source, own) for pool, own in asked]), strict=True):
+                for candidate, opinion in zip(own, opinions, strict=True):
+                    pool.opinions.setdefault(pool.index[candidate.text], []).append(opinion)
 
 
 def in_places(picks: list[Some], options: Choosing) -> list[Some]:
     """Exactly M, by repeating them, or with `at_most` only those that really differ."""
     if not options.at_most:
         return [picks[index % len(picks)] for index in range(options.outputs)]
-    first: dict[str, Some] = {}
-    return [each for each in picks if first.setdefault(each.gist, each) is each]
+    first: dict[str, int] = {}
+    return [each for place, each in enumerate(picks) if first.setdefault(each.gist, place) == place]
 
 
 def _spread_out(quality: Matrix, overlap: Matrix, count: int, diversity: float) -> list[int]:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .confidence import own_odds, probability
+from .metrics import ngram_f1
 from .ngrams import Matrix
 from .pool import Pool
 
@@ -34,5 +36,11 @@ def length(pool: Pool[Any]) -> Matrix:
     return np.asarray(np.minimum(reward * ratios, max(reward, 0) * _LONGEST_REWARDED))
 
 
-def repetition(pool: Pool[Any]) -> Matrix:
-    return pool.repetitions
+def shared_words(pool: Pool[Any]) -> Matrix:
+    """Whatever their order. Another order is mostly fine, where an unusual word is often wrong."""
+    matches, sizes = pool.grams.matches
+    return np.asarray((ngram_f1(matches[:1], sizes[:1]) * pool.shares).sum(1))
+
+
+def confidence(pool: Pool[Any]) -> Matrix:
+    return probability(pool.measured(own_odds)) if pool.typical.scores else np.zeros(len(pool.candidates))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,7 @@ class NGrams:
             kind = _numbered(_earlier_equals(owner * len(items) + gram) * len(items) + gram)
             self._orders.append(_Order(last + 1, start, owner, kind))
 
+    @cached_property
     def matches(self) -> tuple[Matrix, Matrix]:
         """The clipped matches of each pair, [orders, n, n], and each sequence's n-grams, [orders, n]."""
         matches = np.zeros((len(self._orders), self._count, self._count))

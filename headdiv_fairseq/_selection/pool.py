@@ -1,42 +1,78 @@
 """One sentence's candidates, and what has been measured of them. Several choices can share it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from .candidates import Candidate, words_of
+from .candidates import Candidate, gist_of, words_of
 from .metrics import OF_TEXTS, OwnMetric, ngram_f1, own_metric
 from .ngrams import Matrix, NGrams
+from .translation import Doubt
 
+Result = TypeVar("Result")
 Some = TypeVar("Some", bound=Candidate)
 
-LIKELIHOOD, REPETITION = 0.2, -0.07  # their weights beside the consensus
-CONTENT_WORD = 6  # letters; shorter ones are mostly function words, which may well recur
-_SOURCE_WORD = 4  # the same in the source, whose words may have longer translations
+LIKELIHOOD = 0.2  # its weight beside the consensus
+_REPETITION = -0.07  # the same for a repeated word, which the standard of the others should not have
+_CONTENT_WORD, _SOURCE_WORD = 6, 4  # letters; shorter words may well recur, and a translation may be longer
 _COPIED_SHARE = 0.5  # of a candidate's words; with more of them from the source, it may be untranslated
 _TRANSLATED_VOTES = 0.2  # with fewer, copying is what this model or this sentence calls for
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """What is to be translated, and what is asked of its translations."""
+
+    text: str
+    languages: tuple[str | None, str | None] = (None, None)
+    demands: tuple[Callable[[str], Iterable[Doubt]], ...] = ()  # each says what a text fails to do
+    wording: Callable[[str], str] | None = None  # of a text, without the parts that do not make it another one
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A judge's, of one candidate."""
+
+    odds: float  # added to the log-odds that it is right
+    is_relative: bool = False  # so only its distance from the pool's best counts
+    word_scores: Mapping[int, float] = field(default_factory=dict)  # log-probabilities of the words that it looked at
 
 
 class Pool(Generic[Some]):
     """Candidates with equal text are one, however they were split into tokens: the likeliest, with all their votes."""
 
     def __init__(
-        self, source: str, candidates: Iterable[Some], metric: str | OwnMetric = "ngram", by_tokens: bool = False
+        self, source: Sentence, candidates: Iterable[Some], metric: str | OwnMetric = "ngram", by_tokens: bool = False
     ) -> None:
         """by_tokens: n-grams are of a model's tokens, where there are any, and not of words."""
+        self.source, self.metric, self._by_tokens, self.given = source, metric, by_tokens, list(candidates)
         groups: dict[str, list[Some]] = {}
-        for each in candidates:
+        for each in self.given:
             groups.setdefault(each.text, []).append(each)
-        self.source, self.metric, self._by_tokens = source, metric, by_tokens
         self.candidates = [max(group, key=lambda each: each.likelihood) for group in groups.values()]
+        self.index = {text: index for index, text in enumerate(groups)}
+        self.opinions: dict[int, list[Opinion]] = {}  # one for each judge, for the candidates that they have seen
+        self._measured: dict[object, Any] = {}
         votes = np.array([sum(each.votes for each in group) for group in groups.values()])
         self.shares: Matrix = votes / votes.sum()  # [n]
 
+    def measured(self, measure: Callable[["Pool[Any]"], Result]) -> Result:
+        """Once, for what no judge changes."""
+        if measure not in self._measured:
+            self._measured[measure] = measure(self)
+        return self._measured[measure]  # type: ignore[no-any-return]
+
+    @cached_property
+    def gists(self) -> list[str]:
+        wording = self.source.wording
+        return [each.gist if wording is None else gist_of(wording(each.text)) for each in self.candidates]
+
     @cached_property
     def source_words(self) -> list[str]:
-        return words_of(self.source)
+        return words_of(self.source.text)
 
     @cached_property
     def grams(self) -> NGrams:
@@ -48,7 +84,7 @@ class Pool(Generic[Some]):
         texts = [each.text for each in self.candidates]
         if not isinstance(self.metric, str):
             return own_metric(self.metric, texts)
-        return ngram_f1(self.grams) if self.metric == "ngram" else OF_TEXTS[self.metric](texts)
+        return ngram_f1(*self.grams.matches) if self.metric == "ngram" else OF_TEXTS[self.metric](texts)
 
     @cached_property
     def agreement(self) -> Matrix:
@@ -68,30 +104,25 @@ class Pool(Generic[Some]):
         return np.array([each.likelihood for each in self.candidates])
 
     @cached_property
-    def source_repeats(self) -> int:
-        return repeats([word for word in self.source_words if len(word) >= _SOURCE_WORD])
-
-    @cached_property
-    def repetitions(self) -> Matrix:
-        """[n], repeated words that the source does not explain."""
-        own = [repeats([word for word in each.words if len(word) >= CONTENT_WORD]) for each in self.candidates]
-        return (np.array(own, float) - self.source_repeats).clip(min=0)
+    def is_copy(self) -> list[bool]:
+        words = set(self.source_words)
+        return [len(each.wording & words) > _COPIED_SHARE * len(each.wording) for each in self.candidates]
 
     @cached_property
     def typical(self) -> Some:
         """The one that the others are measured by. It is no copy of the source where the model also translates it."""
-        words = set(self.source_words)
-        is_translated = np.array(
-            [len(each.wording & words) <= _COPIED_SHARE * len(each.wording) for each in self.candidates]
-        )
-        is_eligible = is_translated | (self.shares[is_translated].sum() < _TRANSLATED_VOTES)
-        merit = self.consensus + LIKELIHOOD * self.likelihoods + REPETITION * self.repetitions
-        return self.candidates[int(np.where(is_eligible, merit, -np.inf).argmax())]
+        repeats = np.array([_repeats(each.words, _CONTENT_WORD) for each in self.candidates])
+        merit = self.consensus + LIKELIHOOD * self.likelihoods
+        merit += _REPETITION * (repeats - _repeats(self.source_words, _SOURCE_WORD)).clip(min=0)
+        if 1 - self.share_with(self.is_copy) >= _TRANSLATED_VOTES:
+            merit[self.is_copy] = -np.inf
+        return self.candidates[int(merit.argmax())]
 
     def share_with(self, holds: Iterable[bool]) -> float:
         """Of the votes. holds: for each candidate."""
         return float(self.shares[list(holds)].sum())
 
 
-def repeats(items: Sequence[object]) -> int:
-    return len(items) - len(set(items))
+def _repeats(words: Sequence[str], letters: int) -> int:
+    long = [word for word in words if len(word) >= letters]
+    return len(long) - len(set(long))

@@ -19,6 +19,7 @@ _UNITS = re.compile(
     r"|duration-(year|month|week|day|hour|minute|second)"
 )
 _PLURALS = (1, 2, 5)  # between them, these take most languages' plural forms
+_TIMES_OF_DAY = {0: "midnight", 12: "noon", 24: "midnight"}  # CLDR's keys
 _INFLECTED_FROM = 4  # letters; a longer name may take an ending
 _LETTER = rf"[^\W\d{UNSPACED}]"
 
@@ -43,6 +44,11 @@ class Names:
 
     def meanings(self, found: re.Match[str]) -> set[Any]:
         return self._meanings.get((found[1] or found[2]).lower(), set())
+
+    def clipped(self, text: str) -> set[Any]:
+        """The meanings of the names that begin as this text does: kilos for kilograms."""
+        start = text.lstrip(" -")[:_INFLECTED_FROM].lower()
+        return {each for name, own in self._meanings.items() if name[:_INFLECTED_FROM] == start for each in own}
 
 
 class Language:
@@ -81,6 +87,8 @@ class Language:
             with suppress(Exception):  # the library has several errors of its own for a rule that a language lacks
                 assert self._speller is not None
                 found.update(self._speller.format_number(number, purpose).text_by_ruleset.values())
+        if self._locale and ordinals and number in _TIMES_OF_DAY:
+            found.add(self._locale.day_periods["format"]["wide"].get(_TIMES_OF_DAY[number], str(number)))
         return {each.replace("\xad", "") for each in found}
 
     @cached_property
@@ -130,7 +138,7 @@ class Language:
             if len(sign) == 1:
                 words = re.split("[ -]", get_currency_name(code, 1, self._locale).lower())
                 chief = max(words[0], words[-1], key=lambda word: (uses[word] * (len(word) > 2), -len(word)))
-                yield from ((name, code) for name in (sign, code, chief))
+                yield from ((name, code) for name in (sign, code, chief, words[-1]))
 
 
 language = cache(Language)

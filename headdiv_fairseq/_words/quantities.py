@@ -12,7 +12,8 @@ from .locales import Language, language
 from .sentences import Span
 
 _DIGITS = re.compile(
-    r"(?:(?<![^\s(])[-−])?\d{1,30}(?:(?:[.,:/⁄'’]|\s(?=\d{3}(?!\d))|\s?h\s?(?=\d\d(?!\d)))\d{1,30}){0,8}|[¼-¾⅐-⅞]"
+    r"(?:(?<![^\s(])[-−])?(?:\d{1,3}(?:\s\d{3}(?!\d)){1,8}|\d{1,30})"
+    r"(?:(?:[.,:/⁄'’]|\s?h\s?(?=\d\d(?!\d)))\d{1,30}){0,8}|[¼-¾⅐-⅞]"
 )
 _SPACE = re.compile(r"\.?[\s-]?")
 _BEFORE_A_UNIT = re.compile(r"\.?[\s-]?(?:US-?\s?|\w{1,2}[\s'’])")  # milliards de dollars
@@ -71,8 +72,8 @@ def differences(source: str, text: str, languages: tuple[str | None, str | None]
 
 def _quantities(text: str, rules: Language) -> list[Quantity]:
     found = [_in_digits(each, rules) for each in islice(_DIGITS.finditer(text), _MOST_COMPARED)]
-    for each in islice(rules.number_words.pattern.finditer(text), _MOST_COMPARED):
-        found.append(Quantity(each.span(), (), set(map(Decimal, rules.number_words.meanings(each)))))
+    for word in islice(rules.number_words.pattern.finditer(text), _MOST_COMPARED):
+        found.append(Quantity(word.span(), (), set(map(Decimal, rules.number_words.meanings(word)))))
     for each in found:
         _read_around(each, text, rules)
     return sorted(found, key=lambda each: each.span)
@@ -116,10 +117,11 @@ def _unit_differs(wanted: Quantity, found: Quantity, source: str, text: str, the
         return not wanted.units & found.units
     if found.scale != wanted.scale:  # the m of 5m was no metre
         return False
-    units, other, rules = (wanted.units, text, ours) if wanted.units else (found.units, source, theirs)
+    units = wanted.units or found.units
     if not units or any(each.startswith("duration") for each in units):
         return False
-    return not any(units & rules.units.meanings(each) for each in rules.units.pattern.finditer(other))
+    bare, other, names = (found, text, ours.units) if wanted.units else (wanted, source, theirs.units)
+    return not units & names.clipped(other[bare.span[1] :]).union(*map(names.meanings, names.pattern.finditer(other)))
 
 
 def _all_groups(quantities: list[Quantity]) -> list[int]:
@@ -134,7 +136,7 @@ def _is_spelt(quantity: Quantity, text: str, rules: Language) -> bool:
         for each in quantity.whole_readings
         if isinstance(each, Decimal) and 0 <= each < 10**15 and each == int(each)
     )
-    return any(_letters(word) in letters for number in whole for word in rules.spellings(number))
+    return any((_letters(word) or word) in letters for number in whole for word in rules.spellings(number))
 
 
 def _letters(text: str) -> str:

@@ -31,7 +31,7 @@ def random_texts(seed, count):
 
 def test_overlap_by_hand():
     # Clipped matches of 3, 2, 0 and 0, among 9, 7, 5 and 3 n-grams.
-    overlap = ngram_f1(NGrams([["a", "a", "b", "c"], ["a", "b", "d", "a", "a"], []]))
+    overlap = ngram_f1(*NGrams([["a", "a", "b", "c"], ["a", "b", "d", "a", "a"], []]).matches)
     assert overlap[0, 1] == overlap[1, 0] == pytest.approx((6 / 9 + 4 / 7) / 4)
     assert overlap[0, 0] == 1 and not overlap[2].any()
 

@@ -29,6 +29,9 @@ SAME = [
     ("from 5 to 7 metres", "de", "von 5 bis 7 Metern"),
     ("At 5 in the morning", "de", "Um 5 am Morgen"),
     ("It is 2.5 in 1,000.", None, "Es ist 2,5 in 1.000."),
+    ("It weighs 23 kilograms.", "de", "Es wiegt 23 Kilo."),
+    ("It shuts at noon.", "de", "Es schließt um 12 Uhr."),
+    ("In 2012 118,800 came.", "de", "2012 kamen 118.800."),
     ("room 42", "ar", "غرفة ٤٢"),
 ]
 DIFFERENT = [

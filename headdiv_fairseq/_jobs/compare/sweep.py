@@ -91,9 +91,9 @@ class Sweep:
             searching = time.perf_counter() - began
             for index, each in enumerate(options):
                 began = time.perf_counter()
-                records = [pipeline.record(source.checked(), runs, each) for source, runs in found]
+                records = pipeline.records(found, each)
                 seconds[index] += searching + time.perf_counter() - began
-                texts = ([one.text.replace("\n", " ") for one in record.translations] for record in records)
+                texts = ([one.text.replace("\n", " ") for one in record.checked()] for record in records)
                 outputs[index] += [fill_places(some, each.m) for some in texts]
         yield from zip(outputs, seconds, strict=True)
 

@@ -44,7 +44,7 @@ def fetch(
     `check` sees config.json first, so that it can refuse a model before its weights are downloaded.
     """
     location = locate(os.fspath(name), revision, flag)
-    config = _read_config(location.folder / HUB_CONFIG)
+    config = read_config(location.folder / HUB_CONFIG)
     if check:
         check(config)
     transformers = import_transformers()
@@ -72,7 +72,7 @@ def fetch(
     return Fetched(model.eval().requires_grad_(False), tokenizer, location.commit)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     try:
         config: dict[str, Any] = json.loads(path.read_bytes())
     except (ValueError, RecursionError):

@@ -1,0 +1,126 @@
+"""How many outputs are bad, and how many of those get a doubt. The labels in trust/ are model-labelled.
+
+The sentences are 200 of our own and 100 of newstest2013, whose labels are stored without their text.
+Every second one is for tuning, and the rest are for the figures.
+
+    python benchmarks/trust.py sentences figures --news newstest2013.en > figures.en
+    headdiv translate figures.en --model google-t5/t5-small --source-lang en --target-lang de --precision int8 \\
+        --variety 0.3 --format jsonl -o small.jsonl
+    python benchmarks/trust.py measure small.jsonl      # --unlabelled FILE lists the rest, shuffled and without scores
+    python benchmarks/trust.py fit tuning.pools         # from ablate.py; prints the weights of _selection/confidence.py
+"""
+
+import argparse
+import hashlib
+import json
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._io.output import write_lines
+from headdiv_fairseq._io.tables import Table
+
+FOLDER = Path(__file__).with_name("trust")
+NEWS, NEWS_WORDS = 100, range(6, 26)
+MOST_FINE_DOUBTED = 0.25
+
+
+def key(source: str, output: str) -> str:
+    return hashlib.sha256(f"{source}\t{output}".encode()).hexdigest()[:12]
+
+
+def read_labels() -> dict[str, bool]:
+    """Whether an output is bad, by its key."""
+    own = read_lines(FOLDER / "sentences.en")
+    rows = [line.split("\t") for line in read_lines(FOLDER / "labels.tsv")]
+    labels = {key(own[int(number) - 1], output): label for number, label, output in rows}
+    labels |= dict(line.split("\t") for line in read_lines(FOLDER / "news-labels.tsv"))
+    return {name: label == "bad" for name, label in labels.items()}
+
+
+def sentences(args: argparse.Namespace) -> None:
+    news = [line for line in read_lines(args.news)[::5] if len(line.split()) in NEWS_WORDS][::3] if args.news else []
+    print(*(read_lines(FOLDER / "sentences.en") + news[:NEWS])[args.half == "figures" :: 2], sep="\n")
+
+
+def measure(args: argparse.Namespace) -> None:
+    labels, rows, unlabelled = read_labels(), [], set()
+    for path in args.outputs:
+        records = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+        pairs = [(record["source"], each) for record in records for each in record["translations"]]
+        unlabelled |= {f"{source}\t{each['text']}" for source, each in pairs if key(source, each["text"]) not in labels}
+        known = [(labels[name], each) for source, each in pairs if (name := key(source, each["text"])) in labels]
+        rows.append([path.name, len(pairs) / len(records), len(pairs) - len(known), *figures(known)])
+    header = "Outputs|A sentence|Unlabelled|Bad, %|Bad doubted, %|Fine doubted, %|Bad among undoubted, %|Bad below the fine ones' lowest quarter, %"
+    print(Table(header.split("|"), rows).markdown())
+    if args.unlabelled:
+        write_lines(args.unlabelled, random.Random(0).sample(sorted(unlabelled), len(unlabelled)))
+
+
+def figures(known: list[tuple[bool, Any]]) -> list[float | None]:
+    is_bad = np.array([bad for bad, _ in known])
+    if not all("doubts" in each for _, each in known) or len(set(is_bad)) < 2:
+        return [100 * float(is_bad.mean()), *[None] * 4]
+    doubted, confidence = (
+        np.array([convert(each[name]) for _, each in known])
+        for name, convert in (("doubts", bool), ("confidence", float))
+    )
+    lowest = confidence[is_bad] < np.quantile(confidence[~is_bad], MOST_FINE_DOUBTED)
+    return [100 * float(each.mean()) for each in (is_bad, doubted[is_bad], doubted[~is_bad], is_bad[~doubted], lowest)]
+
+
+def fit(args: argparse.Namespace) -> None:
+    from ablate import Trial
+    from sklearn.linear_model import LogisticRegression
+
+    from headdiv_fairseq._jobs.judges import load_judges
+    from headdiv_fairseq._options.running import Resources
+    from headdiv_fairseq._selection import confidence
+
+    labels = read_labels()
+    pools = [pool for path in args.pools for pool in Trial(path).pools]
+    asked = [
+        (pool.source, [each for each in pool.candidates if key(pool.source.text, each.text) in labels])
+        for pool in pools
+    ]
+    rows = [(pool, each) for pool, (_, own) in zip(pools, asked, strict=True) for each in own]
+    is_fine = [not labels[key(pool.source.text, each.text)] for pool, each in rows]
+    columns = {
+        "base, surprise, hesitation": [
+            confidence.features(each, confidence.floor_of(pool.typical)) for pool, each in rows
+        ],
+        "base without scores, agreement": [[pool.agreement[pool.index[each.text]]] for pool, each in rows],
+    }
+    if args.judge:
+        (judge,) = load_judges([args.judge], Resources(precision="auto"), pools[0].source.languages)
+        own_odds = (pool.measured(confidence.own_odds)[pool.index[each.text]] for pool, each in rows)
+        opinions = (each.odds for own in judge(asked) for each in own)
+        columns["to add, and the factors of the model's and the judge's odds"] = list(
+            zip(own_odds, opinions, strict=True)
+        )
+    for names, values in columns.items():
+        model = LogisticRegression(C=100, max_iter=1000).fit(values, is_fine)
+        print(f"{names}: {', '.join(f'{each:.2f}' for each in (*model.intercept_, *model.coef_[0]))}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+    listing, measuring, fitting = (commands.add_parser(each.__name__) for each in (sentences, measure, fit))
+    listing.add_argument("half", choices=("tuning", "figures"))
+    listing.add_argument("--news", metavar="newstest2013.en")
+    measuring.add_argument("outputs", type=Path, nargs="+", metavar="JSONL")
+    measuring.add_argument("--unlabelled", metavar="FILE")
+    fitting.add_argument("pools", type=Path, nargs="+")
+    fitting.add_argument("--judge")
+    for command, run in ((listing, sentences), (measuring, measure), (fitting, fit)):
+        command.set_defaults(run=run)
+    args = parser.parse_args()
+    args.run(args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""How likely a candidate is to be right: a logistic model, fitted and measured by benchmarks/trust.py."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .candidates import Candidate
+from .doubts import CHECKS, at_words
+from .ngrams import Matrix
+from .pool import Opinion, Pool
+from .translation import Doubt
+
+_BASE, _SURPRISE, _HESITATION = 3.7, -0.83, -7.9
+_BASE_WITHOUT_SCORES, _AGREEMENT = -0.8, 1.7
+_MASKED, _USUAL_MASKED = 0.19, -4.0  # for a masked language model's log-probability, above this one
+_CHECK_FAILED = -2.0
+_WIDEST_OPINIONS = 8.0  # a judge on a wider scale is shrunk to this one
+LEAST_ODDS = -0.4  # below these, a candidate is `unlikely`
+
+_MOST_HESITATION = 0.3  # for a word, in log-probability
+_SUREST_SHARE = 0.9  # of the tokens. The rest show how near to certainty label smoothing lets a model come.
+_LEAST_WEIGHT = 0.1  # of a word that a judge reads, beside the model's own surprise at it
+_MARKED_SHARE = 0.6  # of the worst word's surprise
+
+
+def surprises(candidate: Candidate, floor: float = 0.0) -> Matrix:
+    """Each word's negative log-probability, and last the end mark's. floor: that of a token that is certain."""
+    scores = candidate.word_totals([min(score + floor, 0) for score in candidate.scores])
+    return -np.array([*scores, min(candidate.scores[-1] + floor, 0)])
+
+
+def features(candidate: Candidate, floor: float) -> tuple[float, float]:
+    """A few very unlikely words, and a little doubt at many."""
+    each = surprises(candidate, floor)
+    return math.sqrt((each * each).sum()), float(np.minimum(each, _MOST_HESITATION).mean())
+
+
+def floor_of(candidate: Candidate) -> float:
+    return -float(np.quantile(candidate.scores, _SUREST_SHARE))
+
+
+def odds_of(candidate: Candidate, floor: float) -> float:
+    surprise, hesitation = features(candidate, floor)
+    return _BASE + _SURPRISE * surprise + _HESITATION * hesitation
+
+
+def own_odds(pool: Pool[Any]) -> Matrix:
+    """[n], the log-odds by the model's scores, or else by the pool's agreement."""
+    if not pool.typical.scores:
+        return _BASE_WITHOUT_SCORES + _AGREEMENT * pool.agreement
+    floor = floor_of(pool.typical)
+    return np.array([odds_of(each, floor) for each in pool.candidates])
+
+
+def probability(odds: Matrix) -> Matrix:
+    return 0.5 + np.tanh(odds / 2) / 2
+
+
+def masked_opinion(candidate: Candidate, word_scores: dict[int, float]) -> Opinion:
+    """A word counts by how far the translation model doubts it too."""
+    weights = [_LEAST_WEIGHT - candidate.word_scores[word] for word in word_scores]
+    mean = np.average(list(word_scores.values()), weights=weights) if word_scores else _USUAL_MASKED
+    return Opinion(_MASKED * (float(mean) - _USUAL_MASKED), word_scores=word_scores)
+
+
+def judges_odds(pool: Pool[Any]) -> Matrix:
+    """[n], what the judges add. A candidate that they have not seen is taken to be like those that they have."""
+    odds = np.zeros(len(pool.candidates))
+    for opinions in zip(*pool.opinions.values(), strict=True):
+        own = np.array([each.odds for each in opinions])
+        if opinions[0].is_relative:
+            own = (own - own.max()) / max(1, np.ptp(own) / _WIDEST_OPINIONS)
+        odds += own.mean()
+        odds[list(pool.opinions)] += own - own.mean()
+    return odds
+
+
+def unlikely(pool: Pool[Any]) -> list[list[Doubt]]:
+    is_known = pool.typical.scores or pool.opinions
+    odds = pool.measured(own_odds) + judges_odds(pool)
+    return [[Doubt("unlikely")] * bool(is_known and each < LEAST_ODDS) for each in odds]
+
+
+def assess(pool: Pool[Any], picks: list[Any]) -> list[tuple[float, tuple[Doubt, ...]]]:
+    """Each pick's confidence and doubts."""
+    odds, is_unlikely, found = pool.measured(own_odds) + judges_odds(pool), unlikely(pool), []
+    for index in (pool.index[each.text] for each in picks):
+        doubts = list(dict.fromkeys(doubt for check in CHECKS for doubt in pool.measured(check)[index]))
+        total = odds[index] + _CHECK_FAILED * len({each.kind for each in doubts})
+        doubts += _worst_words(pool, index) if is_unlikely[index] else []
+        found.append((float(probability(total)), tuple(doubts)))
+    return found
+
+
+def _worst_words(pool: Pool[Any], index: int) -> list[Doubt]:
+    candidate = pool.candidates[index]
+    surprise = surprises(candidate) if candidate.scores else np.zeros(len(candidate.words) + 1)
+    for opinion in pool.opinions.get(index, ()):
+        for word, score in opinion.word_scores.items():
+            surprise[word] -= score * _MASKED
+    worst = (surprise[:-1] > _MARKED_SHARE * surprise.max()).nonzero()[0].tolist()
+    return at_words("unlikely", candidate, worst) or [Doubt("unlikely")]
