@@ -11,6 +11,8 @@ dependencies:
   - sentencepiece
   - pip
   - pip:
+      - ahocorasick-rs
+      - babel
       - emoji
       - langcodes
       - matplotlib
@@ -19,3 +21,4 @@ dependencies:
       - subword-nmt
       - tabulate>=0.9
       - transformers>=5.20,<6
+      - unicode-rbnf

@@ -49,6 +49,7 @@ setup(
         "babel>=2.14",
         "unicode-rbnf>=2.4",
         "regex",
+        "ahocorasick-rs>=0.22",
         "emoji",
         "langcodes",
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.

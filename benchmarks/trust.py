@@ -54,7 +54,8 @@ def measure(args: argparse.Namespace) -> None:
         unlabelled |= {f"{source}\t{each['text']}" for source, each in pairs if key(source, each["text"]) not in labels}
         known = [(labels[name], each) for source, each in pairs if (name := key(source, each["text"])) in labels]
         rows.append([path.name, len(pairs) / len(records), len(pairs) - len(known), *figures(known)])
-    header = "Outputs|A sentence|Unlabelled|Bad, %|Bad doubted, %|Fine doubted, %|Bad among undoubted, %|Bad below the fine ones' lowest quarter, %"
+    header = "Outputs|A sentence|Unlabelled|Bad, %|Bad doubted, %|Fine doubted, %|Bad among undoubted, %"
+    header += "|Bad below the lowest quarter of the fine, %"
     print(Table(header.split("|"), rows).markdown())
     if args.unlabelled:
         write_lines(args.unlabelled, random.Random(0).sample(sorted(unlabelled), len(unlabelled)))

@@ -13,8 +13,10 @@ from .._loading.folders import ModelFolder
 from .._options.declare import Option, Options
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import ModelSettings, Resources, TextOptions
+from .._options.wording import Wording
 
 if TYPE_CHECKING:
+    from .._jobs.terms.lexicon import Lexicon
     from .._loading.model import Model
 
 Fields = TypeVar("Fields")
@@ -117,6 +119,20 @@ def add_search(parser: Any) -> None:
 
 def add_methods(parser: ArgumentParser) -> None:
     add_options(parser.add_argument_group(Decoding.title), Decoding, but=_SEARCH)
+
+
+def add_wording(parser: ArgumentParser) -> None:
+    add_options(parser.add_argument_group(Wording.title), Wording)
+
+
+def wording_files(args: Namespace) -> list[str | None]:
+    return [args.glossary, args.ban_file]
+
+
+def lexicon(args: Namespace, languages: tuple[str | None, str | None]) -> "Lexicon":
+    from .._jobs.terms.lexicon import Lexicon
+
+    return Lexicon.load(Wording.among(vars(args)), languages, getattr(args, "encoding", None))
 
 
 def decoding(args: Namespace) -> Decoding:

@@ -85,7 +85,9 @@ def _as_json(record: Record) -> str:
 def _as_dict(each: Translation) -> dict[str, object]:
     value: dict[str, object] = {"text": each.text, "score": round(each.score, 4)}
     if each.confidence is not None:
-        value |= {"confidence": round(each.confidence, 3), "doubts": list(map(asdict, each.doubts))}
+        value["confidence"] = round(each.confidence, 3)
+    if each.confidence is not None or each.doubts:
+        value["doubts"] = list(map(asdict, each.doubts))
     return value | ({"unplaced": each.unplaced} if each.unplaced else {})
 
 

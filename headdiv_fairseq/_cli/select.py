@@ -9,6 +9,7 @@ from .._io.output import file_or_stdout, refuse_overwriting
 from .._io.pools import PoolFiles
 from .._options.decoding import Selecting
 from .._options.running import ModelSettings
+from .._options.wording import Wording
 from .._reports.terminal import progress_bar
 from . import arguments, records
 
@@ -34,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     records.add_arguments(parser)
     arguments.add_encoding(parser)
     arguments.add_options(parser.add_argument_group("choosing (default: --variety 0.3)"), Selecting)
+    arguments.add_wording(parser)
     arguments.add_model(parser, role="scores the candidates too; {} (default: none)")
     arguments.add_compute(parser)
 
@@ -47,14 +49,21 @@ def run(args: Namespace) -> None:
         arguments.resources(args),
     )
     options.warn_of_idle_options()
-    inputs = [*args.files, args.source]
+    inputs = [*args.files, args.source, *arguments.wording_files(args)]
     require(inputs.count(STDIN) <= 1, "standard input can be read only once")
     for name in idle_without_model(settings, resources, options) if args.model is None else ():
         logger.warning(f"{settings.flag(name)} has no effect here: it needs --model")
-    refuse_overwriting([args.output or "-"], inputs + (arguments.model_folder(args).files() if args.model else []))
+    refuse_overwriting([args.output or "-"], [*inputs, *(arguments.model_folder(args).files() if args.model else ())])
     pools = PoolFiles(args.files, args.source, args.pool, args.encoding)
     with file_or_stdout(args.output) as output:
-        selector = Selector(options, settings, resources, None if args.model is None else arguments.open_model(args))
+        selector = Selector(
+            options,
+            Wording.among(vars(args)),
+            settings,
+            resources,
+            None if args.model is None else arguments.open_model(args),
+            args.encoding,
+        )
         writer = records.Writer(output, args.format, 0 if options.all else options.outputs)
         with progress_bar("sentences", hidden=output.isatty()) as progress:
             for window in windows(pools, selector.window):

@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
     arguments.add_options(parser.add_argument_group(Suggesting.title), Suggesting)
+    arguments.add_wording(parser)
     arguments.add_model(parser)
     arguments.add_compute(parser)
 
@@ -37,7 +38,9 @@ def run(args: Namespace) -> None:
 
     from .._jobs.suggest import Suggester
 
-    found = Suggester(model).suggest(args.sentence, args.prefix, options)
+    found = Suggester(model, arguments.lexicon(args, model.known_languages)).suggest(
+        args.sentence, args.prefix, options
+    )
     if args.format == "json":
         records = [asdict(each) | {"score": round(each.score, 4)} for each in found]
         print(json.dumps({"suggestions": records}, ensure_ascii=False, indent=2))

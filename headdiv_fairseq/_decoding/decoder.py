@@ -55,20 +55,16 @@ class Decoder:
     def k(self) -> int:
         return max(strategy.k for strategies in self._searches.values() for strategy in strategies)
 
-    def find(self, sources: list[list[int]], prefixes: list[list[int]] | None = None) -> list[list[Run]]:
+    def find(
+        self, sources: list[list[int]], prefixes: list[list[int]] | None = None, rules: Rules | None = None
+    ) -> list[list[Run]]:
         """Each sentence's runs, or none if it is UNFINISHED. The n best of a single search count as n runs."""
         options, found = self.options, [list[Run]() for _ in sources]
+        rescore = options.is_pooled or options.has_doubts
         for lengths, strategies in self._searches.items():
-            request = Request(
-                sources,
-                strategies,
-                self.rules,
-                options.seed,
-                options.is_pooled or options.has_doubts,
-                prefixes,
-                lengths,
+            answer = self.path.find(
+                Request(sources, strategies, rules or self.rules, options.seed, rescore, prefixes, lengths)
             )
-            answer = self.path.find(request)
             self.summary.steps += answer.steps
             self.summary.confusing_steps += answer.confusing_steps
             for own, by_strategy in zip(found, answer.runs, strict=True):

@@ -16,7 +16,7 @@ class Decoded(Candidate):
 
 class Speller:
     def __init__(self, symbols: Sequence[str], silent: Collection[int], codec: Codec, detokenizes: bool) -> None:
-        self._symbols, self._silent, self._codec, self._detokenizes = symbols, silent, codec, detokenizes
+        self._symbols, self._silent, self._codec, self.detokenizes = symbols, silent, codec, detokenizes
         self.piece = cache(self._piece)
 
     def text(self, tokens: Sequence[int], letters: Mapping[int, str] | None = None) -> str:
@@ -29,7 +29,7 @@ class Speller:
         return self.finish(self._codec.merge(symbols))
 
     def finish(self, tokenized: str) -> str:
-        return self._codec.detokenize(tokenized) if self._detokenizes else tokenized
+        return self._codec.detokenize(tokenized) if self.detokenizes else tokenized
 
     def candidate(self, hypothesis: Hypothesis, votes: float = 1.0) -> Decoded:
         tokens, letters = hypothesis.tokens[:-1], hypothesis.letters

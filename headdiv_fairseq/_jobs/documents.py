@@ -45,7 +45,7 @@ class Documents:
     def translate(self, lines: Iterable[Line]) -> Iterator[Record]:
         for record in self._records(lines):
             if self._warns:
-                record.warn_of_lost_letters()
+                record.warn_of_faults()
             yield record
 
     def _records(self, lines: Iterable[Line]) -> Iterator[Record]:

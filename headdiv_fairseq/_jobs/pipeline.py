@@ -8,10 +8,10 @@ from itertools import chain
 
 from .._decoding.algorithm import copy_heads
 from .._decoding.decoder import UNFINISHED
-from .._decoding.requests import Hypothesis
+from .._decoding.requests import Hypothesis, Run
 from .._decoding.rules import TokenRule
 from .._decoding.speller import Decoded
-from .._errors import HeaddivError
+from .._errors import HeaddivError, require
 from .._io.lines import Line
 from .._loading.model import Model
 from .._options.decoding import Decoding
@@ -19,7 +19,8 @@ from .._options.running import Resources, TextOptions
 from .._selection.choice import consult
 from .._selection.confidence import assess
 from .._selection.pool import Pool, Sentence
-from .._selection.translation import Translation, rewritten
+from .._selection.translation import Doubt, Translation, rewritten
+from .._words.glossary import lacking
 from .._words.noise import control_noise
 from .judges import load_judges
 from .letters import Letters
@@ -27,8 +28,13 @@ from .paths import decoder_for
 from .recording import by_piece, copied_heads, record
 from .records import Record, Source
 from .sources import SourceEncoder
+from .terms.lexicon import Lexicon
+from .terms.splicing import Splicer
+from .terms.steering import Steered, Steering
 
 logger = logging.getLogger("headdiv_fairseq")
+
+_ENOUGH_OBEYING = 2  # candidates for each output
 
 Searched = tuple[Source, Pool[Decoded] | None]  # None if there is nothing to choose from
 
@@ -43,6 +49,7 @@ class Pipeline:
         resources: Resources,
         text: TextOptions,
         added: tuple[TokenRule, ...] = (),
+        lexicon: Lexicon | None = None,
     ) -> None:
         self.model, self.options, self.text = model, options, text
         self.encoder = SourceEncoder(model, text.pre_encoded, text.long_lines)
@@ -53,6 +60,13 @@ class Pipeline:
         restores = model.folder.is_hub and self._noise is None and text.replace_unk is None and not text.pre_encoded
         self._letters = Letters(model, self.decoder.path) if restores else None
         self._judges = load_judges(options.judge, resources, model.known_languages)
+        self.lexicon = lexicon or Lexicon()
+        for flag, is_used in (("--pre-encoded", text.pre_encoded), ("--method noise", self._noise is not None)):
+            require(not (lexicon and is_used), f"--glossary and --ban cannot be combined with {flag}")
+        self._steering, self._splicer = (
+            Steering(model, self.decoder, self.lexicon, self._letters),
+            Splicer(model, self.decoder),
+        )
 
     def translate(self, lines: list[Line], asked: Sequence[Sentence] | None = None) -> list[Record]:
         """A sentence that cannot be translated has an error in its source, and costs the others nothing."""
@@ -65,10 +79,13 @@ class Pipeline:
             replace(more, text=self._source_text(each), languages=self.model.known_languages)
             for each, more in zip(sources, asked or [Sentence("")] * len(sources), strict=True)
         ]
-        ids = {index: self.model.source.ids(each.pieces) for index, each in enumerate(sources) if each.pieces}
-        found = dict(zip(ids, self.decoder.find(list(ids.values())), strict=True))
-        if self._letters is not None:
-            self._letters.restore([(sentences[index].text, ids[index], list(chain(*found[index]))) for index in ids])
+        sentences = list(map(self.lexicon.demanding, sentences))
+        plain = {
+            index: Steered(sentences[index].text, self.model.source.ids(each.pieces))
+            for index, each in enumerate(sources)
+            if each.pieces
+        }
+        found = dict(zip(plain, self._search(list(plain.values())), strict=True))
         pools = {index: self.decoder.pool(sentences[index], runs) for index, runs in found.items() if runs}
         consult(self._judges, list(pools.values()), self.options)
         return [
@@ -79,6 +96,22 @@ class Pipeline:
     def records(self, found: list[Searched], options: Decoding | None = None) -> list[Record]:
         """Apart from `find`, so that the same pools can be picked from with other options."""
         return [Record(source, self._translations(source, pool, options) if pool else []) for source, pool in found]
+
+    def _search(self, sources: list[Steered]) -> list[list[Run]]:
+        sources = self._steering.steer(sources) if self.lexicon else sources
+        found = self._steering.find(sources)
+        every = [(source, list(chain(*runs))) for source, runs in zip(sources, found, strict=True)]
+        if self._letters is not None:
+            self._letters.restore([(source.text, source.ids, own) for source, own in every])
+        self._splicer.mend([(source, self._to_mend(source, own)) for source, own in every if source.terms])
+        return found
+
+    def _to_mend(self, source: Steered, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+        """A pool that has enough candidates with every term can pass over the rest."""
+        texts = [self.decoder.speller.text(each.tokens, each.letters) for each in hypotheses]
+        obeying = {text for text in set(texts) if not lacking(source.terms, text)}
+        failing = [each for each, text in zip(hypotheses, texts, strict=True) if text not in obeying]
+        return [] if self.options.is_pooled and len(obeying) >= _ENOUGH_OBEYING * self.options.outputs else failing
 
     def _translations(self, source: Source, pool: Pool[Decoded], options: Decoding | None) -> list[Translation]:
         picks = self.decoder.pick(pool, options)
@@ -91,7 +124,11 @@ class Pipeline:
                 Translation(finish(" ".join(control_noise(words, self._noise, rng))), picks[0].hypothesis.score)
                 for _ in picks
             ]
-        assessed = assess(pool, picks) if self.options.has_doubts else [(None, ())] * len(picks)
+        assessed = (
+            assess(pool, picks)
+            if self.options.has_doubts
+            else [(None, _broken_terms(pool, each.text)) for each in picks]
+        )
         found = [
             Translation(each.text, each.hypothesis.score, (), *trust)
             for each, trust in zip(picks, assessed, strict=True)
@@ -136,3 +173,8 @@ class Pipeline:
         for token, word in zip(hypothesis.tokens, attended, strict=True):
             pieces += [self.text.replace_unk.get(word, word)] if token == unk else model.target.pieces([token])
         return model.target.codec.merge(pieces)
+
+
+def _broken_terms(pool: Pool[Decoded], text: str) -> tuple[Doubt, ...]:
+    """The one doubt that is never left unsaid."""
+    return tuple(doubt for demand in pool.source.demands for doubt in demand(text) if doubt.kind == "term")

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from .._decoding.alternatives import word_attention
 from .._io.lines import Line
-from .._loading.model import Model, Side
+from .._loading.model import Model
 from .._selection.candidates import gist_of
 from .._selection.pool import Sentence
 from .._selection.translation import Doubt, Translation, rewritten
@@ -15,7 +14,7 @@ from .._words.marks import Mark
 from .._words.masking import ATTEMPTS, Masked
 from .._words.restoring import needs_links, restore
 from .pipeline import Pipeline
-from .recording import by_piece, record
+from .recording import links_of, record
 from .records import Record, Source
 
 
@@ -102,19 +101,11 @@ def _links(model: Model, drafts: list[_Draft]) -> dict[tuple[str, str], Links]:
     pairs, sources = list(wanted), list(wanted.values())
     targets = [model.target.codec.encode(output)[: model.marks.max_len - 1] for _, output in pairs]
     ids = [model.source.ids(each) for each in sources], [model.target.ids(each) for each in targets]
-    links = {}
-    for index, recording in record(model, *ids):
-        weights = word_attention(by_piece(model.source, recording.weights.float()).mean(1))[:, :-1]  # [T, pieces]
-        (source, output), pieces = pairs[index], _spelt(model.source, sources[index])
-        read = source[: 2 * sum(map(len, pieces)) + 100]  # a line may have been truncated
-        links[source, output] = Links(
-            read, pieces, output, _spelt(model.target, targets[index]), weights.double().numpy()
-        )
-    return links
-
-
-def _spelt(side: Side, pieces: list[str]) -> list[str]:
-    return [side.codec.merge([piece]) for piece in pieces]
+    spelt = [[model.target.codec.merge([piece]) for piece in each] for each in targets]
+    return {
+        pairs[index]: links_of(model, pairs[index][0], sources[index], pairs[index][1], spelt[index], recording)
+        for index, recording in record(model, *ids)
+    }
 
 
 def _restored(draft: _Draft, links: dict[tuple[str, str], Links]) -> Translation:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from .._decoding.algorithm import UNCHANGED, choose_heads
+from .._decoding.alternatives import word_attention
 from .._decoding.batches import BUDGET_BEAM, plan_batches
 from .._decoding.draws import Runs
 from .._decoding.requests import Hypothesis, Recording
@@ -13,6 +14,7 @@ from .._decoding.rules import Rules
 from .._errors import require
 from .._loading.model import Model, Side
 from .._options.decoding import SearchOptions
+from .._words.links import Links
 from .paths import path_for
 
 _BATCH_TOKENS = 500  # each has a score for every word of the vocabulary
@@ -55,3 +57,13 @@ def by_piece(side: Side, weights: Tensor) -> Tensor:
 def pointed_pieces(side: Side, weights: Tensor) -> Tensor:
     """[..., S] to [...]: the column of `by_piece` that holds the position with most weight."""
     return torch.tensor(side.columns(weights.size(-1) - len(side.ids([]))))[weights.argmax(-1)]
+
+
+def links_of(
+    model: Model, source: str, source_pieces: list[str], output: str, spelt: Sequence[str], recording: Recording
+) -> Links:
+    """spelt: what each token of the output spells."""
+    weights = word_attention(by_piece(model.source, recording.weights.float()).mean(1))[:, :-1]  # [T, pieces]
+    pieces = [model.source.codec.merge([piece]) for piece in source_pieces[: weights.size(1)]]
+    read = source[: 2 * sum(map(len, pieces)) + 100]  # a line may have been truncated
+    return Links(read, pieces, output, spelt, weights.double().numpy())

@@ -35,9 +35,12 @@ class Record:
         self.source.checked()
         return self.translations
 
-    def warn_of_lost_letters(self) -> None:
+    def warn_of_faults(self) -> None:
         line = self.source.line
         if LOST_LETTER not in line.text and any(LOST_LETTER in each.text for each in self.translations):
             logger.warning(
                 f"line {line.number}: the model cannot write a letter, and {LOST_LETTER} stands in its place"
             )
+        if broken := sum(any(doubt.kind == "term" for doubt in each.doubts) for each in self.translations):
+            share = f"{broken} of its {len(self.translations)} outputs"
+            logger.warning(f"line {line.number}: {share} lack a glossary's term, or have a banned word")

@@ -12,6 +12,7 @@ from .._io.lines import Line
 from .._options.declare import refuse_unknown
 from .._options.decoding import MAX_POOL, Selecting
 from .._options.running import ModelSettings, Resources
+from .._options.wording import Wording
 from .._selection.candidates import Candidate
 from .._selection.choice import choose, consult, in_places, pool_for
 from .._selection.confidence import assess
@@ -22,6 +23,7 @@ from .._words.subwords import merge_pieces
 from .judges import load_judges
 from .keywords import checked_text, checked_texts, takes
 from .records import Record, Source
+from .terms.lexicon import Lexicon
 
 if TYPE_CHECKING:
     from .._loading.model import Model
@@ -31,7 +33,7 @@ _AT_ONCE = 64  # sentences, for a model
 _MOST_CHARACTERS = 1_000_000  # of one pool
 
 
-@takes(Selecting, ModelSettings, Resources)
+@takes(Selecting, Wording, ModelSettings, Resources)
 def select(
     candidates: Iterable[str | Translation],
     source: str | None = None,
@@ -44,10 +46,10 @@ def select(
     `model` adds its scores; pass a Translator to load it only once. `metric` may be a function
     `(hypotheses, references) -> matrix`, in which a higher value means more alike.
     """
-    refuse_unknown(options, Selecting, ModelSettings, Resources)
+    refuse_unknown(options, Selecting, Wording, ModelSettings, Resources)
     wanted, loading = (
         Selecting.among(options),
-        {name: each for name, each in options.items() if name not in Selecting.defaults()},
+        {name: each for name, each in options.items() if name not in Selecting.defaults() | Wording.defaults()},
     )
     wanted.warn_of_idle_options()
     entry = Entry(0, checked_texts(candidates, "candidates"), source and clean(checked_text(source, "source")))
@@ -63,7 +65,7 @@ def select(
         translator = model if isinstance(model, Translator) else Translator(model, **loading)
         scoring, resources = translator._in_direction(loading), translator._weights.resources
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")
-    return Selector(wanted, settings, resources, scoring).select([entry])[0].checked()
+    return Selector(wanted, Wording.among(options), settings, resources, scoring).select([entry])[0].checked()
 
 
 def idle_without_model(settings: ModelSettings, resources: Resources, options: Selecting) -> list[str]:
@@ -74,10 +76,17 @@ def idle_without_model(settings: ModelSettings, resources: Resources, options: S
 
 class Selector:
     def __init__(
-        self, options: Selecting, settings: ModelSettings, resources: Resources, model: "Model | None"
+        self,
+        options: Selecting,
+        wording: Wording,
+        settings: ModelSettings,
+        resources: Resources,
+        model: "Model | None",
+        encoding: str | None = None,
     ) -> None:
         self.options, self._rescorer = options, None
         self._languages = model.known_languages if model else (settings.source_lang, settings.target_lang)
+        self._lexicon = Lexicon.load(wording, self._languages, encoding)
         self._judges = load_judges(options.judge, resources, self._languages)
         self.window = _AT_ONCE if model or options.judge else 1
         if model is not None:
@@ -86,7 +95,7 @@ class Selector:
             self._rescorer = Rescorer(model)
 
     def select(self, entries: Sequence[Entry]) -> list[Record]:
-        sources = [_source(each, needs_text=self._rescorer is not None) for each in entries]
+        sources = [_source(each, needs_text=bool(self._rescorer or self._lexicon.glossary)) for each in entries]
         given = [
             [] if source.error else [Candidate(text) for text in each.texts if text]
             for source, each in zip(sources, entries, strict=True)
@@ -98,10 +107,13 @@ class Selector:
         records = [
             Record(source, self._chosen(pool) if pool else []) for source, pool in zip(sources, pools, strict=True)
         ]
+        for each in records:
+            each.warn_of_faults()
         return list(map(_with_blanks, records, entries)) if self.options.all else records
 
     def _pool(self, source: Source, candidates: list[Candidate]) -> Pool[Candidate]:
-        return pool_for(Sentence(merge_pieces(source.line.text.split()), self._languages), candidates, self.options)
+        sentence = Sentence(merge_pieces(source.line.text.split()), self._languages)
+        return pool_for(self._lexicon.demanding(sentence), candidates, self.options)
 
     def _chosen(self, pool: Pool[Candidate]) -> list[Translation]:
         options = self.options
@@ -122,7 +134,7 @@ def _source(entry: Entry, needs_text: bool) -> Source:
     if len(entry.texts) > MAX_POOL or sum(map(len, entry.texts)) > _MOST_CHARACTERS:
         return source.failed(f"a pool may have {MAX_POOL:,} candidates and {_MOST_CHARACTERS:,} characters at most")
     if needs_text and any(entry.texts) and not entry.source:
-        return source.failed("a model needs the source to score the candidates, and there is none: see --source")
+        return source.failed("--model and --glossary need its source, and there is none: see --source")
     return source
 
 

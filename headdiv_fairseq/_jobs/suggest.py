@@ -1,10 +1,11 @@
 """How else could a translation go on from here?"""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import torch
 
@@ -18,14 +19,21 @@ from .._decoding.token_sets import TokenSets
 from .._errors import require
 from .._io.characters import clean
 from .._loading.model import Model
+from .._options.decoding import Decoding
 from .._options.writing import Suggesting
+from .._selection.translation import Doubt
 from .._words.scripts import UNSPACED
 from .._words.sentences import bare_word, has_letters
 from .._words.subwords import LOST_LETTER
 from .letters import Letters
-from .paths import path_for
+from .paths import decoder_for, path_for
 from .sources import SourceEncoder
 from .steer import one_sentence
+from .terms.lexicon import Lexicon
+from .terms.splicing import Splicer
+from .terms.steering import Steered, Steering
+
+logger = logging.getLogger("headdiv_fairseq")
 
 _EXPECTED_HYPOTHESES = 8
 _OPEN_TOKENS = 3  # of an unfinished word, which the model may spell anew: "cut" is no token of "cutting"
@@ -39,45 +47,55 @@ class Suggestion:
     text: str  # the whole translation, with the prefix
     score: float  # as a Translation's
     source_word: str | None = None  # what the next word translates, if attention shows it
-
-
-@dataclass(frozen=True)
-class _Sentence:
-    ids: list[int]
-    words: list[str]
-    word_of: list[int | None]  # for each of the ids
+    doubts: tuple[Doubt, ...] = ()  # of the kind `term` alone
 
 
 class Suggester:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, lexicon: Lexicon | None = None) -> None:
         self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model, long_lines="skip")
-        self._text = model.speller().text
+        self.lexicon, self._text = lexicon or Lexicon(), model.speller().text
         self._letters = Letters(model, self._path) if model.folder.is_hub else None
+        decoder = decoder_for(model, Decoding(k=0, m=1), detokenizes=True)
+        self._steering, self._splicer = Steering(model, decoder, self.lexicon, self._letters), Splicer(model, decoder)
+        self._steered = lru_cache(1)(self._steer)  # an editor asks about one sentence again and again
 
     def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
         threads = self.model.weights.resources.threads or host_threads()
-        return run_side_by_side(lambda _: self._suggest(sentence, prefix, options), [None], threads, False)[0]
+        return run_side_by_side(lambda _: self._suggest(clean(sentence), prefix, options), [None], threads, False)[0]
 
     @torch.inference_mode()
     def _suggest(self, text: str, prefix: str, options: Suggesting) -> list[Suggestion]:
-        sentence, rules = self._sentence(clean(text)), Rules(self.model.marks, options)
-        limit = rules.length_limit(len(sentence.ids))
-        rules.check_room(len(sentence.ids))
-        forced, typed = self._split(prefix, limit)
-        letters = self._typed_letters(prefix, forced)
-        question, suggestions = Question(forced, typed, sentence.word_of, options.m), []
-        with self._cursor(sentence.ids, rules, forced) as cursor:
-            found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
+        source, words, word_of = self._steered(text)
+        rules = replace(self._steering.rules_for(source), options=options)
+        rules.check_room(len(source.ids))
+        forced, typed = self._split(prefix, rules.length_limit(len(source.ids)))
+        letters, prefix = self._typed_letters(prefix, forced), clean(prefix)
+        with self._cursor(source.ids, rules, forced) as cursor:
+            found = AlternativesSearch(
+                cursor, self._token_sets, rules, Question(forced, typed, word_of, options.m)
+            ).run()
         hypotheses = [Hypothesis([*forced, *each.tokens], score, [], letters=letters) for each, score in found]
         if self._letters is not None:
-            self._letters.restore([(clean(text), sentence.ids, hypotheses)])
-        for (each, score), whole in zip(found, hypotheses, strict=True):
-            assert each.word is not None
-            start = self._text(whole.tokens[: len(forced) + each.word.length], whole.letters)
-            word = _last_word(start, clean(prefix)) if each.word.key else ""
-            source = None if each.word.source is None else sentence.words[each.word.source]
-            suggestions.append(Suggestion(word, self._text(whole.tokens, whole.letters), score, source))
-        return suggestions
+            self._letters.restore([(source.text, source.ids, hypotheses)])
+        starts = [
+            self._text(whole.tokens[: len(forced) + each.word.length], whole.letters)
+            if each.word and each.word.key
+            else ""
+            for (each, _), whole in zip(found, hypotheses, strict=True)
+        ]
+        self._splicer.mend([(source, hypotheses)], len(prefix))
+        suggestions: dict[str, Suggestion] = {}
+        for (each, _), whole, start in zip(found, hypotheses, starts, strict=True):
+            output, number = self._text(whole.tokens, whole.letters), each.word.source if each.word else None
+            if source.terms and not output.startswith(start):  # a term has taken the next word's place
+                start = prefix + re.split(r"(?<=\S)\s", output[len(prefix) :])[0]
+            word, doubts = start and _last_word(start, prefix), tuple(self.lexicon.doubts(source.terms, output))
+            suggestion = Suggestion(word, output, whole.score, None if number is None else words[number], doubts)
+            suggestions.setdefault(word.casefold() if source.terms else str(len(suggestions)), suggestion)
+        ranked = sorted(suggestions.values(), key=lambda each: -each.score)
+        if ranked and all(each.doubts for each in ranked):
+            logger.warning("after this prefix, every suggestion lacks a glossary's term or has a banned word")
+        return [each for each in ranked if not each.doubts] or ranked
 
     @contextmanager
     def _cursor(self, source: list[int], rules: Rules, forced: list[int]) -> Iterator[Cursor]:
@@ -87,15 +105,24 @@ class Suggester:
         else:
             yield ReplayingCursor(self._path, source, rules, forced)
 
-    def _sentence(self, text: str) -> _Sentence:
-        side, pieces = self.model.source, one_sentence(self._encoder, text, "translate")
+    def _steer(self, text: str) -> tuple[Steered, list[str], list[int | None]]:
+        """The source for the model, its words, and for each of its ids the word; None for a mark or punctuation."""
+        side = self.model.source
+        (source,) = self._steering.steer([Steered(text, side.ids(one_sentence(self._encoder, text, "translate")))])
+        pieces = side.codec.encode(source.text)
         words, numbers = side.codec.words(pieces)
         word_of = [
             number if has_letters(side.codec.merge([piece])) else None
             for number, piece in zip(numbers, pieces, strict=True)
         ] + [None]
-        bare = [bare_word(side.codec.detokenize(word)) for word in words]
-        return _Sentence(side.ids(pieces), bare, [word_of[column] for column in side.columns(len(pieces))])
+        terms = zip(source.terms, self.lexicon.terms_in(text), strict=True)
+        typed = {word: text[slice(*old.span)] for new, old in terms for word in source.text[slice(*new.span)].split()}
+        bare = (bare_word(side.codec.detokenize(word)) for word in words)
+        return (
+            source,
+            [typed.get(word, word) for word in bare],
+            [word_of[column] for column in side.columns(len(pieces))],
+        )
 
     def _typed_letters(self, prefix: str, forced: list[int]) -> dict[int, str]:
         steps = [step for step, token in enumerate(forced) if token == self.model.marks.unk]

@@ -15,6 +15,7 @@ from .._loading.model import Model
 from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import ModelSettings, Resources, TextOptions
+from .._options.wording import Wording
 from .._options.writing import Paraphrasing, Suggesting
 from .._selection.translation import Translation
 from .documents import Documents
@@ -23,6 +24,7 @@ from .paraphrase import Paraphrase, Paraphraser, directions
 from .pipeline import Pipeline
 from .steer import SteeredTranslation, steer
 from .suggest import Suggester, Suggestion
+from .terms.lexicon import Lexicon
 
 
 class Translator:
@@ -41,7 +43,7 @@ class Translator:
         folder, resources = ModelFolder.find(model, ModelSettings.among(options)), Resources.among(options)
         self._weights = load_weights(folder, resources)
         self._models: dict[ModelSettings, Model] = {}
-        self._last: Documents | None = None
+        self._last: tuple[tuple[object, ...], Documents] | None = None  # with what it was made from
         self._suggester: Suggester | None = None
         self._paraphraser: tuple[tuple[object, ...], Paraphraser] | None = None  # with what it was made from
         if folder.settings.target_lang or not self._weights.serves_several_directions:
@@ -58,7 +60,7 @@ class Translator:
     @overload
     def translate(self, sentences: Iterable[str], **options: Any) -> list[list[Translation]]: ...
 
-    @takes(Decoding, TextOptions, also=(*DIRECTION, "logits_processor"))
+    @takes(Decoding, TextOptions, Wording, also=(*DIRECTION, "logits_processor"))
     @fork_safe
     def translate(self, sentences: str | Iterable[str], **options: Any) -> list[Translation] | list[list[Translation]]:
         """M translations of one sentence, or a list of them for each of several. A blank one gets none.
@@ -67,18 +69,13 @@ class Translator:
         `(input_ids, scores) -> scores` that hold no state: rows come from many sentences, and from several threads.
         """
         model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
-        refuse_unknown(options, Decoding, TextOptions)
+        refuse_unknown(options, Decoding, TextOptions, Wording)
         decoding, text = Decoding.among(options), TextOptions.among(options)
-        last = self._last and self._last.pipeline
-        is_same = (
-            last
-            and last.model is model
-            and (last.options, last.text, last.decoder.rules.added) == (decoding, text, added)
-        )
-        if not self._last or not is_same:
+        made_from = model, decoding, text, added, Lexicon.load(Wording.among(options), model.known_languages)
+        if self._last is None or self._last[0][0] is not model or self._last[0][1:] != made_from[1:]:
             decoding.warn_of_idle_options()
-            self._last = Documents(Pipeline(model, decoding, self._weights.resources, text, added))
-        found = [record.checked() for record in self._last.translate(_lines(sentences))]
+            self._last = made_from, Documents(Pipeline(model, decoding, self._weights.resources, *made_from[2:]))
+        found = [record.checked() for record in self._last[1].translate(_lines(sentences))]
         return found[0] if isinstance(sentences, str) else found
 
     @overload
@@ -112,7 +109,7 @@ class Translator:
         self._paraphraser[1].log_report()
         return found[0] if isinstance(sentences, str) else found
 
-    @takes(Suggesting, also=DIRECTION)
+    @takes(Suggesting, Wording, also=DIRECTION)
     @fork_safe
     def suggest(self, sentence: str, prefix: str = "", **options: Any) -> list[Suggestion]:
         """Up to M ways to go on from `prefix`, best first, each with a different next word.
@@ -120,9 +117,10 @@ class Translator:
         The prefix's last word may be completed, unless a space follows it. Calls on one sentence share its encoding.
         """
         model = self._in_direction(options)
-        refuse_unknown(options, Suggesting)
-        if self._suggester is None or self._suggester.model is not model:
-            self._suggester = Suggester(model)
+        refuse_unknown(options, Suggesting, Wording)
+        lexicon = Lexicon.load(Wording.among(options), model.known_languages)
+        if self._suggester is None or self._suggester.model is not model or self._suggester.lexicon != lexicon:
+            self._suggester = Suggester(model, lexicon)
         return self._suggester.suggest(
             checked_text(sentence, "sentence"), checked_text(prefix, "prefix"), Suggesting.among(options)
         )

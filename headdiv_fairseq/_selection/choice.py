@@ -9,6 +9,7 @@ import numpy as np
 from .._options.decoding import POOL_PICKS, Choosing
 from .candidates import Candidate
 from .confidence import judges_odds, unlikely
+from .doubts import breaks_terms
 from .ngrams import Matrix
 from .pool import Opinion, Pool, Sentence, Some
 from .recipes import JUDGES, Recipe, recipe_for
@@ -53,7 +54,10 @@ def choose(pool: Pool[Some], recipe: Recipe, judged_only: bool = True) -> list[t
             sound[each] for each in _spread_out(merit[sound], (likeness + likeness.T) / 2, recipe.count, recipe.spread)
         ]
     places = max(0, (1 if recipe.only_without_doubts else recipe.count) - len(picks))
-    picks += [index for index in best.values() if faults[index] > least][:places]
+    rest = [index for index in best.values() if faults[index] > least]
+    # A repeat is better than an output that breaks a glossary.
+    obeying = [index for index in rest if not pool.measured(breaks_terms)[index]]
+    picks += (obeying if picks or obeying else rest)[:places]
     return [(pool.candidates[index], float(merit[index])) for index in picks]
 
 

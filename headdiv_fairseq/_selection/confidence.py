@@ -1,6 +1,7 @@
 """How likely a candidate is to be right: a logistic model, fitted and measured by benchmarks/trust.py."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from .translation import Doubt
 
 _BASE, _SURPRISE, _HESITATION = 3.7, -0.83, -7.9
 _BASE_WITHOUT_SCORES, _AGREEMENT = -0.8, 1.7
-_MASKED, _USUAL_MASKED = 0.19, -4.0  # for a masked language model's log-probability, above this one
+_MASKED, _USUAL_MASKED = 0.19, -3.2  # for a masked language model's log-probability, above this one
 _CHECK_FAILED = -2.0
 _WIDEST_OPINIONS = 8.0  # a judge on a wider scale is shrunk to this one
-LEAST_ODDS = -0.4  # below these, a candidate is `unlikely`
+LEAST_ODDS = 0.05  # below these a candidate is `unlikely`, which doubts just under a quarter of the fine ones
 
 _MOST_HESITATION = 0.3  # for a word, in log-probability
 _SUREST_SHARE = 0.9  # of the tokens. The rest show how near to certainty label smoothing lets a model come.
@@ -24,15 +25,17 @@ _LEAST_WEIGHT = 0.1  # of a word that a judge reads, beside the model's own surp
 _MARKED_SHARE = 0.6  # of the worst word's surprise
 
 
-def surprises(candidate: Candidate, floor: float = 0.0) -> Matrix:
+def surprises(candidate: Candidate, floor: float = 0.0, given: Collection[int] = ()) -> Matrix:
     """Each word's negative log-probability, and last the end mark's. floor: that of a token that is certain."""
     scores = candidate.word_totals([min(score + floor, 0) for score in candidate.scores])
-    return -np.array([*scores, min(candidate.scores[-1] + floor, 0)])
+    return -np.array(
+        [*(score * (word not in given) for word, score in enumerate(scores)), min(candidate.scores[-1] + floor, 0)]
+    )
 
 
-def features(candidate: Candidate, floor: float) -> tuple[float, float]:
+def features(candidate: Candidate, floor: float, given: Collection[int] = ()) -> tuple[float, float]:
     """A few very unlikely words, and a little doubt at many."""
-    each = surprises(candidate, floor)
+    each = surprises(candidate, floor, given)
     return math.sqrt((each * each).sum()), float(np.minimum(each, _MOST_HESITATION).mean())
 
 
@@ -40,8 +43,8 @@ def floor_of(candidate: Candidate) -> float:
     return -float(np.quantile(candidate.scores, _SUREST_SHARE))
 
 
-def odds_of(candidate: Candidate, floor: float) -> float:
-    surprise, hesitation = features(candidate, floor)
+def odds_of(candidate: Candidate, floor: float, given: Collection[int] = ()) -> float:
+    surprise, hesitation = features(candidate, floor, given)
     return _BASE + _SURPRISE * surprise + _HESITATION * hesitation
 
 
@@ -50,7 +53,7 @@ def own_odds(pool: Pool[Any]) -> Matrix:
     if not pool.typical.scores:
         return _BASE_WITHOUT_SCORES + _AGREEMENT * pool.agreement
     floor = floor_of(pool.typical)
-    return np.array([odds_of(each, floor) for each in pool.candidates])
+    return np.array([odds_of(each, floor, pool.source.given_words(each)) for each in pool.candidates])
 
 
 def probability(odds: Matrix) -> Matrix:
@@ -95,7 +98,11 @@ def assess(pool: Pool[Any], picks: list[Any]) -> list[tuple[float, tuple[Doubt, 
 
 def _worst_words(pool: Pool[Any], index: int) -> list[Doubt]:
     candidate = pool.candidates[index]
-    surprise = surprises(candidate) if candidate.scores else np.zeros(len(candidate.words) + 1)
+    surprise = (
+        surprises(candidate, 0, pool.source.given_words(candidate))
+        if candidate.scores
+        else np.zeros(len(candidate.words) + 1)
+    )
     for opinion in pool.opinions.get(index, ()):
         for word, score in opinion.word_scores.items():
             surprise[word] -= score * _MASKED

@@ -31,6 +31,10 @@ def demanded(pool: Pool[Any]) -> list[list[Doubt]]:
     return [[doubt for demand in pool.source.demands for doubt in demand(each.text)] for each in pool.candidates]
 
 
+def breaks_terms(pool: Pool[Any]) -> list[list[Doubt]]:
+    return [[doubt for doubt in own if doubt.kind == "term"] for own in pool.measured(demanded)]
+
+
 def numbers_and_units(pool: Pool[Any]) -> list[list[Doubt]]:
     source = pool.source
     found = (differences(source.text, each.text, source.languages) if source.text else () for each in pool.candidates)
@@ -55,7 +59,8 @@ def untranslated(pool: Pool[Any]) -> list[list[Doubt]]:
     for each, is_copy in zip(pool.candidates, pool.is_copy, strict=True):
         is_whole = len(languages) == 2 and len(ordinary) >= _WHOLE_SENTENCE and each.wording <= set(pool.source_words)
         copied = ordinary if is_whole else ordinary - pool.typical.wording if is_copy and must_translate else rare
-        found.append(at_words("untranslated", each, [at for at, word in enumerate(each.words) if word in copied]))
+        words = {at for at, word in enumerate(each.words) if word in copied} - pool.source.given_words(each)
+        found.append(at_words("untranslated", each, sorted(words)))
     return found
 
 

@@ -30,6 +30,17 @@ class Sentence:
     languages: tuple[str | None, str | None] = (None, None)
     demands: tuple[Callable[[str], Iterable[Doubt]], ...] = ()  # each says what a text fails to do
     wording: Callable[[str], str] | None = None  # of a text, without the parts that do not make it another one
+    given: Callable[[str], list[tuple[int, int]]] | None = None  # the places in a text that a user's terms fill
+
+    def given_words(self, candidate: Candidate) -> set[int]:
+        """No model's doubt of these counts."""
+        places = self.given(candidate.text) if self.given else []
+        return {
+            word
+            for start, end in places
+            for word, (low, high) in enumerate(candidate.spans)
+            if low < end and start < high
+        }
 
 
 @dataclass(frozen=True)

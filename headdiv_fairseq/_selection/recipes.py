@@ -7,7 +7,7 @@ import numpy as np
 
 from .._options.decoding import Choosing
 from . import merit
-from .doubts import CHECKS, Check
+from .doubts import CHECKS, Check, breaks_terms
 from .merit import Term
 from .pool import LIKELIHOOD
 
@@ -21,6 +21,7 @@ _VARIETY_TERMS: dict[Term, float] = {
 }
 # On validation data, likelihood weights from 0.25 to 2 gave rfb within 0.3.
 _DIVERSE_TERMS: dict[Term, float] = {merit.agreement: 1.0, merit.likelihood: 0.5}
+_DEMANDS: dict[Check, int] = {breaks_terms: 1}
 JUDGES = 0.06  # the weight of their log-odds, in every recipe
 
 
@@ -39,5 +40,5 @@ def recipe_for(options: Choosing) -> Recipe:
         spread = float(np.interp(options.variety, list(_SPREADS), list(_SPREADS.values())))
         return Recipe(options.m, _VARIETY_TERMS, spread, CHECKS, True, options.at_most)
     if options.pick == "mbr":  # minimum Bayes risk
-        return Recipe(1, {merit.agreement: 1.0})
-    return Recipe(options.m, _DIVERSE_TERMS, options.diversity)
+        return Recipe(1, {merit.agreement: 1.0}, checks=_DEMANDS)
+    return Recipe(options.m, _DIVERSE_TERMS, options.diversity, _DEMANDS)

@@ -10,6 +10,7 @@ KINDS = {
     "missing": "part of the source has no translation",
     "untranslated": "copied from the source",
     "unknown": "a letter could not be restored",
+    "term": "a glossary's term is missing, or a banned word is there",
 }
 
 

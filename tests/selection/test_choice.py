@@ -12,6 +12,7 @@ from headdiv_fairseq._selection.candidates import Candidate, gist_of, words_of
 from headdiv_fairseq._selection.choice import choose, in_places, pool_for
 from headdiv_fairseq._selection.metrics import bleu, chrf, ngram_f1
 from headdiv_fairseq._selection.ngrams import NGrams
+from headdiv_fairseq._selection.pool import Sentence
 from headdiv_fairseq._selection.recipes import recipe_for
 
 ORACLES = {"chrf": sacrebleu.sentence_chrf, "bleu": sacrebleu.sentence_bleu}
@@ -20,7 +21,7 @@ ORACLES = {"chrf": sacrebleu.sentence_chrf, "bleu": sacrebleu.sentence_bleu}
 def picked(scored, **options):
     candidates = [Candidate(text, 1, text.split(), [score] * (len(text.split()) + 1)) for text, score in scored]
     options = Selecting(**options)
-    picks = [each for each, _ in choose(pool_for("", candidates, options), recipe_for(options))]
+    picks = [each for each, _ in choose(pool_for(Sentence(""), candidates, options), recipe_for(options))]
     return [candidates.index(each) for each in in_places(picks, options)]
 
 

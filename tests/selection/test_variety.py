@@ -14,7 +14,7 @@ from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
-from headdiv_fairseq._selection.pool import Pool
+from headdiv_fairseq._selection.pool import Pool, Sentence
 from headdiv_fairseq._selection.recipes import recipe_for
 
 CAPTIONS = [
@@ -37,7 +37,7 @@ def draft(text, votes=1.0, score=-0.3):
 
 def chosen(source, candidates, m, at_most=False):
     recipe = replace(recipe_for(Decoding(variety=1, m=m, at_most=at_most)), spread=5)
-    return sorted(each.text for each, _ in choose(Pool(source, candidates), recipe))
+    return sorted(each.text for each, _ in choose(Pool(Sentence(source), candidates), recipe))
 
 
 def test_likeness_falls_and_outputs_are_distinct_and_best_first(demo):

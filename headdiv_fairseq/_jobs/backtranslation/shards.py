@@ -105,7 +105,7 @@ class Worker:
             on_lines(len(window))
 
     def _row(self, record: Record) -> list[Any]:
-        record.warn_of_lost_letters()
+        record.warn_of_faults()
         line, rules = record.source.line, self.job.rules
         target = _target(self.job, line.text)
         kept: list[str] = []

@@ -34,7 +34,7 @@ class MaskedJudge:
     @fork_safe
     def __call__(self, asked: Sequence[tuple[Sentence, list[Candidate]]]) -> list[list[Opinion]]:
         """Candidates that differ only in a masked word, or far from it, share its copy."""
-        copies = [[self._copies(each, own) for each in own] for _, own in asked]
+        copies = [[self._copies(each, own, source.given_words(each)) for each in own] for source, own in asked]
         wanted: dict[_Row, set[tuple[int, int]]] = {}
         for row, places in (copy for own in copies for each in own for copy in each.values()):
             wanted.setdefault(row, set()).update(places)
@@ -49,12 +49,14 @@ class MaskedJudge:
             for (_, candidates), own in zip(asked, copies, strict=True)
         ]
 
-    def _copies(self, candidate: Candidate, rivals: list[Candidate]) -> dict[int, tuple[_Row, list[tuple[int, int]]]]:
+    def _copies(
+        self, candidate: Candidate, rivals: list[Candidate], given: set[int]
+    ) -> dict[int, tuple[_Row, list[tuple[int, int]]]]:
         """For each word to judge: the tokens with that word masked, and each mask's position and real token."""
         tokenizer = self._reader.tokenizer
         encoded = tokenizer(candidate.text, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
         (first, *ids, last), offsets = encoded["input_ids"], encoded["offset_mapping"][1:-1]
-        words = list(range(len(candidate.words)))
+        words = [word for word in range(len(candidate.words)) if word not in given]
         if candidate.scores:
             words = sorted(words, key=candidate.word_scores.__getitem__)[:_WORDS]
         else:  # the rarest among its rivals, and more of them, since that is a poorer guide

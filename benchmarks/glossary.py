@@ -1,0 +1,143 @@
+"""How often outputs have a glossary's terms, and what that costs in quality, diversity and time.
+
+The easy set is the sentences whose reference uses the terms of --terms. The hard one is glossary.tsv: a source term,
+a right but unusual German term, whether its gender differs from the usual word's, and a sentence.
+
+    python benchmarks/glossary.py --source newstest2014.en.sgm --ref newstest2014.de.sgm --terms iate.en-de.tsv
+    python benchmarks/glossary.py --hard --first-outputs read-these.tsv
+    python benchmarks/glossary.py --constraints reference-model     # beside fairseq's --constraints
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import headdiv_fairseq
+from headdiv_fairseq import Translator
+from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._io.output import write_lines
+from headdiv_fairseq._io.parallel import read_parallel
+from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._words.subwords import merge_pieces
+
+METHODS = {"--variety 0.3": {"variety": 0.3}, "-k 4": {"k": 4}}
+HEADER = ["Method", "Glossary", "With every term, %", "rfb", "pwb", "Seconds"]
+CAPTION_TERMS = {
+    "Hund": "dog",
+    "Kind": "kid",
+    "Straße": "road",
+    "Fahrrad": "bicycle",
+    "Mütze": "cap",
+    "Bild": "picture",
+}
+
+
+def terms_of(source: str, glossary: dict[str, str]) -> list[str]:
+    """Found without the product's own matching."""
+    return [target for term, target in glossary.items() if re.search(rf"(?<!\w){re.escape(term)}(?!\w)", source)]
+
+
+def has_all(text: str, terms: list[str]) -> bool:
+    return all(each.casefold() in text.casefold() for each in terms)
+
+
+def figures(outputs: list[list[str]], terms: list[list[str]], references: list[str] | None) -> list[Any]:
+    obeys = Counter(has_all(text, own) for texts, own in zip(outputs, terms, strict=True) for text in texts)
+    scores = headdiv_fairseq.score(outputs, references)
+    return [100 * obeys[True] / obeys.total(), scores["rfb"], scores["pwb"]]
+
+
+def timed(translator: Translator, sources: list[str], **options: Any) -> tuple[list[list[str]], float]:
+    translator.translate(sources[:1], **options)
+    began = time.perf_counter()
+    found = translator.translate(sources, **options)
+    return [[each.text for each in own] for own in found], time.perf_counter() - began
+
+
+def compare(
+    translator: Translator, sources: list[str], references: list[str] | None, glossary: dict[str, str]
+) -> tuple[list[list[Any]], list[list[list[str]]]]:
+    rows, outputs, terms = [], [], [terms_of(each, glossary) for each in sources]
+    for name, options in METHODS.items():
+        for given in (None, glossary):
+            texts, seconds = timed(translator, sources, glossary=given, **options)
+            rows.append([name, "yes" if given else "no", *figures(texts, terms, references), seconds])
+            outputs.append(texts)
+    return rows, outputs
+
+
+def obeyed_by_reference(sources: list[str], references: list[str], glossary: dict[str, str]) -> list[list[str]]:
+    pairs = [
+        pair
+        for pair in zip(sources, references, strict=True)
+        if (own := terms_of(pair[0], glossary)) and has_all(pair[1], own)
+    ]
+    return list(map(list, zip(*pairs, strict=True)))
+
+
+def beside_fairseq(folder: Path) -> list[list[Any]]:
+    """On the reference model's test set, in its own tokenised text."""
+    translator = Translator(folder, moses=False)
+    sources = [merge_pieces(line.split()) for line in read_lines(folder / "test.bpe.de")]
+    sources, references = obeyed_by_reference(sources, read_lines(folder / "test.tok.en"), CAPTION_TERMS)
+    terms, model = [terms_of(each, CAPTION_TERMS) for each in sources], translator._model
+    lines = [
+        "\t".join(
+            [" ".join(model.source.codec.encode(source)), *(" ".join(model.target.codec.encode(each)) for each in own)]
+        )
+        for source, own in zip(sources, terms, strict=True)
+    ]
+    flags = f"--path {folder / 'checkpoint.pt'} -s de -t en --constraints unordered --beam 10 --nbest 5 --remove-bpe"
+    command = [
+        sys.executable,
+        "-m",
+        "fairseq_cli.interactive",
+        folder,
+        *flags.split(),
+        "--user-dir",
+        *headdiv_fairseq.__path__,
+    ]
+    log = subprocess.run(command, input="\n".join(lines), text=True, capture_output=True, check=True).stdout
+    theirs: list[list[str]] = [[] for _ in sources]
+    for number, text in re.findall(r"(?m)^D-(\d+)\t\S+\t(.*)", log):
+        theirs[int(number)].append(text)
+    rows = compare(translator, sources, references, CAPTION_TERMS)[0]
+    return [
+        *rows,
+        [f"fairseq --constraints, {len(sources)} sentences", "yes", *figures(theirs, terms, references), None],
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for flag in ("--source", "--ref", "--terms", "--first-outputs"):
+        parser.add_argument(flag, metavar="FILE")
+    parser.add_argument("--hard", action="store_true")
+    parser.add_argument("--constraints", type=Path, metavar="MODEL")
+    args = parser.parse_args()
+    if args.constraints:
+        print(Table(HEADER, beside_fairseq(args.constraints)).markdown())
+        return
+    if args.hard:
+        table = [line.split("\t") for line in read_lines(Path(__file__).with_suffix(".tsv"))]
+        sources, references, glossary = [row[3] for row in table], None, {row[0]: row[1] for row in table}
+    else:
+        glossary = dict(line.split("\t") for line in read_lines(args.terms))
+        sources, references = obeyed_by_reference(*read_parallel([args.source, args.ref]), glossary)
+    translator = Translator("google-t5/t5-small", source_lang="en", target_lang="de", precision="int8")
+    rows, outputs = compare(translator, sources, references, glossary)
+    print(f"{len(sources)} sentences", Table(HEADER, rows).markdown(), sep="\n")
+    if args.first_outputs:
+        write_lines(
+            args.first_outputs,
+            ("\t".join([source, *(each[0] for each in own)]) for source, *own in zip(sources, *outputs, strict=True)),
+        )
+
+
+if __name__ == "__main__":
+    main()
