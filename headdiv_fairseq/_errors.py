@@ -1,6 +1,7 @@
 """The error that reports bad input."""
 
 import os
+import re
 from contextlib import suppress
 
 
@@ -8,8 +9,17 @@ class HeaddivError(ValueError):
     """Bad input or an impossible request. The message is one line that names the cause."""
 
 
-class HeaddivTypeError(HeaddivError, TypeError):
+class FlagError(HeaddivError):
+    """A flag's value, or a combination of flags, that cannot work."""
+
+
+class HeaddivTypeError(FlagError, TypeError):
     """An unknown keyword, or a value of the wrong type."""
+
+
+def is_about_a_flag(error: HeaddivError) -> bool:
+    """A plain refusal is about what it names first: a file, a line or a flag. A subclass has its own cause."""
+    return isinstance(error, FlagError) or (type(error) is HeaddivError and bool(re.match(r"--?[a-z]", str(error))))
 
 
 def require(condition: object, message: str) -> None:

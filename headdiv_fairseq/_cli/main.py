@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from .._errors import HeaddivError, first_line
+from .._errors import HeaddivError, first_line, is_about_a_flag
 from .._io.characters import printable
 from .._io.signals import Stopped, stopping_cleanly
 
@@ -35,12 +35,12 @@ _EXAMPLES = """examples:
   headdiv translate input.de --model my-model --format jsonl > output.jsonl
   headdiv score output.jsonl --ref reference.en
   headdiv COMMAND --help"""
-_SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 128, 130, 141
+_BAD_INPUT, _BAD_FLAG, _SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 128, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
+        self.exit(_BAD_FLAG, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
 
 
 class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
@@ -112,7 +112,7 @@ def run_politely(parser: argparse.ArgumentParser, argv: Sequence[str] | None) ->
         _drop_unwritten_output()
         return _PIPE_CLOSED
     except HeaddivError as error:
-        return _fail(str(error))
+        return _fail(str(error), _BAD_FLAG if is_about_a_flag(error) else _BAD_INPUT)
     except OSError as error:
         return _fail(f"{error.filename or 'cannot write the output'}: {error.strerror or first_line(error)}")
     except (MemoryError, RuntimeError) as error:
@@ -126,13 +126,13 @@ def run_politely(parser: argparse.ArgumentParser, argv: Sequence[str] | None) ->
         logger.propagate = True
 
 
-def _fail(message: str) -> int:
+def _fail(message: str, status: int = _BAD_INPUT) -> int:
     print("headdiv: error:", printable(" ".join(message.splitlines())), file=sys.stderr)
     try:
         sys.stdout.flush()
     except OSError:
         _drop_unwritten_output()
-    return 1
+    return status
 
 
 def _drop_unwritten_output() -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
-from .._errors import HeaddivTypeError, require
+from .._errors import FlagError, HeaddivError, HeaddivTypeError, require
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -76,9 +76,12 @@ class Options:
     title: ClassVar[str]  # of its group in --help
 
     def __post_init__(self) -> None:
-        for each in self.declared():
-            object.__setattr__(self, each.name, each.convert(getattr(self, each.name), self.flag(each.name)))
-        self.check()
+        try:
+            for each in self.declared():
+                object.__setattr__(self, each.name, each.convert(getattr(self, each.name), self.flag(each.name)))
+            self.check()
+        except HeaddivError as error:
+            raise error if isinstance(error, FlagError) else FlagError(str(error)) from None
 
     def check(self) -> None:
         pass

@@ -29,7 +29,7 @@ def find_layout(
     name: str, sample: Sequence[str], column: str | None, delimiter: str | None, header: bool | None, usual: str
 ) -> Layout:
     number = int(column) if column and column.isdecimal() and len(column) < 9 else None
-    require(header is not False or column is None or number is not None, "with --no-header, --column is a number")
+    require(header is not False or column is None or number is not None, "--no-header needs a --column number")
     readings = {each: _read(name, sample, each) for each in delimiter or (*_DELIMITERS, NO_DELIMITER)}
     if column is not None and number is None and (named := _by_name(name, readings, column)):
         return named
