@@ -19,7 +19,8 @@ _FAIRSEQ_LOG_LINE = re.compile(r".* \| (INFO|WARNING) \| fairseq.*")
 _JSON_KEY = re.compile(r'"translations"\s*:\s*\[|^\{\s*"(id|translations)"\s*:')
 _MOSES_LINE = re.compile(r"(\d+)\s*\|\|\|(.*?)(?:\|\|\|.*)?")
 _SPAN = re.compile(r" \|\d+-\d+\|(?!\S)")  # of the source, after each phrase, with Moses's -report-segmentation
-BARS, ESCAPED_BARS = "|||", "&#124;" * 3
+_BARS = re.compile(r"\|{3,}|(?<!\S)\|\d+-\d+\|(?!\S)")  # in a text, these would be read as the list's own
+_ESCAPED_BARS = re.compile(r"(?:&#124;){3,}|(?<!\S)&#124;\d+-\d+&#124;(?!\S)")
 _ID = re.compile(r"(\d{1,9})(?:\.0)?")
 _IDS_SHOWN = 5
 
@@ -114,12 +115,17 @@ def _parse_log(lines: Iterable[str], name: str) -> Iterator[Entry]:
         yield Entry(index, texts, sources.get(index))
 
 
+def escape_bars(text: str) -> str:
+    return _BARS.sub(lambda found: found[0].replace("|", "&#124;"), text)
+
+
 def _parse_moses(lines: Iterable[str], name: str) -> Iterator[Entry]:
     def parsed(number: int, line: str) -> tuple[int, int, str]:
         fields = _MOSES_LINE.fullmatch(line)
         if fields is None:
             raise HeaddivError(f"{name}: line {number} is not ID ||| TEXT ||| ..., as the rest of this n-best list is")
-        return _id(fields[1], name, number), number, _SPAN.sub("", fields[2]).strip().replace(ESCAPED_BARS, BARS)
+        text = _ESCAPED_BARS.sub(lambda found: found[0].replace("&#124;", "|"), _SPAN.sub("", fields[2]).strip())
+        return _id(fields[1], name, number), number, text
 
     rows = (parsed(number, line) for number, line in enumerate(lines, 1) if line)
     for index, group in groupby(rows, key=lambda row: row[0]):

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from .._errors import HeaddivError, require
-from .entries import BARS, ESCAPED_BARS, in_order, parser_for, side_by_side
+from .entries import escape_bars, in_order, parser_for, side_by_side
 from .lines import display_name, read_versions
 from .parallel import filled_length
 
@@ -39,7 +39,7 @@ def fill_places(texts: Sequence[str], m: int) -> list[str]:
 def format_nbest(index: int, translations: Iterable[tuple[str, float]]) -> str:
     """One record as Moses and Marian write it, from (text, score). One without any still gets a line, for its id."""
     return "".join(
-        f"{index} ||| {text.replace(BARS, ESCAPED_BARS)} ||| F0= {score:.4f} ||| {score:.4f}\n"
+        f"{index} ||| {escape_bars(text)} ||| F0= {score:.4f} ||| {score:.4f}\n"
         for text, score in list(translations) or [("", 0.0)]
     )
 
