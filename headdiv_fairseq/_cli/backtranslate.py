@@ -13,10 +13,12 @@ from .._errors import require
 from .._io.lines import stream_lines
 from .._io.output import refuse_overwriting
 from .._io.pipes import as_files, is_pipe, refuse_pipes
+from .._io.structured import HEAD_LINES, refuse_structured
 from .._options.decoding import Decoding
 from .._words.pairs import PairRules
 from . import arguments
 from .arguments import positive
+from .files import add_as_lines
 
 if TYPE_CHECKING:
     from .._jobs.backtranslation.corpus import Parallel
@@ -82,7 +84,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
     arguments.add_model(parser)
-    arguments.add_text(parser, writes_translations=False)
+    add_as_lines(arguments.add_text(parser, writes_translations=False))
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
@@ -179,7 +181,10 @@ def _pairs(args: Namespace, files: dict[str, str]) -> list["Parallel | None"]:
 def _check_inputs(args: Namespace, unchecked: dict[str, str], others: dict[str, str] | None = None) -> None:
     """Files are checked before the model loads, and pipes once they have been copied."""
     if path := unchecked.get(_input(args)):
-        require(list(islice(stream_lines(path, args.encoding), 1)), f"{path} is empty")
+        head = [line.text for line in islice(stream_lines(path, args.encoding), HEAD_LINES)]
+        require(head, f"{path} is empty")
+        if not args.as_lines:
+            refuse_structured(head, path)
     for pairs in _pairs(args, unchecked | (others or {})) if args.shard is None else ():
         if pairs is not None and {pairs.source, pairs.target} & {*unchecked.values()}:
             pairs.check()

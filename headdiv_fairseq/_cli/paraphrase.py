@@ -1,30 +1,33 @@
 """Follow each row of a text file, CSV, TSV, JSON or JSONL with paraphrases of it, made by a round trip."""
 
 import logging
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 
 from .._errors import require
 from .._io.characters import printable
 from .._io.datasets import open_dataset
-from .._io.lines import STDIN, Line
-from .._io.output import file_or_stdout, refuse_overwriting
+from .._io.lines import STDIN
+from .._io.unfinished import check_output, resumable
 from .._loading.folders import ModelFolder
 from .._options.decoding import SearchOptions
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
 from .._reports.terminal import progress_bar
-from . import arguments
+from . import arguments, files
 
 EXAMPLES = (
     "headdiv paraphrase train.csv --column text --model google-t5/t5-small --source-lang en --via de "
-    "--back-model google/flan-t5-base -m 4 -o more.csv",
+    "--back-model google/flan-t5-base -m 4 --check-meaning -o more.csv",
     "headdiv paraphrase lines.txt --model my-multilingual-model --source-lang en --via fr --min-similarity 0.8",
 )
 
 _CHECKED_FIRST = 1000  # rows
+_TABLE_FLAGS = ("column", "label_column", "delimiter", "header", "scores", "as_lines")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,7 +46,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="whether a row names the table's columns (default: yes, unless --column is a number)",
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
+    files.add_resume(parser)
+    parser.add_argument(
+        "--label-column",
+        type=arguments.typed_text,
+        metavar="COLUMN",
+        help="drop a wording that a row or a paraphrase with another label has too",
+    )
+    parser.add_argument("--scores", action="store_true", help="add each paraphrase's pivot and scores as columns")
     arguments.add_encoding(parser)
+    files.add_as_lines(parser)
     group = arguments.add_options(
         parser.add_argument_group(Paraphrasing.title), Paraphrasing, but=SearchOptions.defaults()
     )
@@ -56,33 +68,40 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     options, resources = Paraphrasing.among(vars(args)), arguments.resources(args)
     require(not (args.via and args.target_lang), "--via and --target-lang name the same language: give one of them")
+    require(
+        not os.path.isfile(options.check_meaning or ""),
+        f"--check-meaning took {options.check_meaning} for its model: name the file before the flag",
+    )
     args.target_lang = args.via or args.target_lang
     folders = [arguments.model_folder(args)]
     if args.back_model is not None:
         folders.append(ModelFolder.find(args.back_model, ModelSettings()))
-    refuse_overwriting([args.output or "-"], [args.file, *(path for folder in folders for path in folder.files())])
-    dataset = open_dataset(args.file, args.column, args.output, args.encoding, args.delimiter, args.header)
+    check_output(args.output, args.resume, [args.file, *(path for folder in folders for path in folder.files())])
+    added = options.score_names if args.scores else []
+    layout = (args.file, args.column, args.output, args.encoding, args.delimiter, args.header, args.label_column)
+    # A bad file is refused before the models load, and so is a bad start of a pipe.
+    is_file = files.can_be_read_twice(args.file)
+    total = sum(1 for _ in open_dataset(*layout, added, args.as_lines).rows()) if is_file else None
+    dataset = open_dataset(*layout, added, args.as_lines)
     rows = dataset.rows()
-    rows = chain(list(islice(rows, _CHECKED_FIRST)), rows)  # a bad file is refused before the models load
-    with file_or_stdout(args.output) as output:
+    rows = chain(list(islice(rows, _CHECKED_FIRST)), rows)
+    with resumable(args.output, args.resume) as work:
         import torch
 
-        from .._jobs.paraphrase import ROWS_AT_ONCE, Paraphraser, directions
+        from .._jobs.paraphrase import Paraphraser, directions
+        from .._jobs.paraphrase_table import TableJob
         from .._loading.load import load_weights
 
         if resources.threads:
             torch.set_num_threads(resources.threads)
         out, *back = (load_weights(folder, resources) for folder in folders)
         paraphraser = Paraphraser(*directions(out, next(iter(back), None), None, options), options)
-        _write(output, dataset.head)
-        with progress_bar("rows", hidden=output.isatty()) as progress:
-            while window := list(islice(rows, ROWS_AT_ONCE)):
-                made = paraphraser.paraphrase([Line(row.line, row.text) for row in window])
-                for row, own in zip(window, made, strict=True):
-                    _write(output, row.written + "".join(row.with_text(each.text) for each in own))
-                output.flush()
-                progress.update(len(window))
-        _write(output, dataset.tail)
+        flags = {Paraphrasing.flag(name): getattr(args, name) for name in _TABLE_FLAGS}
+        job = TableJob(paraphraser, work, partial(_write, work.output), dataset.head, added, flags)
+        with progress_bar("rows", total, hidden=work.output.isatty()) as progress:
+            for count in job.run(rows) if args.label_column is None else job.run_labelled(list(rows)):
+                progress.update(count)
+        _write(work.output, dataset.tail)
     paraphraser.log_report()
     for note in dataset.notes():
         logging.getLogger("headdiv_fairseq").info(note)

@@ -1,17 +1,27 @@
 """Give M translations of each line of plain text."""
 
 import logging
-import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING
 
-from .._errors import require
-from .._io.lines import STDIN, Line, check_line, stream_lines, stream_windows
-from .._io.output import file_or_stdout, refuse_overwriting
-from .._options.running import CPU_MAX_TOKENS, TextOptions
+from .._errors import HeaddivError, require
+from .._io.lines import STDIN, Line, check_line, lines_and_pauses, prompt_windows, stream_lines
+from .._io.structured import HEAD_LINES, refuse_structured
+from .._io.unfinished import Work, check_output, resumable
+from .._options.running import TextOptions
 from .._reports.terminal import progress_bar
-from . import arguments, records
+from .._words.paragraphs import first_wrapped, paragraphs
+from . import arguments, files, records
+
+if TYPE_CHECKING:
+    from .._jobs.documents import Documents
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -28,50 +38,130 @@ EXAMPLES = (
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STDIN, help="one sentence a line (default: standard input)")
     records.add_arguments(parser)
+    files.add_resume(parser)
     arguments.add_methods(parser)
     arguments.add_model(parser)
-    arguments.add_options(arguments.add_text(parser), TextOptions, but=("pre_encoded", "keep_tokenized"))
+    group = arguments.add_options(arguments.add_text(parser), TextOptions, but=("pre_encoded", "keep_tokenized"))
+    group.add_argument("--paragraphs", action="store_true", help="join the lines between blank ones into one record")
+    files.add_as_lines(group)
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
 
 def run(args: Namespace) -> None:
     options, resources = arguments.decoding(args), arguments.resources(args)
-    refuse_overwriting(
-        [args.output or "-"], [args.file, args.replace_unk or None, *arguments.model_folder(args).files()]
-    )
+    check_output(args.output, args.resume, [args.file, args.replace_unk or None, *arguments.model_folder(args).files()])
     # A bad file is refused before the model loads. A terminal or pipe should find the model ready.
-    if args.file != STDIN and (os.path.isfile(args.file) or not os.path.exists(args.file)):
-        with closing(stream_windows(args.file, options.window(CPU_MAX_TOKENS), args.encoding)) as first:
-            _checked(next(first, []), args)
+    is_file = files.can_be_read_twice(args.file)
+    total = sum(1 for _ in filter(None, _read(args))) if is_file else None
     replacements = None if args.replace_unk is None else _read_replacements(args.replace_unk, args.encoding)
     text = TextOptions.among(vars(args) | {"replace_unk": replacements})
-    with file_or_stdout(args.output) as output:
+    with resumable(args.output, args.resume) as work, _naming_paragraphs() if args.paragraphs else nullcontext():
         model = arguments.open_model(args)
 
         from .._jobs.documents import Documents
         from .._jobs.pipeline import Pipeline
+        from .._jobs.rehearsal import refuse_long_lines
+        from .._jobs.resuming import run_settings
 
         pipeline = Pipeline(model, options, resources, text)
+        if is_file and text.long_lines == "refuse":
+            refuse_long_lines(pipeline, filter(None, _read(args, warns=False)))
         documents = Documents(pipeline)
         typed = args.file == STDIN and sys.stdin.isatty()
-        writer = records.Writer(output, args.format, options.outputs, typed)
+        writer = records.Writer(work.output, args.format, options.outputs, typed)
         if typed:
-            logger.info("type a sentence and press Enter; Ctrl-D ends")
-        with progress_bar("lines", hidden=typed or output.isatty()) as progress:
-            for window in stream_windows(args.file, pipeline.window, args.encoding):
-                for record in documents.translate(_checked(window, args)):
-                    writer.write(record)
-                output.flush()
-                progress.update(len(window))
+            asked = "a paragraph and an empty line" if args.paragraphs else "a sentence and press Enter"
+            logger.info(f"type {asked}; Ctrl-D ends")
+        lines = _read(args, warns=not is_file)
+        # Nobody waits for a file's next line, and batches that followed the pauses would differ from run to run.
+        lines = filter(None, lines) if work.is_kept else lines
+        others = {"--format": args.format, "--paragraphs": args.paragraphs}
+        settings = partial(run_settings, {"": pipeline}, [options, text], others)
+        done = sum(len(own) for own, _ in work.resume(settings, filter(None, lines), _key))
+        with progress_bar("lines", total, done, hidden=typed or work.output.isatty()) as progress:
+            for window in _windows(lines, pipeline.window):
+                _write(window, documents, writer, work)
+                progress.update(len(window.lines))
     pipeline.decoder.closing_line()()
 
 
-def _checked(window: list[Line], args: Namespace) -> list[Line]:
-    for line in window:
-        if line.fault != "too_long" or args.long_lines == "refuse":
+def _read(args: Namespace, warns: bool = True) -> Iterator[Line | None]:
+    """The records to translate, with None for a pause."""
+    lines = lines_and_pauses(args.file, args.encoding)
+    head = next(prompt_windows(lines, HEAD_LINES), [])
+    if not args.as_lines:
+        refuse_structured((line.text for line in head), args.file)
+    if warns and not (args.paragraphs or args.pre_encoded) and (number := first_wrapped(head)):
+        logger.warning(
+            f"the text looks hard-wrapped, as at line {number}, and each line is translated alone: "
+            "pass --paragraphs to join a paragraph's lines"
+        )
+    pause = [None] * (len(head) < HEAD_LINES and not files.can_be_read_twice(args.file))
+    lines = _checked(chain(head, pause, lines), args)
+    return paragraphs(lines) if args.paragraphs else lines
+
+
+def _checked(lines: Iterable[Line | None], args: Namespace) -> Iterator[Line | None]:
+    for line in lines:
+        if line and (line.fault != "too_long" or args.long_lines == "refuse"):
             check_line(line, args.file)
-    return window
+        yield line
+
+
+@dataclass(frozen=True)
+class _Window:
+    lines: list[Line]
+    fault: HeaddivError | None  # of the input, which ends there
+
+
+def _windows(lines: Iterable[Line | None], size: int) -> Iterator[_Window]:
+    """The lines before a fault are still given."""
+    faults: list[HeaddivError] = []
+
+    def sound() -> Iterator[Line | None]:
+        try:
+            yield from lines
+        except HeaddivError as error:
+            faults.append(error)
+
+    for window in prompt_windows(sound(), size):
+        yield _Window(window, next(iter(faults), None))
+    if faults:
+        raise faults[0]
+
+
+def _write(window: _Window, documents: "Documents", writer: records.Writer, work: Work) -> None:
+    keys = []
+    try:
+        for line, record in zip(window.lines, documents.translate(window.lines), strict=True):
+            writer.write(record)
+            keys.append(_key(line))
+    finally:
+        if keys:
+            work.keep(keys, is_cut_short=bool(window.fault) or len(keys) < len(window.lines))
+
+
+def _key(line: Line) -> str:
+    return line.text
+
+
+@contextmanager
+def _naming_paragraphs() -> Iterator[None]:
+    """The later layers call every record a line, and its number would lead to the wrong place in the file."""
+
+    def rename(record: logging.LogRecord) -> bool:
+        record.msg = re.sub(r"\bline(?=s? \d)", "paragraph", str(record.msg))
+        return True
+
+    logger.addFilter(rename)
+    try:
+        yield
+    except HeaddivError as error:
+        error.args = (re.sub(r"^line(?= \d)", "paragraph", str(error)),)
+        raise
+    finally:
+        logger.removeFilter(rename)
 
 
 def _read_replacements(path: str, encoding: str | None) -> dict[str, str]:

@@ -10,7 +10,7 @@ import re
 import select
 import sys
 import zlib
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -78,14 +78,14 @@ def check_line(line: Line, path: str | Path) -> str:
 
 def stream_lines(path: str | Path, encoding: str | None = None) -> Iterator[Line]:
     """Every line, with faults marked and left to the caller."""
-    return (line for line in _lines_and_pauses(path, encoding) if line is not None)
+    return (line for line in lines_and_pauses(path, encoding) if line is not None)
 
 
-def stream_windows(path: str | Path, size: int, encoding: str | None = None) -> Generator[list[Line], None, None]:
+def prompt_windows(lines: Iterable[Line | None], size: int) -> Iterator[list[Line]]:
     """Lists of at most `size` lines. A pause in the input or a faulty line ends a list early."""
     window: list[Line] = []
     characters = 0
-    for line in _lines_and_pauses(path, encoding):
+    for line in lines:
         if line is not None:
             window.append(line)
             characters += len(line.text)
@@ -108,15 +108,22 @@ def stream_text(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     return (check_line(line, path) for line in stream_lines(path, encoding))
 
 
-def stream_exact_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
-    """Lines as they were saved, with their LF, CRLF or CR and any byte-order mark. A faulty one is refused."""
-    pending, number = "", 0
-    for chunk in chain(filter(None, _decoded_chunks(path, encoding)), [""]):
+def stream_exact_lines(
+    path: str | Path, encoding: str | None = None, unlimited: re.Pattern[str] | None = None
+) -> Iterator[str]:
+    """Lines as they were saved, with their LF, CRLF or CR and any byte-order mark. A faulty one is refused.
+
+    A file that starts with a match of `unlimited` is one that its reader holds whole, so a line may have any length.
+    """
+    chunks, pending, number = filter(None, _decoded_chunks(path, encoding)), "", 0
+    start = "".join(islice(chunks, 2))
+    is_unlimited = unlimited is not None and bool(unlimited.match(start))
+    for chunk in chain([start + "".join(chunks) if is_unlimited else start], chunks, [""]):
         lines = io.StringIO(pending + chunk, newline="").readlines()
         pending = lines.pop() if chunk and len(lines[-1]) <= MAX_LINE_CHARACTERS else ""
         for raw in lines:
             number += 1
-            if fault := _fault(raw):
+            if (fault := _fault(raw)) and not (is_unlimited and fault == "too_long"):
                 check_line(Line(number, "", fault, "\0" in raw), path)
             yield raw
 
@@ -146,7 +153,8 @@ def read_versions(path: str | Path, role: Role, encoding: str | None = None) -> 
     return list(map(list, stream_versions(path, role, encoding)))
 
 
-def _lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line | None]:
+def lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line | None]:
+    """With None wherever a terminal or pipe has nothing more for now."""
     content = _content(path, encoding)
     if not isinstance(content, MarkedUp):
         yield from _numbered(_split(content, path))

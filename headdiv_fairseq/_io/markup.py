@@ -18,7 +18,7 @@ _SETS: dict[str, Role] = {"srcset": "source", "refset": "reference", "tstset": "
 _PARTS: dict[str, Role] = {"src": "source", "ref": "reference", "hyp": "output"}  # of one document, since WMT21
 _LOOK_AHEAD = 100_000  # characters
 
-_PROLOGUE = re.compile(r"(?:[\s\ufeff]|<\?[^<>]*>|<!--.*?-->|<!DOCTYPE[^<>]*>)*", re.I | re.S)
+PROLOGUE = re.compile(r"(?:[\s\ufeff]|<\?[^<>]*>|<!--.*?-->|<!DOCTYPE[^<>]*>)*", re.I | re.S)
 _ROOT = re.compile(r"<(srcset|refset|tstset|mteval|dataset|doc)(?:\s[^<>]*)?>\s*(?:<|\Z)|<seg\s+id\s*=", re.I)
 _UNFINISHED = re.compile(r"<!--|<(?:\?xml|!DOCTYPE|srcset|refset|tstset|mteval|dataset|doc)\s[^<>]*\Z", re.I)
 _TAG = re.compile(
@@ -44,7 +44,7 @@ class MarkedUp:
 def is_marked_up(head: str, is_whole: bool) -> bool | None:
     """Whether a file that starts so is a test set. None if more of it must be seen."""
     undecided = False if is_whole or len(head) > _LOOK_AHEAD else None
-    prologue = _PROLOGUE.match(head)
+    prologue = PROLOGUE.match(head)
     body = head[prologue.end() if prologue else 0 :]
     if root := _ROOT.match(body):
         # IWSLT's training text starts with <doc> too, but has no segments.

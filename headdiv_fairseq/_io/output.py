@@ -45,7 +45,7 @@ def whole_path(path: str | Path) -> Iterator[Path]:
     final = Path(os.path.realpath(path))
     scratch = final.with_name(f".{final.name[:100]}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
     try:
-        with _reporting(path):
+        with reporting(path):
             final.parent.mkdir(parents=True, exist_ok=True)
             yield scratch
             _inherit_permissions(scratch, final)
@@ -77,13 +77,17 @@ def whole_file(path: str | Path, binary: bool = False) -> Iterator[IO[Any]]:
             text.detach()  # flushes, and leaves the closing to the blocks above
 
 
+def is_replaced(path: str | Path) -> bool:
+    """A device, a pipe or an open descriptor is written to instead."""
+    return _descriptor(path) is None and (os.path.isfile(path) or not os.path.exists(path))
+
+
 @contextmanager
 def _whole_bytes(path: str | Path) -> Iterator[IO[bytes]]:
-    descriptor = _descriptor(path)
-    if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):
-        # A device or a pipe is written to, never replaced. Opening a descriptor's file anew would erase it.
+    if not is_replaced(path):
+        descriptor = _descriptor(path)  # opening its file anew would erase it
         with (
-            _reporting(path),
+            reporting(path),
             open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as out,
         ):
             yield out
@@ -164,7 +168,7 @@ def _inherit_permissions(new: Path, old: Path) -> None:
 
 
 @contextmanager
-def _reporting(path: str | Path) -> Iterator[None]:
+def reporting(path: str | Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

@@ -15,7 +15,7 @@ from .output import PARTIAL_SUFFIX, read_versioned_json, remove, write_json
 
 logger = logging.getLogger("headdiv_fairseq")
 
-_LOCK = ".lock"
+LOCK = ".lock"
 
 
 def hash_files(paths: Iterable[str | Path]) -> str:
@@ -50,7 +50,7 @@ def locked(path: Path, busy: str, shared: bool = False, wait: bool = False) -> I
 @contextmanager
 def owning(folder: Path, shared: bool = False) -> Iterator[None]:
     require(folder.is_dir() or not folder.exists(), f"--out {folder} is a file, not a folder")
-    with locked(folder / _LOCK, f"another run is at work in {folder}", shared):
+    with locked(folder / LOCK, f"another run is at work in {folder}", shared):
         yield
 
 
@@ -61,6 +61,7 @@ def start_or_resume(
     defaults: dict[str, Any] | None = None,
     among_other_files: bool = False,
     also_fitting: dict[str, list[Any]] | None = None,
+    advice: str = "name a new --out",
 ) -> dict[str, Any]:
     """Record the settings of a new folder, or check them against an earlier run's. Returns the record.
 
@@ -79,7 +80,7 @@ def start_or_resume(
         require(
             earlier.get(name) in [value, *(also_fitting or {}).get(name, [])],
             f"{path.parent} was started with a different {name.removesuffix('_sha256')} "
-            f"({_brief(earlier.get(name))}, now {_brief(value)}): restore it, or name a new --out",
+            f"({_brief(earlier.get(name))}, now {_brief(value)}): restore it, or {advice}",
         )
     return record
 

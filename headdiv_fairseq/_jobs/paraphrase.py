@@ -3,8 +3,8 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from .._errors import HeaddivError, require
 from .._io.lines import Line, windows
@@ -16,17 +16,17 @@ from .._selection.candidates import gist_of
 from .._selection.translation import Translation
 from .._words.marks import find_marks
 from .._words.negation import is_negated
-from .._words.numbers import numbers_in
+from .._words.quantities import differences
 from .._words.sentences import plain_language
-from .._words.subwords import UNKNOWN
+from .._words.subwords import LOST_LETTER, UNKNOWN
 from .documents import Documents
+from .entailment import Entailment
+from .paraphrase_report import DUPLICATE, ORIGINAL, Report
 from .pipeline import Pipeline
 
 logger = logging.getLogger("headdiv_fairseq")
 
 ROWS_AT_ONCE = 64  # few enough for progress to show
-_EXAMPLES = 3
-_ORIGINAL, _DUPLICATE = "the same as the original", "a duplicate"
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,25 @@ class Paraphrase:
 
     text: str
     pivot: str  # the translation that it came back from
+    pivot_score: float = field(default=0.0, compare=False)  # as a `Translation`'s, on the way out
+    back_score: float = field(default=0.0, compare=False)  # and on the way back
+    similarity: float | None = field(default=None, compare=False)  # with `min_similarity`: the cosine
+    meaning: float | None = field(default=None, compare=False)  # with `check_meaning`: the probability of entailment
 
 
 @dataclass(frozen=True)
 class _Trip:
     out: Translation
     back: list[Translation]  # best first
+
+
+@dataclass
+class _Offer:
+    made: Paraphrase
+    fault: str | None
+
+
+_Offers = list[list[_Offer]]  # of one line: for each pivot, the best first
 
 
 def directions(
@@ -101,21 +114,42 @@ class Paraphraser:
                 self._similarity = Similarity(options.similarity_model or DEFAULT_MODEL, str(there.weights.device))
             except HeaddivError as error:
                 raise HeaddivError(str(error).replace("--similarity", "--min-similarity")) from None
+        self._entailment = None
+        if options.check_meaning is not None:
+            self._entailment = Entailment(options.check_meaning, there.weights.resources)
         self.report = Report()
 
-    def paraphrase(self, lines: Iterable[Line]) -> Iterator[list[Paraphrase]]:
-        """For each line in turn. One without letters gets none, since a model would make something up."""
+    @property
+    def pipelines(self) -> dict[str, Pipeline]:
+        return {"": self._out.pipeline, "back ": self._back.pipeline}
+
+    def paraphrase(
+        self, lines: Iterable[Line], is_taken: Callable[[Line, str], bool] | None = None
+    ) -> Iterator[list[Paraphrase]]:
+        """For each line in turn. One without letters gets none, since a model would make something up.
+
+        is_taken: whether a row with another label than the line's has this wording.
+        """
         lines = (line if any(map(str.isalpha, line.text)) else replace(line, text="") for line in lines)
         for window in windows(lines, ROWS_AT_ONCE):
             trips = self._round_trips(window)
             cosines = self._cosines(window, trips)
-            for line, own, close in zip(window, trips, cosines, strict=True):
-                yield self._chosen(line, own, close)
+            offers = [
+                [[self._offer(line.text, trip.out, each, close) for each in trip.back] for trip in own]
+                for line, own, close in zip(window, trips, cosines, strict=True)
+            ]
+            for line, each in _sound(window, offers):
+                if is_taken and is_taken(line, each.made.text):
+                    each.fault = "the same as a row with another label"
+            self._check_meaning(window, offers)
+            yield from map(self._chosen, window, offers)
 
     def log_report(self) -> None:
         """Of the rows since the last one."""
         for line in self.report.lines():
             logger.info(line)
+        if self._entailment is None:
+            logger.info("meaning was not checked, so some may say something else or the opposite: see --check-meaning")
         self.report = Report()
 
     def _round_trips(self, lines: list[Line]) -> list[list[_Trip]]:
@@ -126,7 +160,10 @@ class Paraphraser:
                 self.report.drop("too long for the model", record.source.line, record.source.line.text)
         asked = (Line(line.number, each.text) for line, own in zip(lines, pivots, strict=True) for each in own)
         answers = (each.checked() for each in self._back.translate(asked))
-        return [[_Trip(each, next(answers)) for each in own] for own in pivots]
+        trips = [[_Trip(each, next(answers)) for each in own] for own in pivots]
+        for line, own in zip(lines, trips, strict=True):
+            _warn_of_lost_letters(line, own)
+        return trips
 
     def _cosines(self, lines: list[Line], trips: list[list[_Trip]]) -> list[dict[str, float]]:
         if self._similarity is None:
@@ -135,25 +172,39 @@ class Paraphraser:
         scores = self._similarity.scores([line.text for line in lines], texts)
         return [dict(zip(own, row, strict=True)) for own, row in zip(texts, scores, strict=True)]
 
-    def _chosen(self, line: Line, trips: list[_Trip], cosines: dict[str, float]) -> list[Paraphrase]:
+    def _offer(self, original: str, pivot: Translation, back: Translation, cosines: dict[str, float]) -> _Offer:
+        made = Paraphrase(back.text, pivot.text, pivot.score, back.score, cosines.get(back.text))
+        return _Offer(made, self._fault(original, pivot, back, cosines))
+
+    def _check_meaning(self, lines: list[Line], offers: list[_Offers]) -> None:
+        """Last, since it costs the most."""
+        if self._entailment is None:
+            return
+        asked = [((line.text, each.made.text), each) for line, each in _sound(lines, offers)]
+        scores = self._entailment.mutual((pair for pair, _ in asked), self.options.min_meaning)
+        for pair, each in asked:
+            each.made = replace(each.made, meaning=scores[pair])
+            each.fault = None if scores[pair] >= self.options.min_meaning else "the meaning may have changed"
+
+    def _chosen(self, line: Line, offers: _Offers) -> list[Paraphrase]:
         """Each pivot gives its best sound wording. Only then does any give a second."""
-        seen = {gist_of(line.text): _ORIGINAL}
+        seen = {gist_of(line.text): ORIGINAL}
         chosen: list[Paraphrase] = []
 
-        def sound(trip: _Trip) -> Iterator[Paraphrase]:
-            for each in trip.back:
-                wording = gist_of(each.text)
-                if fault := seen.get(wording) or self._fault(line.text, trip.out, each, cosines):
-                    self.report.drop(fault, line, each.text)
+        def sound(beam: list[_Offer]) -> Iterator[Paraphrase]:
+            for each in beam:
+                wording = gist_of(each.made.text)
+                if fault := seen.get(wording) or each.fault:
+                    self.report.drop(fault, line, each.made.text)
                 else:
-                    seen[wording] = _DUPLICATE
-                    yield Paraphrase(each.text, trip.out.text)
+                    seen[wording] = DUPLICATE
+                    yield each.made
 
-        offers = [sound(trip) for trip in trips]
-        while offers and len(chosen) < self.options.m:
-            if found := next(offer := offers.pop(0), None):
+        turns = list(map(sound, offers))
+        while turns and len(chosen) < self.options.m:
+            if found := next(turn := turns.pop(0), None):
                 chosen.append(found)
-                offers.append(offer)
+                turns.append(turn)
         self.report.count(line, len(chosen), self.options.m)
         return chosen
 
@@ -161,15 +212,19 @@ class Paraphraser:
         def differ(measure: Callable[[str], object]) -> bool:
             return measure(original) != measure(back.text)
 
+        if gist_of(back.text) == gist_of(original):
+            return ORIGINAL
         if not gist_of(back.text) or gist_of(back.text) == gist_of(pivot.text):
             return "not translated back"
         if _leftovers(original, pivot.text, back.text):
             return "a word was not translated back"
-        if UNKNOWN in back.text + pivot.text and UNKNOWN not in original:
+        if any(sign in back.text + pivot.text and sign not in original for sign in (UNKNOWN, LOST_LETTER)):
             return "an unknown word"
         if self.options.protect and (pivot.unplaced or back.unplaced or differ(self._marks)):
             return "a mark lost its place"
-        if differ(lambda text: numbers_in(text, self._language)):
+        if changed := next(differences(original, back.text, (self._language, self._language)), None):
+            return f"{changed[0]}s changed"
+        if _has_foreign_decimals(original, back.text):
             return "numbers changed"
         if differ(lambda text: is_negated(text, self._language)):
             return "a negation came or went"
@@ -178,35 +233,25 @@ class Paraphraser:
         return None
 
     def _marks(self, text: str) -> Counter[str]:
-        return Counter(mark.text for mark in find_marks(text, self._patterns))
+        """An escaped character is spelling, and `&amp;` may well come back as "and"."""
+        return Counter(mark.text for mark in find_marks(text, self._patterns) if mark.kind != "character")
 
 
-class Report:
-    """What was made, and what was dropped and why."""
+def _sound(lines: list[Line], offers: list[_Offers]) -> Iterator[tuple[Line, _Offer]]:
+    for line, own in zip(lines, offers, strict=True):
+        yield from ((line, each) for beam in own for each in beam if each.fault is None)
 
-    def __init__(self) -> None:
-        self.rows = self.made = self.short = self.without = 0
-        self.dropped: Counter[str] = Counter()
-        self._examples: dict[str, dict[int, str]] = {}
 
-    def count(self, line: Line, made: int, wanted: int) -> None:
-        if line.text:
-            self.rows, self.made = self.rows + 1, self.made + made
-            self.short, self.without = self.short + (made < wanted), self.without + (not made)
+def _warn_of_lost_letters(line: Line, trips: list[_Trip]) -> None:
+    texts = (each.text for trip in trips for each in (trip.out, *trip.back[:1]))
+    if LOST_LETTER not in line.text and any(LOST_LETTER in text for text in texts):
+        logger.warning(f"line {line.number}: a model could not write a letter, so the wordings with it are dropped")
 
-    def drop(self, reason: str, line: Line, text: str) -> None:
-        self.dropped[reason] += 1
-        examples = self._examples.setdefault(reason, {})
-        if len(examples) < _EXAMPLES and reason not in (_ORIGINAL, _DUPLICATE):
-            examples.setdefault(line.number, text)
 
-    def lines(self) -> Sequence[str]:
-        short = f"; {self.short:,} got fewer than -m, and {self.without:,} of those none" if self.short else ""
-        lines = [f"made {self.made:,} paraphrases of {self.rows:,} rows{short}"]
-        for reason, count in self.dropped.most_common():
-            lines.append(f"dropped {count:,}: {reason}")
-            lines += [f"  line {number}: {text[:200]}" for number, text in self._examples[reason].items()]
-        return lines
+def _has_foreign_decimals(original: str, back: str) -> bool:
+    """3,5 for 3.5 is right in a translation, so `differences` allows it. Here it is the other language's spelling."""
+    before, after = (set(re.findall(r"\d+(?:[.,]\d+)+", text)) for text in (original, back))
+    return any(each.translate(str.maketrans(".,", ",.")) in before for each in after - before)
 
 
 def _leftovers(original: str, pivot: str, back: str) -> set[str]:

@@ -18,7 +18,7 @@ from headdiv_fairseq._loading.hub.location import HubOutOfReach
         "translate --variety 0.3 -k 2",
         "translate --protect-pattern (",
         "translate --encoding klingon",
-        "translate --target-lang ja",
+        "translate --prompt x",
         "translate --device cuda:99",
         "paraphrase -m 101",
         "paraphrase --via de --target-lang de",

@@ -11,7 +11,7 @@ from support import headdiv, write
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._io import lines
-from headdiv_fairseq._io.lines import read_lines, stream_windows
+from headdiv_fairseq._io.lines import lines_and_pauses, prompt_windows, read_lines
 from headdiv_fairseq._io.markup import is_marked_up, parse_markup
 from headdiv_fairseq._io.nbest import read_nbest
 from headdiv_fairseq._io.parallel import read_parallel
@@ -33,7 +33,7 @@ def test_sources_are_found_by_content(tmp_path, monkeypatch, form, chunk):
     monkeypatch.setattr(lines, "_CHUNK_BYTES", chunk)
     for data in (FORMS[form].encode(), gzip.compress(FORMS[form].encode("utf-16"))):
         (tmp_path / "set").write_bytes(data)
-        (window,) = stream_windows(tmp_path / "set", 10)
+        (window,) = prompt_windows(lines_and_pauses(tmp_path / "set", None), 10)
         assert [(line.number, line.text) for line in window] == list(enumerate(SOURCES, 1))
 
 

@@ -2,14 +2,18 @@
 
 import csv
 import json
+import signal
 
 import pytest
-from hub_models import TEXTS, hub_translator, make_hub_model
+from hub_models import TEXTS, hub_translator, make_hub_model, skip_without_hub, transformers
 from support import TINY, headdiv, make_model, write
 
 from headdiv_fairseq import HeaddivError, Paraphrase, Translation, Translator
+from headdiv_fairseq._jobs.entailment import Entailment
 from headdiv_fairseq._jobs.pipeline import Pipeline
 from headdiv_fairseq._jobs.records import Record
+from headdiv_fairseq._options.running import Resources
+from headdiv_fairseq._options.writing import Paraphrasing
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +42,7 @@ def script(monkeypatch):
         sources = self.encoder.encode(lines)
         wordings = (answers.get(each.line.text, [each.line.text]) if each.pieces else [] for each in sources)
         return [
-            Record(each, [Translation(text, 0.0) for text in own]) for each, own in zip(sources, wordings, strict=True)
+            Record(each, [Translation(text, -0.5) for text in own]) for each, own in zip(sources, wordings, strict=True)
         ]
 
     monkeypatch.setattr(Pipeline, "translate", translate)
@@ -96,6 +100,142 @@ def test_what_is_dropped_is_told(paraphrase, script, back, reason):
     }
     done = paraphrase(stdin=original)
     assert done.lines == [original, sound] and f"dropped 1: {reason}" in done.err
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "fault"),
+    [
+        ("5 of 1,000 in 2020", "In 2020, five of 1000", None),
+        ("pages 3-4", "pages 3 to 4", None),
+        ("3.5 km", "3,5 km", "numbers"),
+        ("1,500", "1.500", "numbers"),
+        ("-4 degrees", "4 degrees", "numbers"),
+        ("2 billion", "2 million", "numbers"),
+        ("7 and 7", "7", "numbers"),
+        ("007", "7", "numbers"),
+        ("700 yards", "700 feet", "units"),
+    ],
+)
+def test_numbers_and_units(paraphrase, script, first, second, fault):
+    script |= {f"Say {first}": ["Sag es"], "Sag es": [f"State {second}"]}
+    done = paraphrase("--no-split-sentences", stdin=f"Say {first}")
+    assert len(done.lines) == (1 if fault else 2) and (not fault or f"dropped 1: {fault} changed" in done.err)
+
+
+def test_a_lost_letter_is_dropped_with_a_warning(paraphrase, script):
+    script |= {"Open it": ["\ufffdffne es", "Mach auf"], "\ufffdffne es": ["Find it"], "Mach auf": ["Open up"]}
+    done = paraphrase(stdin="Hi\nOpen it\n")
+    assert done.lines == ["Hi", "Open it", "Open up"]
+    assert "warning: line 2: a model could not write a letter" in done.err and "1: an unknown word" in done.err
+
+
+def test_an_escaped_character_may_come_back_as_a_word(paraphrase, script):
+    script |= {"Salt & pepper": ["Salz und Pfeffer"], "Salz und Pfeffer": ["Pepper and salt"]}
+    assert paraphrase(stdin="Salt &amp; pepper").lines == ["Salt &amp; pepper", "Pepper and salt"]
+
+
+@pytest.fixture
+def entailment(monkeypatch):
+    """How surely the second text follows from the first. Surely, unless it is listed."""
+    known = {}
+    monkeypatch.setattr(Entailment, "__init__", lambda *_: None)
+    monkeypatch.setattr(Entailment, "_follows", lambda _, pairs: {pair: known.get(pair, 0.999) for pair in pairs})
+    return known
+
+
+def test_meaning_must_follow_both_ways(paraphrase, both_ways, script, entailment):
+    script |= {"Lamp off": ["Aus"], "Aus": ["Lamp on", "Red lamp off", "Something off", "Light off"]}
+    entailment |= {("Lamp off", "Lamp on"): 0.01, ("Lamp off", "Red lamp off"): 0.5, ("Something off", "Lamp off"): 0.9}
+    unchecked, done = (paraphrase("-m", 1, *flags, stdin="Lamp off") for flags in ([], ["--check-meaning"]))
+    assert unchecked.lines[1:] == ["Lamp on"] and "meaning was not checked" in unchecked.err
+    assert done.lines[1:] == ["Light off"] and "3: the meaning may" in done.err and "not checked" not in done.err
+    assert paraphrase("--min-meaning", 0.8, "--check-meaning", stdin="Lamp off").lines[1:] == script["Aus"][2:]
+    (found,) = Translator(both_ways).paraphrase("Lamp off", source_lang="en", via="de", check_meaning=True)
+    assert (found.text, found.meaning) == ("Light off", 0.999)
+
+
+def test_a_classifier_is_read_by_its_labels(tmp_path):
+    words = write(tmp_path / "vocab.txt", "[PAD] [UNK] [CLS] [SEP] [MASK] a b c d".split())
+    transformers.BertTokenizer(str(words), model_max_length=16).save_pretrained(tmp_path)
+
+    def save(*labels):
+        sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+        config = transformers.BertConfig(vocab_size=9, **sizes, initializer_range=0.5, id2label=dict(enumerate(labels)))
+        model = transformers.BertForSequenceClassification(config).eval()
+        model.save_pretrained(tmp_path)
+        return model
+
+    model, tokenizer = save("neutral", "ENTAILMENT"), transformers.AutoTokenizer.from_pretrained(tmp_path)
+    pairs, long = [("a", "b c"), ("a b c d", "d d c")], ("a " * 20, "a")
+    scores = Entailment(str(tmp_path), Resources(device="cpu")).mutual([*pairs, long], 0)
+    for pair in pairs:
+        both = [model(**tokenizer(*each, return_tensors="pt")).logits.softmax(-1)[0, 1] for each in (pair, pair[::-1])]
+        assert scores[pair] == pytest.approx(min(both).item(), abs=1e-4)
+    assert scores[long] == 0
+    save("happy", "sad")
+    with pytest.raises(HeaddivError, match="--check-meaning needs an entailment model.*happy, sad"):
+        Entailment(str(tmp_path), Resources(device="cpu"))
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_no_wording_stands_under_two_labels(paraphrase, script, tmp_path, form):
+    script |= {"Off": ["Aus"], "Aus": ["on!", "Switch", "Dark"], "On": ["An"], "An": ["Switch", "Bright", "Lit"]}
+    rows = [("Off", 0), *[("", 2)] * 70, ("On", 1), ("Lit", 1)]
+    lines = [f"{t},{n}" if form == "csv" else json.dumps({"text": t, "Label": n}) for t, n in rows]
+    table = write(tmp_path / f"in.{form}", ["text,Label"] * (form == "csv") + lines)
+
+    def texts(*flags):
+        done = paraphrase(table, "--column", "text", *flags)
+        found = csv.DictReader(done.lines) if form == "csv" else map(json.loads, done.lines)
+        return " ".join(row["text"] for row in found if row["text"]), done.err
+
+    assert texts()[0] == "Off on! Switch Dark On Switch Bright Lit Lit"
+    kept, report = texts("--label-column", "label")
+    assert kept == "Off Dark On Bright Lit Lit" and "made 3 paraphrases of 3 rows" in report
+    assert "1: the same as a row with" in report and "2: the same as a paraphrase with" in report
+    paraphrase(table, "--column", "text", "--label-column", "kind").refused("no column kind")
+    paraphrase(table, "--column", "text", "--label-column", "text").refused("--label-column")
+
+
+def test_scores_are_added_as_columns(paraphrase, script, entailment, tmp_path):
+    script |= {"Hi": ["=Hallo, du"], "=Hallo, du": ["Hello"]}
+    done = paraphrase("--column", "q", "--scores", "--check-meaning", stdin="q,pivot\nHi,x\n")
+    assert done.lines == [
+        "q,pivot,source_row,pivot_2,pivot_score,back_score,meaning",
+        "Hi,x,1,,,,",
+        'Hello,x,1,"\'=Hallo, du",-0.5000,-0.5000,0.9990',
+    ]
+    new = {"text": "Hello", "source_row": 1, "pivot": "=Hallo, du", "pivot_score": -0.5, "back_score": -0.5}
+    assert json.loads(paraphrase("--column", "text", "--scores", stdin='[{"text": "Hi"}]').out)[1] == new
+    for name in ("out.jsonl", "out.tsv"):
+        assert paraphrase("--scores", "-o", tmp_path / name, stdin="Hi").status == 0
+    assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[1]) == new
+    assert (tmp_path / "out.tsv").read_text().splitlines()[1:] == [
+        "Hi\t1\t\t\t",
+        "Hello\t1\t'=Hallo, du\t-0.5000\t-0.5000",
+    ]
+
+
+def test_a_json_array_on_one_long_line(paraphrase, script, tmp_path):
+    script |= {"Hi": ["Hallo"], "Hallo": ["Hello"]}
+    (tmp_path / "in.json").write_text(json.dumps([{"q": None, "pad": "x" * 1000}] * 1100 + [{"q": "Hi"}]))
+    rows = json.loads(paraphrase(tmp_path / "in.json", "--column", "q").out)
+    assert len(rows) == 1102 and rows[-1] == {"q": "Hello", "source_row": 1101}
+
+
+@pytest.mark.parametrize("flags", [(), ("--label-column", "n")])
+def test_a_resumed_table_has_the_same_bytes_and_report(paraphrase, script, tmp_path, monkeypatch, flags):
+    script |= {"Hi": ["Hallo"], "Hallo": ["Hello", "hi", "Hey"], "Bye": ["Ade"], "Ade": ["Farewell", "Hey"]}
+    (tmp_path / "in.json").write_text(json.dumps([{"q": "Hi", "n": 1}] * 70 + [{"q": "Bye", "n": 2}], indent=1))
+    command = (tmp_path / "in.json", "--column", "q", "--scores", *flags)
+    whole, command = paraphrase(*command), (*command, "--resume", "-o", tmp_path / "out.json")
+    with monkeypatch.context() as patch:
+        patch.setitem(script, "Bye", iter(lambda: signal.raise_signal(signal.SIGTERM), 0))
+        assert "64 finished records are kept" in paraphrase(*command).err
+    paraphrase(*command, "--no-protect").refused("a different --protect")
+    done = paraphrase(*command)
+    assert done.err == "headdiv: resuming: 64 records are done\n" + whole.err
+    assert (tmp_path / "out.json").read_text() == whole.out and len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_lost_not_passes_outside_english_even_with_a_similarity(paraphrase, script, embedder):
@@ -172,11 +312,25 @@ def test_refusals(paraphrase, tiny, demo, tmp_path):
     paraphrase(table, "--column", "text").refused("id, Sentence")
     paraphrase(table, "--column", "sentence", "-o", table).refused(table.name)
     paraphrase("--no-protect", "--protect-pattern", "a").refused("--no-protect")
+    paraphrase("--check-meaning", table).refused("name the file before")
+    paraphrase("--min-meaning", 0.5).refused("--check-meaning")
+    paraphrase("--scores", stdin="a").refused("--scores needs a table")
+    paraphrase("--label-column", "n", stdin="a").refused("--label-column needs a table")
     paraphrase("--similarity-model", "a").refused("--min-similarity")
     headdiv("paraphrase", "--model", tiny, stdin="w1").refused("--back-model")
     headdiv("paraphrase", "--model", tiny, "--back-model", tiny, stdin="w1").refused("into en", "in de")
     with pytest.raises(HeaddivError, match="must be a Translator"):
         demo.paraphrase("Hund", back_model="name")
+
+
+@pytest.mark.large
+def test_the_default_entailment_model_tells_opposites():
+    options, original = Paraphrasing(check_meaning=True), "Turn off the kitchen lights."
+    with skip_without_hub():
+        model = Entailment(options.check_meaning, Resources(device="cpu", precision="int8"))
+    pairs = [(original, "Turn the kitchen lights off."), (original, "Turn on the kitchen lights.")]
+    same, opposite = model.mutual(pairs, options.min_meaning).values()
+    assert same >= options.min_meaning and opposite < 0.05
 
 
 @pytest.mark.large

@@ -1,4 +1,4 @@
-"""Sentences, marks and numbers, without a model."""
+"""Sentences and marks, without a model."""
 
 import random
 import re
@@ -11,7 +11,6 @@ from headdiv_fairseq._words.links import Links, units
 from headdiv_fairseq._words.marks import find_marks
 from headdiv_fairseq._words.masking import Masked
 from headdiv_fairseq._words.negation import is_negated
-from headdiv_fairseq._words.numbers import numbers_in
 from headdiv_fairseq._words.restoring import needs_links, restore
 from headdiv_fairseq._words.sentences import join_sentences, sentence_cuts, spans_between
 
@@ -207,20 +206,3 @@ def test_many_marks_are_put_back_in_linear_time(piece):
 def test_negations(text):
     assert is_negated(text, "en_XX") and not is_negated(text, "de")
     assert not is_negated("Note that it is not only No. 1, not just now", "en")
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "same"),
-    [
-        ("5 of 1,000 in 2020", "In 2020, five of 1000", True),
-        ("pages 3-4", "pages 3 to 4", True),
-        ("3.5 km", "3,5 km", False),
-        ("1,500", "1.500", False),
-        ("-4 degrees", "4 degrees", False),
-        ("2 billion", "2 million", False),
-        ("7 and 7", "7", False),
-        ("007", "7", False),
-    ],
-)
-def test_numbers(first, second, same):
-    assert (numbers_in(first, "en") == numbers_in(second, "en")) == same

@@ -6,9 +6,20 @@ from itertools import count
 
 from ..._errors import HeaddivError, require
 from ..characters import clean
+from ..tables import not_a_formula
 
 ORIGIN = "source_row"
 _MOST_LISTED = 30
+
+
+Cell = str | float
+
+
+@dataclass(frozen=True)
+class Columns:
+    text: str | None  # as the user named them
+    label: str | None = None
+    added: Sequence[str] = ()  # after the row's number; only new rows have values for them
 
 
 @dataclass(frozen=True)
@@ -16,7 +27,8 @@ class Row:
     line: int  # where it starts in the file
     text: str  # cleaned; empty if the row has none
     written: str  # the row itself, as the output has it
-    with_text: Callable[[str], str] = str  # a new row that differs from it only in this text
+    with_text: Callable[..., str] = str  # a new row, from its text and then a `Cell` for each added column
+    label: str = ""
 
 
 class Dataset:
@@ -55,7 +67,16 @@ def choose_column(file: str, names: Sequence[str], column: str | None) -> int:
     return found[0]
 
 
-def origin_name(names: Sequence[str]) -> str:
-    """An output that is read again keeps the column that it has."""
-    choices = (f"{ORIGIN}_{number}" if number > 1 else ORIGIN for number in count(1))
-    return next(name for name in choices if not matching(names, name))
+def new_names(names: Sequence[str], added: Sequence[str]) -> list[str]:
+    """Of the row's number and the added columns. An output that is read again keeps the columns that it has."""
+
+    def unused(wanted: str) -> str:
+        choices = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
+        return next(name for name in choices if not matching(names, name))
+
+    return [unused(each) for each in (ORIGIN, *added)]
+
+
+def cell_text(cell: Cell) -> str:
+    """A negative number is no formula."""
+    return not_a_formula(cell) if isinstance(cell, str) else f"{cell:.4f}"

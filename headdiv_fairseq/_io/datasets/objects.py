@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from ..._errors import HeaddivError, first_line, require
 from ..characters import clean
-from .base import Dataset, Row, choose_column, matching, origin_name, split_line_end
+from .base import Cell, Columns, Dataset, Row, choose_column, matching, new_names, split_line_end
 
 _DECODER = json.JSONDecoder(parse_int=float)  # Python refuses whole numbers of many digits
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -24,11 +23,14 @@ class _Member:
 
 
 class _Objects(Dataset):
-    def __init__(self, name: str, sample: Iterable[str], column: str | None) -> None:
+    def __init__(self, name: str, sample: Iterable[str], columns: Columns) -> None:
         """Every object that this class is given is valid JSON."""
         members = [member for each in sample for member in _members(each)]
         keys = list(dict.fromkeys(member.key for member in members))
-        self._name, self._key, self._origin = name, keys[choose_column(name, keys, column)], origin_name(keys)
+        self._name, self._key = name, keys[choose_column(name, keys, columns.text)]
+        self._origin, *self._added = new_names(keys, columns.added)
+        self._label = None if columns.label is None else keys[choose_column(name, keys, columns.label)]
+        require(self._label != self._key, "--label-column names the key of the text")
         self._others = set(keys) - {keys[index] for index in matching(keys, self._key)}
         has_text = any(member.key == self._key and isinstance(member.value, str) for member in members)
         require(has_text, f"the values of {self._key} in {name} are not text")
@@ -38,21 +40,40 @@ class _Objects(Dataset):
         if not (members := _members(saved)):
             return Row(line, "", saved)
         keys, last = [member.key for member in members], members[-1]
-        require(self._origin not in keys, f"{self._name}: line {line} already has the key {self._origin}")
+        for key in (self._origin, *self._added):
+            require(key not in keys, f"{self._name}: line {line} already has the key {key}")
         space, before = " " * (saved[members[0].start - 1] == " "), saved[: last.key_start]
         indent = before[len(before.rstrip()) :]
-        added = f',{indent if indent.strip(" ") else space}"{self._origin}":{space}{origin}'
-        written = saved[: last.end] + added + saved[last.end :]
+        is_escaped = saved.isascii() and "\\u" in saved
+
+        def spelt(value: Cell) -> str:
+            return json.dumps(value if isinstance(value, str) else round(value, 4), ensure_ascii=is_escaped)
+
+        def extended(*added: Cell) -> str:
+            pairs = zip((self._origin, *self._added), (origin, *added), strict=False)
+            more = (f',{indent if indent.strip(" ") else space}"{key}":{space}{spelt(value)}' for key, value in pairs)
+            return saved[: last.end] + "".join(more) + saved[last.end :]
+
+        def with_text(text: str, *added: Cell) -> str:
+            whole = extended(*added)
+            return whole[: own[-1].start] + spelt(text) + whole[own[-1].end :]
+
         own = [members[index] for index in matching(keys, self._key) if keys[index] not in self._others]
         if not own or not isinstance(text := own[-1].value, str):
-            return Row(line, "", written)
+            return Row(line, "", extended())
         require(not _HALF_A_CHARACTER.search(text), f"{self._name}: line {line} holds half of a \\u pair")
-        return Row(line, clean(text), written, partial(_with_value, written, own[-1]))
+        return Row(line, clean(text), extended(), with_text, self._label_of(members))
+
+    def _label_of(self, members: list[_Member]) -> str:
+        """A label may be a number or a list too."""
+        own = [] if self._label is None else matching([member.key for member in members], self._label)
+        value = members[own[-1]].value if own else None
+        return "" if value is None else clean(value) if isinstance(value, str) else json.dumps(value, sort_keys=True)
 
 
 class JsonLines(_Objects):
-    def __init__(self, name: str, sample: Sequence[str], lines: Iterable[str], column: str | None) -> None:
-        super().__init__(name, (_checked(name, line, number) for number, line in enumerate(sample, 1)), column)
+    def __init__(self, name: str, sample: Sequence[str], lines: Iterable[str], columns: Columns) -> None:
+        super().__init__(name, (_checked(name, line, number) for number, line in enumerate(sample, 1)), columns)
         self._lines = lines
 
     def rows(self) -> Iterator[Row]:
@@ -64,7 +85,7 @@ class JsonLines(_Objects):
 
 
 class JsonArray(_Objects):
-    def __init__(self, name: str, text: str, column: str | None) -> None:
+    def __init__(self, name: str, text: str, columns: Columns) -> None:
         try:
             count = len(_DECODER.decode(text))
         except (ValueError, RecursionError) as error:
@@ -82,7 +103,7 @@ class JsonArray(_Objects):
             line += text.count("\n", start, end)
         self.tail = text[end:]
         if self._items:
-            super().__init__(name, (saved for _, _, saved in self._items), column)
+            super().__init__(name, (saved for _, _, saved in self._items), columns)
 
     def rows(self) -> Iterator[Row]:
         for origin, (line, gap, saved) in enumerate(self._items, 1):
@@ -117,8 +138,3 @@ def _next_value(line: str, place: int, separator: str = "{,") -> int:
     while line[place].isspace() or line[place] in separator:
         place += 1
     return place
-
-
-def _with_value(line: str, member: _Member, text: str) -> str:
-    is_escaped = line.isascii() and "\\u" in line
-    return line[: member.start] + json.dumps(text, ensure_ascii=is_escaped) + line[member.end :]

@@ -3,20 +3,20 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ..characters import clean
 from ..tables import is_a_formula
-from .base import ORIGIN, Dataset, Row, split_line_end
+from .base import ORIGIN, Cell, Dataset, Row, cell_text, split_line_end
 
 
 class PlainLines(Dataset):
-    def __init__(self, lines: Iterable[str], output_format: str | None) -> None:
-        self._lines, self._format = lines, output_format
+    def __init__(self, lines: Iterable[str], output_format: str | None, added: Sequence[str]) -> None:
+        self._lines, self._format, self._added = lines, output_format, added
         self._altered, self._first_altered = 0, 0
         if output_format in ("csv", "tsv"):
-            self.head = self._row(ORIGIN, "\n", "text")
+            self.head = self._row(ORIGIN, "\n", "text", *added)
 
     def rows(self) -> Iterator[Row]:
         end = "\n"
@@ -34,12 +34,16 @@ class PlainLines(Dataset):
         )
         return [note] if self._altered else []
 
-    def _row(self, origin: int | str, end: str, text: str) -> str:
+    def _row(self, origin: int | str, end: str, text: str, *added: Cell) -> str:
         if self._format is None:
             return text + end
         if self._format == "jsonl":
-            return json.dumps({"text": text, ORIGIN: origin}, ensure_ascii=False) + "\n"
+            values = (each if isinstance(each, str) else round(each, 4) for each in added)
+            more = dict(zip(self._added, values, strict=False))
+            return json.dumps({"text": text, ORIGIN: origin} | more, ensure_ascii=False) + "\n"
         stream = io.StringIO()
         writer = csv.writer(stream, delimiter="," if self._format == "csv" else "\t", lineterminator="\n")
-        writer.writerow(["'" * is_a_formula(text) + text, origin])
+        writer.writerow(
+            ["'" * is_a_formula(text) + text, origin, *(map(cell_text, added) if added else [""] * len(self._added))]
+        )
         return stream.getvalue()

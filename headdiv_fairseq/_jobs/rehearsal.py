@@ -1,0 +1,24 @@
+"""Find the lines that a model would refuse, without decoding any."""
+
+from collections.abc import Iterable
+from copy import copy
+
+from .._io.lines import Line
+from .documents import Documents
+from .pipeline import Pipeline
+from .records import Record
+
+_PIECES_A_BYTE = 2  # more than real text has, so shorter lines need no tokenising
+
+
+def refuse_long_lines(pipeline: Pipeline, lines: Iterable[Line]) -> None:
+    """The lines are split and masked as in the real run, by a pipeline that stops after encoding them."""
+
+    def encode(sentences: list[Line]) -> list[Record]:
+        return [Record(source, []) for source in pipeline.encoder.encode(sentences)]
+
+    dry, limit = copy(pipeline), pipeline.model.max_source_pieces
+    dry.translate = encode  # type: ignore[method-assign, assignment]
+    long = (line for line in lines if _PIECES_A_BYTE * len(line.text.encode()) > limit)
+    for record in Documents(dry, warns=False).translate(long):
+        record.checked()

@@ -1,0 +1,112 @@
+"""Structured files are refused by name, and hard-wrapped text is noticed or joined."""
+
+import json
+import textwrap
+
+import pytest
+from file_forms import FORMS
+from support import headdiv, sentences, write
+
+from headdiv_fairseq import HeaddivError
+from headdiv_fairseq._io.lines import Line
+from headdiv_fairseq._io.structured import refuse_structured
+from headdiv_fairseq._words.paragraphs import first_wrapped, paragraphs
+
+PO = '# A comment\nmsgid ""\nmsgstr ""\n\n#: main.c:12\nmsgid "Save"\nmsgstr ""\n'
+DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
+PROSE = (
+    "The library will be closed for a week while the roof is being repaired, and books that are due "
+    "in that time may be kept longer. Readers can use the branch near the station until then."
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ('{\n"save": "Save"\n}', "JSON,"),
+        ('{"a": {"b": "Save"}}', "JSON,"),
+        ('[\n"Save",\n"Quit"\n]', "JSON,"),
+        ('[{"a": "Save"},\n' + '{"a": "Quit"},\n' * 500, "JSON,"),
+        ('{\n// a comment\n"a": "Save",\n}', "JSON,"),
+        ('{"a": "Save"}\n{"a": "Quit"}', "JSONL"),
+        (PO, "PO file"),
+        ('msgctxt "menu"\nmsgid "Save"\nmsgstr ""', "PO file"),
+        (DECLARATION + '<xliff\nversion="1.2">\n<file>', "XLIFF"),
+        ('<!-- A\nlicence -->\n<resources>\n<string name="a">Save</string>', "Android"),
+        (DECLARATION + '<!DOCTYPE TS>\n<TS version="2.1">\n<context>', "Qt"),
+        (DECLARATION + "<root>\n<data>Save</data>", "XML"),
+        ("1\n00:00:01,000 --> 00:00:02,000\nHello", "SubRip"),
+        ("WEBVTT\n\n00:01.000 --> 00:02.000\nHello", "WebVTT"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_format_is_named(text, name):
+    with pytest.raises(HeaddivError, match=f"is .*{name}.*--as-lines"):
+        refuse_structured(text.split("\n"), "file")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{name} has arrived.\n{count}",
+        "{{user}}",
+        "{n, plural, one {# file} other {# files}}",
+        '{"a": 1} is an object.',
+        '["Laughter"] Thank you.',
+        '["Yes", he said.]',
+        "[1]\n[2]",
+        "<b>Save</b> the file",
+        "<resources> is the root of that file.",
+        "<!DOCTYPE html>\n<html>\n<p>Save</p>",
+        "# Title\nmsgid is a keyword.",
+        "1\nOne",
+    ],
+)
+def test_text_is_text(text):
+    assert refuse_structured(text.split("\n"), "file") is None
+
+
+@pytest.mark.parametrize("form", ["cr", "utf-16-be", "xz"])
+def test_every_command_refuses_it_and_has_the_flag(tiny, tmp_path, form):
+    (path := tmp_path / "in").write_bytes(FORMS[form](PO))
+    flags = ("--model", tiny, "--max-len-b", 2, "-m", 1)
+    back = ("backtranslate", "--out", tmp_path / "out", *flags, "--input")
+    for command in (("translate", *flags), ("paraphrase", *flags), back):
+        headdiv(*command, path).refused("PO file", "--as-lines")
+    headdiv("translate", *flags, stdin=path.read_bytes()).refused("standard input is", "PO file")
+    assert len(headdiv("translate", *flags, path, "--as-lines").lines) == 7
+    headdiv("paraphrase", *flags, path, "--as-lines").refused("--back-model")  # the next thing that it lacks
+    assert "read 7 lines" in headdiv(*back, path, "--as-lines").err
+
+
+def numbered(texts):
+    return [Line(number, text) for number, text in enumerate(texts, 1)]
+
+
+@pytest.mark.parametrize("width", [40, 72, 100])
+def test_wrapping_is_seen_and_undone(width):
+    lines = numbered(["", *textwrap.wrap(PROSE, width), "", "", *textwrap.wrap(PROSE, width)])
+    assert first_wrapped(lines) == 2 and list(paragraphs(lines)) == numbered([PROSE, PROSE])
+
+
+def test_what_is_not_wrapped():
+    headlines = ["Council closes the old bridge for repairs", "Drivers are told to use the ring road", "It rains."]
+    for texts in (sentences(50, longest=20), headlines, PROSE.lower().split(", "), ["Save", "cancel", "Done."]):
+        assert first_wrapped(numbered(texts)) is None
+
+
+def test_no_space_is_put_where_none_was():
+    lines = numbered(["a well-", "known one -", "or not", "", "今日は、", "晴れ", "です。"])
+    assert [each.text for each in paragraphs(lines)] == ["a well-known one - or not", "今日は、晴れです。"]
+
+
+def test_paragraphs_through_the_command(tiny, tmp_path):
+    path = write(tmp_path / "in", [*textwrap.wrap(PROSE, 50), "", "The", "end."])
+    command = ("translate", "--model", tiny, "--max-len-b", 2, "--format", "jsonl")
+    for done in (headdiv(*command, path), headdiv(*command, stdin=path.read_text())):
+        assert len(done.lines) == 7 and done.err.count("pass --paragraphs") == 1
+    done = headdiv(*command, path, "--paragraphs")
+    assert [(each["id"], each["source"]) for each in map(json.loads, done.lines)] == [(0, PROSE), (1, "The end.")]
+    assert "hard-wrapped" not in done.err and "share paragraph 1" in done.err
+    headdiv(*command, "--paragraphs", stdin="a\nb\n\n" + "w1\n" * 2000).refused("paragraph 2 is longer")
+    headdiv(*command, "--paragraphs", stdin=b"a\nb\n\n\xff").refused("line 4")
