@@ -70,3 +70,9 @@ def test_a_damaged_list_is_refused_or_keeps_its_shape(tmp_path, form):
         else:
             assert [len(each) for each in found.outputs] == [found.m] * len(outputs), seed
     assert 30 < refused < 300
+
+
+def test_a_broken_separator_is_no_text(tmp_path):
+    (tmp_path / "list").write_text("0 ||| a ||| 1\n1 |||||| 1\n2 ||||| F0= 1 ||| 1\n")
+    with pytest.raises(HeaddivError, match="line 3 is not ID"):
+        read_nbest(tmp_path / "list")
