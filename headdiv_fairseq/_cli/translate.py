@@ -84,6 +84,7 @@ def run(args: Namespace) -> None:
                 _write(window, documents, writer, work)
                 progress.update(len(window.lines))
     pipeline.decoder.closing_line()()
+    writer.log_doubts()
 
 
 def _read(args: Namespace, warns: bool = True) -> Iterator[Line | None]:

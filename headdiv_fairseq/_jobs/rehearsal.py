@@ -14,7 +14,7 @@ _PIECES_A_BYTE = 2  # more than real text has, so shorter lines need no tokenisi
 def refuse_long_lines(pipeline: Pipeline, lines: Iterable[Line]) -> None:
     """The lines are split and masked as in the real run, by a pipeline that stops after encoding them."""
 
-    def encode(sentences: list[Line]) -> list[Record]:
+    def encode(sentences: list[Line], *_: object) -> list[Record]:
         return [Record(source, []) for source in pipeline.encoder.encode(sentences)]
 
     dry, limit = copy(pipeline), pipeline.model.max_source_pieces

@@ -211,3 +211,9 @@ def test_the_example_sentences_get_different_translations(demo):
         len({each.text for each in found}) > 1
         for found in demo.translate(EXAMPLE_SENTENCES.read_text("utf-8").splitlines())
     )
+
+
+def test_a_closing_line_counts_the_doubts(tiny):
+    command = ("translate", "--model", tiny, "--max-len-b", 3)
+    assert "of 5 outputs have doubts" in headdiv(*command, "--doubts", stdin="w1\n").err
+    assert "doubts" not in headdiv(*command, stdin="w1\n").err

@@ -38,7 +38,7 @@ def script(monkeypatch):
     """What the models answer. A sentence that is not in it comes back as it went."""
     answers = {}
 
-    def translate(self, lines):
+    def translate(self, lines, *_):
         sources = self.encoder.encode(lines)
         wordings = (answers.get(each.line.text, [each.line.text]) if each.pieces else [] for each in sources)
         return [
