@@ -11,9 +11,11 @@ from .._io.lines import Line, read_lines
 from .._io.output import refuse_overwriting
 from .._io.parallel import read_beside, read_parallel
 from .._io.pipes import as_files
+from .._io.structured import refuse_structured
 from .._options.running import TextOptions
 from .._words.subwords import merge_pieces
 from . import arguments
+from .files import add_as_lines
 from .labels import labelled_files
 
 if TYPE_CHECKING:
@@ -45,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         group.add_argument(f"--{side}-tags", metavar="FILE", help=f"one tag for each {side} word")
     group.add_argument("--pairs", metavar="FILE", help="marked word pairs, as in: 7 t3 s0 right nouns")
     arguments.add_model(parser)
-    arguments.add_text(parser, writes_translations=False)
+    add_as_lines(arguments.add_text(parser, writes_translations=False))
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
@@ -60,6 +62,8 @@ def run(args: Namespace) -> None:
     with as_files(names, only_repeated=True) as files:
         sources, *rest = read_parallel([files[each] for each in (args.source, args.ref) if each], args.encoding)
         require(any(sources), f"{args.source} has no sentences")
+        if not args.as_lines:
+            refuse_structured(sources, args.source)
         if not rest and all(_JOINED in line for line in sources if line):
             sources, *rest = ([line.partition(_JOINED)[part] for line in sources] for part in (0, 2))
         known = _read_annotations(args, files, aligners, sources, rest[0]) if rest else None

@@ -117,8 +117,8 @@ def add_search(parser: Any) -> None:
     add_options(parser.add_argument_group(SearchOptions.title), SearchOptions)
 
 
-def add_methods(parser: ArgumentParser) -> None:
-    add_options(parser.add_argument_group(Decoding.title), Decoding, but=_SEARCH)
+def add_methods(parser: ArgumentParser, shows_doubts: bool = False) -> None:
+    add_options(parser.add_argument_group(Decoding.title), Decoding, but=[*_SEARCH, *["doubts"] * (not shows_doubts)])
 
 
 def add_wording(parser: ArgumentParser) -> None:

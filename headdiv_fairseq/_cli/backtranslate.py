@@ -41,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     given.add_argument("--self", action="store_true", help="back-translate the targets of --parallel")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the same command resumes here")
     arguments.add_methods(parser)
+    arguments.add_wording(parser)
 
     group = parser.add_argument_group("filters and marks")
     group.add_argument("--min-words", type=positive, metavar="N", help="on both sides")
@@ -111,10 +112,20 @@ def run(args: Namespace) -> None:
 
     out, resources = args.out.absolute(), settle_precision(resources, model, cluster)
     weights = model.fingerprint().get("model_sha256")
-    job = Job(out, model.folder.absolute(), options, resources, rules, args.pre_encoded, args.shard_size, weights)
+    job = Job(
+        out,
+        model.folder.absolute(),
+        options,
+        resources,
+        rules,
+        args.pre_encoded,
+        args.shard_size,
+        weights,
+        arguments.lexicon(args, model.known_languages),
+    )
     require(len({*job.corpus}) == 3, "the two languages need different names: set --source-lang and --target-lang")
     outputs = [*job.corpus, job.dropped, job.manifest, job.binarized, *job.shards.glob("*")]
-    refuse_overwriting(outputs, [*names, *model.folder.files()])
+    refuse_overwriting(outputs, [*names, *arguments.wording_files(args), *model.folder.files()])
     build_pipeline(job, model, 1)  # refuses options that do not fit the model, before the folder is made
     forward = load_forward_model(args.binarize, job) if args.binarize else None
 

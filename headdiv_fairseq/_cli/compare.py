@@ -12,12 +12,14 @@ from .._io.lines import display_name
 from .._io.nbest import read_nbest
 from .._io.parallel import filled_length, read_test_set
 from .._io.pipes import as_files, is_pipe, refuse_pipes
+from .._io.structured import refuse_structured
 from .._metrics.similarity import DEFAULT_MODEL
 from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from .._options.decoding import Decoding
 from .._options.running import ModelSettings, Resources, TextOptions
 from .._reports.terminal import kept_warnings
 from . import arguments
+from .files import add_as_lines
 from .labels import labelled_files
 
 if TYPE_CHECKING:
@@ -70,7 +72,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_options(parser, Decoding, ["m", "metric"])
     arguments.add_bleu(parser)
     arguments.add_model(parser)
-    arguments.add_options(arguments.add_text(parser), TextOptions, ["long_lines"])
+    add_as_lines(arguments.add_options(arguments.add_text(parser), TextOptions, ["long_lines"]))
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
@@ -142,6 +144,8 @@ def _read_corpus(name: str, source: str, references: list[str], args: Namespace)
 
     sources, named = read_test_set(source, references, args.encoding)
     require(any(sources or ()), f"{display_name(source)} has no sentences")
+    if not args.as_lines:
+        refuse_structured(sources or (), source)
     for path in references:
         require(any(any(lines) for each, lines in named if each == path), f"{display_name(path)} is empty")
     for each, lines in named:

@@ -9,8 +9,10 @@ from .._errors import require
 from .._io.characters import clean
 from .._io.lines import STDIN, Line, stream_text
 from .._io.output import refuse_overwriting
+from .._io.structured import refuse_structured
 from .._options.running import TextOptions
 from . import arguments
+from .files import add_as_lines
 
 EXAMPLES = (
     "headdiv inspect examples/sentences.de --out heads.html",
@@ -33,20 +35,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     arguments.add_methods(parser)
     arguments.add_model(parser)
-    arguments.add_text(parser, writes_translations=False)
+    add_as_lines(arguments.add_text(parser, writes_translations=False))
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
 
 def run(args: Namespace) -> None:
     options = arguments.decoding(args)
-    require(not (args.file and args.sentence), "give a file or --sentence, not both")
+    require(not (args.file and args.sentence), "--sentence cannot be combined with a file")
     require("noise" not in options.method, "--method noise acts after the search: it cannot be inspected")
     outputs = args.out or [Path("inspect.html")]
     inputs = [None if args.sentence else args.file or STDIN, *arguments.model_folder(args).files()]
     refuse_overwriting(outputs, inputs)
     most = _MOST_OUTPUTS // options.m
     texts = list(map(clean, args.sentence or islice(stream_text(args.file or STDIN, args.encoding), most + 1)))
+    if not (args.sentence or args.as_lines):
+        refuse_structured(texts, args.file or STDIN)
     require(any(texts), "there are no sentences to inspect")
     require(
         len(texts) <= most,

@@ -60,6 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument_group(Paraphrasing.title), Paraphrasing, but=SearchOptions.defaults()
     )
     group.add_argument("--back-model", metavar="MODEL", help="for the way back, unless --model goes both ways")
+    arguments.add_wording(parser)
     arguments.add_model(parser)
     arguments.add_search(parser)
     arguments.add_compute(parser)
@@ -76,7 +77,11 @@ def run(args: Namespace) -> None:
     folders = [arguments.model_folder(args)]
     if args.back_model is not None:
         folders.append(ModelFolder.find(args.back_model, ModelSettings()))
-    check_output(args.output, args.resume, [args.file, *(path for folder in folders for path in folder.files())])
+    check_output(
+        args.output,
+        args.resume,
+        [args.file, *arguments.wording_files(args), *(path for folder in folders for path in folder.files())],
+    )
     added = options.score_names if args.scores else []
     layout = (args.file, args.column, args.output, args.encoding, args.delimiter, args.header, args.label_column)
     # A bad file is refused before the models load, and so is a bad start of a pipe.
@@ -95,7 +100,8 @@ def run(args: Namespace) -> None:
         if resources.threads:
             torch.set_num_threads(resources.threads)
         out, *back = (load_weights(folder, resources) for folder in folders)
-        paraphraser = Paraphraser(*directions(out, next(iter(back), None), None, options), options)
+        there, home = directions(out, next(iter(back), None), None, options)
+        paraphraser = Paraphraser(there, home, options, arguments.lexicon(args, there.known_languages))
         flags = {Paraphrasing.flag(name): getattr(args, name) for name in _TABLE_FLAGS}
         job = TableJob(paraphraser, work, partial(_write, work.output), dataset.head, added, flags)
         with progress_bar("rows", total, hidden=work.output.isatty()) as progress:

@@ -3,7 +3,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 
-from .._errors import require
+from .._errors import FlagError
 from .._io.lines import STDIN, windows
 from .._io.output import file_or_stdout, refuse_overwriting
 from .._io.pools import PoolFiles
@@ -50,7 +50,8 @@ def run(args: Namespace) -> None:
     )
     options.warn_of_idle_options()
     inputs = [*args.files, args.source, *arguments.wording_files(args)]
-    require(inputs.count(STDIN) <= 1, "standard input can be read only once")
+    if inputs.count(STDIN) > 1:
+        raise FlagError("standard input can be read only once")
     for name in idle_without_model(settings, resources, options) if args.model is None else ():
         logger.warning(f"{settings.flag(name)} has no effect here: it needs --model")
     refuse_overwriting([args.output or "-"], [*inputs, *(arguments.model_folder(args).files() if args.model else ())])

@@ -39,7 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STDIN, help="one sentence a line (default: standard input)")
     records.add_arguments(parser)
     files.add_resume(parser)
-    arguments.add_methods(parser)
+    arguments.add_methods(parser, shows_doubts=True)
+    arguments.add_wording(parser)
     arguments.add_model(parser)
     group = arguments.add_options(arguments.add_text(parser), TextOptions, but=("pre_encoded", "keep_tokenized"))
     group.add_argument("--paragraphs", action="store_true", help="join the lines between blank ones into one record")
@@ -50,7 +51,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     options, resources = arguments.decoding(args), arguments.resources(args)
-    check_output(args.output, args.resume, [args.file, args.replace_unk or None, *arguments.model_folder(args).files()])
+    check_output(
+        args.output,
+        args.resume,
+        [args.file, args.replace_unk or None, *arguments.wording_files(args), *arguments.model_folder(args).files()],
+    )
     # A bad file is refused before the model loads. A terminal or pipe should find the model ready.
     is_file = files.can_be_read_twice(args.file)
     total = sum(1 for _ in filter(None, _read(args))) if is_file else None
@@ -64,7 +69,7 @@ def run(args: Namespace) -> None:
         from .._jobs.rehearsal import refuse_long_lines
         from .._jobs.resuming import run_settings
 
-        pipeline = Pipeline(model, options, resources, text)
+        pipeline = Pipeline(model, options, resources, text, lexicon=arguments.lexicon(args, model.known_languages))
         if is_file and text.long_lines == "refuse":
             refuse_long_lines(pipeline, filter(None, _read(args, warns=False)))
         documents = Documents(pipeline)

@@ -14,6 +14,8 @@ from .._options.decoding import SearchOptions
 # As transformers' logits processors: input_ids [U, T], from the start tokens on, and log-probabilities [U, V].
 TokenRule = Callable[[Tensor, Tensor], Tensor]
 
+_FORBIDDEN_END = 30.0
+
 
 @dataclass(frozen=True)
 class Conventions:
@@ -44,6 +46,7 @@ class Rules:
         self, input_ids: Tensor, log_probs: Tensor, at_limit: Tensor | None = None, forced: Tensor | None = None
     ) -> Tensor:
         """May overwrite log_probs. at_limit: [U], rows that must end; forced: [U], each row's only token, or -1."""
+        log_probs = self.apply_added(input_ids, log_probs, at_limit)
         for rule in self._token_rules:
             log_probs = rule(input_ids, log_probs)
         marks, options, step = self.marks, self.options, input_ids.size(1) - len(self.marks.start)
@@ -57,11 +60,21 @@ class Rules:
             log_probs.masked_fill_(others & (forced >= 0)[:, None], -math.inf)
         return log_probs
 
+    def apply_added(self, input_ids: Tensor, log_probs: Tensor, at_limit: Tensor | None) -> Tensor:
+        """No rule can keep a row from ending at the length limit, but it does make that end a poor one."""
+        eos = self.marks.eos
+        least = log_probs[:, eos] - _FORBIDDEN_END if self.added and at_limit is not None else None
+        for rule in self.added:
+            log_probs = rule(input_ids, log_probs)
+        if least is not None and at_limit is not None:
+            log_probs[:, eos] = torch.where(at_limit, log_probs[:, eos].maximum(least), log_probs[:, eos])
+        return log_probs
+
     @cached_property
     def _token_rules(self) -> list[TokenRule]:
         ours = {self._ban: True, self._penalise_unknown: self.options.unkpen}
         ours[self._block_repeats] = self.options.no_repeat_ngram_size
-        return [*self.added, *(rule for rule, is_used in ours.items() if is_used)]
+        return [rule for rule, is_used in ours.items() if is_used]
 
     def _ban(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
         log_probs[:, list(self.marks.banned)] = -math.inf

@@ -71,12 +71,12 @@ def _delimiter(path: str, lines: list[str]) -> str:
             if line.strip(_DELIMITERS + " \r\n")
         )
 
-    is_tsv = (
-        ".tsv" in Path(path.lower()).suffixes
-        and not parted("\t")
-        and 2 * max(map(parted, _DELIMITERS)) <= len(lines[:_SAMPLE_LINES])
-    )
-    return "\t" if is_tsv or parted("\t") > parted(",") // 2 else max(_DELIMITERS, key=parted)
+    counts = {each: parted(each) for each in _DELIMITERS}
+    best, is_tsv = max(counts, key=counts.__getitem__), ".tsv" in Path(path.lower()).suffixes
+    # Commas in a few terms of a list without targets are no separators.
+    if counts["\t"] > counts[best] // 2 or (is_tsv and 2 * counts[best] <= len(lines[:_SAMPLE_LINES])):
+        return "\t"
+    return best if counts[best] else ","
 
 
 def _header(path: str, rows: list[list[str]], languages: tuple[str | None, str | None]) -> tuple[int, tuple[int, int]]:

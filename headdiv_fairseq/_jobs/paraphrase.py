@@ -23,6 +23,7 @@ from .documents import Documents
 from .entailment import Entailment
 from .paraphrase_report import DUPLICATE, ORIGINAL, Report
 from .pipeline import Pipeline
+from .terms.lexicon import Lexicon
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -100,13 +101,17 @@ def _language(model: Model, name: str) -> str | None:
 
 
 class Paraphraser:
-    def __init__(self, there: Model, home: Model, options: Paraphrasing) -> None:
+    def __init__(self, there: Model, home: Model, options: Paraphrasing, lexicon: Lexicon) -> None:
+        """The glossary acts on the way out, and the bans on the paraphrases."""
         self.options, self._language = options, there.folder.settings.source_lang
         text = options.text()
         self._patterns = text.patterns()
         self._out, self._back = (
-            Documents(Pipeline(model, decoding, model.weights.resources, text), warns=False)
-            for model, decoding in ((there, options.way_out()), (home, options.way_back()))
+            Documents(Pipeline(model, decoding, model.weights.resources, text, lexicon=terms), warns=False)
+            for model, decoding, terms in (
+                (there, options.way_out(), replace(lexicon, bans=None, bans_sha256=None)),
+                (home, options.way_back(), replace(lexicon, glossary=None, glossary_sha256=None)),
+            )
         )
         self._similarity = None
         if options.min_similarity is not None:
@@ -220,6 +225,8 @@ class Paraphraser:
             return "a word was not translated back"
         if any(sign in back.text + pivot.text and sign not in original for sign in (UNKNOWN, LOST_LETTER)):
             return "an unknown word"
+        if any(each.kind == "term" for each in (*pivot.doubts, *back.doubts)):
+            return "a glossary's term is missing, or a banned word is there"
         if self.options.protect and (pivot.unplaced or back.unplaced or differ(self._marks)):
             return "a mark lost its place"
         if changed := next(differences(original, back.text, (self._language, self._language)), None):

@@ -8,7 +8,7 @@ from .._io.unfinished import Settings
 from .._io.workdir import hash_lines
 from .._options.declare import Options
 from .pipeline import Pipeline
-from .versions import model_settings, versions
+from .versions import judge_settings, model_settings, versions
 
 
 def run_settings(pipelines: Mapping[str, Pipeline], options: Sequence[Options], others: dict[str, Any]) -> Settings:
@@ -21,7 +21,13 @@ def run_settings(pipelines: Mapping[str, Pipeline], options: Sequence[Options], 
     for prefix, pipeline in pipelines.items():
         model, pre_encoded = pipeline.model, pipeline.text.pre_encoded
         computing = {"precision": model.weights.precision, "general": model.weights.resources.general}
-        values |= {prefix + name: value for name, value in (model_settings(model, pre_encoded) | computing).items()}
+        found = (
+            model_settings(model, pre_encoded)
+            | computing
+            | judge_settings(pipeline.options)
+            | pipeline.lexicon.fingerprint()
+        )
+        values |= {prefix + name: value for name, value in found.items()}
         used |= {prefix + name: number for name, number in versions(model, pipeline.options, pre_encoded).items()}
     return Settings(values, defaults, used)
 

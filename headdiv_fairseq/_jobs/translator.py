@@ -44,6 +44,7 @@ class Translator:
         self._weights = load_weights(folder, resources)
         self._models: dict[ModelSettings, Model] = {}
         self._last: tuple[tuple[object, ...], Documents] | None = None  # with what it was made from
+        self._round_trip: tuple[tuple[object, ...], tuple[Model, Model]] | None = None
         self._suggester: Suggester | None = None
         self._paraphraser: tuple[tuple[object, ...], Paraphraser] | None = None  # with what it was made from
         if folder.settings.target_lang or not self._weights.serves_several_directions:
@@ -88,7 +89,7 @@ class Translator:
         self, sentences: Iterable[str], *, back_model: "Translator | None" = ..., **options: Any
     ) -> list[list[Paraphrase]]: ...
 
-    @takes(Paraphrasing, also=("source_lang",))
+    @takes(Paraphrasing, Wording, also=("source_lang",))
     @fork_safe
     def paraphrase(
         self, sentences: str | Iterable[str], *, back_model: "Translator | None" = None, **options: Any
@@ -98,13 +99,16 @@ class Translator:
         `back_model` translates back from the language `via`, unless this model goes both ways.
         """
         language = options.pop("source_lang", None)
-        refuse_unknown(options, Paraphrasing)
+        refuse_unknown(options, Paraphrasing, Wording)
         if not isinstance(back_model, Translator | None):
             raise HeaddivTypeError(f"back_model must be a Translator, not {back_model!r:.40}")
         back, wanted = back_model._weights if back_model else None, Paraphrasing.among(options)
-        if self._paraphraser is None or self._paraphraser[0] != (back, language, wanted):
-            made = Paraphraser(*directions(self._weights, back, language, wanted), wanted)
-            self._paraphraser = (back, language, wanted), made
+        if self._round_trip is None or self._round_trip[0] != (back, language, wanted):
+            self._round_trip = (back, language, wanted), directions(self._weights, back, language, wanted)
+        there, home = self._round_trip[1]
+        lexicon = Lexicon.load(Wording.among(options), there.known_languages)
+        if self._paraphraser is None or self._paraphraser[0] != (back, language, wanted, lexicon):
+            self._paraphraser = (back, language, wanted, lexicon), Paraphraser(there, home, wanted, lexicon)
         found = list(self._paraphraser[1].paraphrase(_lines(sentences)))
         self._paraphraser[1].log_report()
         return found[0] if isinstance(sentences, str) else found

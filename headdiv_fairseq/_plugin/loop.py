@@ -61,9 +61,12 @@ class RunEnsemble(EnsembleModel):
     def _step(self, tokens: Tensor, *state: Any) -> tuple[Tensor, Tensor | None]:
         """fairseq's loop has the other rules itself."""
         log_probs, attention = super().forward_decoder(tokens, *state)
-        for rule in self.rules.added:
-            log_probs = rule(tokens, log_probs)
-        return log_probs, attention
+        step, limit = (
+            tokens.size(1) - len(self.rules.marks.start),
+            self.rules.length_limit(self.inputs["src_tokens"].size(1)),
+        )
+        at_limit = log_probs.new_ones(len(log_probs), dtype=torch.bool) if step >= limit else None
+        return self.rules.apply_added(tokens, log_probs, at_limit), attention
 
 
 class StrategySearch(Search):

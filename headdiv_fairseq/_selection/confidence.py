@@ -18,6 +18,7 @@ _MASKED, _USUAL_MASKED = 0.19, -3.2  # for a masked language model's log-probabi
 _CHECK_FAILED = -2.0
 _WIDEST_OPINIONS = 8.0  # a judge on a wider scale is shrunk to this one
 LEAST_ODDS = 0.05  # below these a candidate is `unlikely`, which doubts just under a quarter of the fine ones
+_UNSCORED_LEEWAY = 0.5
 
 _MOST_HESITATION = 0.3  # for a word, in log-probability
 _SUREST_SHARE = 0.9  # of the tokens. The rest show how near to certainty label smoothing lets a model come.
@@ -80,9 +81,9 @@ def judges_odds(pool: Pool[Any]) -> Matrix:
 
 
 def unlikely(pool: Pool[Any]) -> list[list[Doubt]]:
-    is_known = pool.typical.scores or pool.opinions
-    odds = pool.measured(own_odds) + judges_odds(pool)
-    return [[Doubt("unlikely")] * bool(is_known and each < LEAST_ODDS) for each in odds]
+    """Without a model's scores, only a judge can say so."""
+    odds = judges_odds(pool) + (pool.measured(own_odds) if pool.typical.scores else _UNSCORED_LEEWAY)
+    return [[Doubt("unlikely")] * bool(each < LEAST_ODDS) for each in odds]
 
 
 def assess(pool: Pool[Any], picks: list[Any]) -> list[tuple[float, tuple[Doubt, ...]]]:

@@ -23,6 +23,7 @@ _SHORTEST, _LEEWAY = 0.75, 6  # times the typical candidate's letters, less this
 _FEWEST_LETTERS = 0.5  # times the source's, less the same, in alphabets
 _KEPT_SHARE = 0.5  # of the votes; a word that fewer candidates copy is no name
 _GAP, _GAP_SHARE = 3, 0.3  # longer words in a row, each with this share of the votes
+_STRAY_SHARE, _STRAY_FROM = 0.25, 8  # of the typical candidate's words, if it has this many: a few can all be reworded
 _STEM = 3  # letters, so that "sits" and "sitting" are one. Two languages share many shorter words by chance.
 _WHOLE_SENTENCE = 4  # words that no name has
 
@@ -88,7 +89,14 @@ def lost_phrases(pool: Pool[Any]) -> list[list[Doubt]]:
     stems, usual = [set(_stems(each)) for each in pool.candidates], _stems(pool.typical)
     agreed = [stem for stem in usual if pool.share_with(stem in own for own in stems) >= _GAP_SHARE]
     gaps = (max(map(len, "".join(" " if stem in own else "-" for stem in agreed).split(" "))) for own in stems)
-    return _missing([gap >= _GAP and gap > len(own.difference(usual)) for gap, own in zip(gaps, stems, strict=True)])
+    # An invention would otherwise look like the most diverse output of all.
+    words = pool.typical.wording if len(pool.typical.wording) >= _STRAY_FROM else set()
+    return _missing(
+        [
+            (gap >= _GAP and gap > len(own.difference(usual))) or len(each.wording & words) < _STRAY_SHARE * len(words)
+            for each, gap, own in zip(pool.candidates, gaps, stems, strict=True)
+        ]
+    )
 
 
 # With how bad it is to fail each, for the places that must be filled all the same.

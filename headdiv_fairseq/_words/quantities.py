@@ -61,12 +61,18 @@ def differences(source: str, text: str, languages: tuple[str | None, str | None]
     lost_digits = [each for each in lost if each.groups and not _is_spelt(each, text, ours)]
     is_reworded = any(each.groups and _is_spelt(each, source, theirs) for each in left)  # 200 for two hundred
     has_lost_words = any(not each.groups for each in lost) and not is_reworded
-    # A number in words may come or go by itself, as in "both" and "a fortnight".
+    # A number in words may come by itself, as for "both" and "a dozen".
     new = [
         each for each in left if (not _is_spelt(each, source, theirs) if each.groups else lost_digits or has_lost_words)
     ]
     yield from (("number", each.span) for each in new)
-    if len(lost_digits) > len(new):
+    # Two is often "both", and a language that CLDR cannot spell may have any number in words.
+    lost_words = [
+        each
+        for each in lost
+        if not each.groups and each.readings != {2} and ours.spellings(3) and not _is_spelt(each, text, ours)
+    ]
+    if len(lost_digits) + len(lost_words) * (not is_reworded) > len(new):
         yield "number", None
 
 

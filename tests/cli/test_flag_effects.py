@@ -22,6 +22,7 @@ CHANGES_OUTPUT = {
     "--metric chrf": "--variety 1",
     "--metric bleu": "--pick mbr",
     "--at-most": "--head 1",
+    "--doubts": "",
     "--beam 1": "",
     "--lenpen 3": "",
     "--unkpen -30": "",

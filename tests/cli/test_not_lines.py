@@ -79,6 +79,21 @@ def test_every_command_refuses_it_and_has_the_flag(tiny, tmp_path, form):
     assert "read 7 lines" in headdiv(*back, path, "--as-lines").err
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "inspect in --out page.html",
+        "analyze --source in --out out",
+        "compare --source in --ref in --out out --methods beam",
+    ],
+)
+def test_so_do_the_commands_that_study_a_model(tiny, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").write_text(PO)
+    headdiv(*command.split(), "--model", tiny).refused("PO file", "--as-lines")
+    headdiv(*command.split(), "--model", "./none", "--as-lines").refused("--model")
+
+
 def numbered(texts):
     return [Line(number, text) for number, text in enumerate(texts, 1)]
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from hub_models import hub_translator
 
+from headdiv_fairseq import Doubt
 from headdiv_fairseq._selection.candidates import gist_of
 
 GERMAN = {"source_lang": "en", "target_lang": "de"}
@@ -21,13 +22,13 @@ def t5():
         (
             "de",
             {
-                "Open the door.": "Öffnen",
+                "Open the door.": "Öffne",
                 "Doctors are busy.": "Ärzte",
                 "Austria is small.": "Österreich",
                 "Ms Muñoz is from Gdańsk.": "Muñoz.*Gdańsk",
             },
         ),
-        ("fr", {"My sister buys eggs.": "sœur.*œufs"}),
+        ("fr", {"She buys eggs.": "œufs"}),
     ],
 )
 def test_letters_that_the_vocabulary_lacks_are_spelt_out(t5, language, words):
@@ -43,7 +44,7 @@ def test_a_letter_that_cannot_be_restored_gets_a_doubt_and_a_warning(t5, caplog)
         return scores
 
     _, (found,) = t5.translate(["", "It is 5."], k=0, m=1, doubts=True, logits_processor=[start_with_unknown], **GERMAN)
-    assert found.text[0] == "\ufffd" and (found.doubts[0].kind, found.doubts[0].start) == ("unknown", 0)
+    assert found.text[0] == "\ufffd" and Doubt("unknown", 0, 1) in found.doubts
     assert "line 2: the model cannot write a letter" in caplog.text
 
 

@@ -20,7 +20,9 @@ def release(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "tests/released/0.1.0", tmp_path / "finished")
     shutil.copytree(tmp_path / "finished/model", tmp_path / "model")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Report, "_illustrations", lambda *_: {"figure4": "", "figure5": "", "examples": []})  # slow
+    monkeypatch.setattr(
+        Report, "_illustrations", lambda *_: dict.fromkeys(("figure4", "figure4_chrf", "figure5", "examples"), "")
+    )  # slow
 
 
 def backtranslate(out, *flags):

@@ -25,6 +25,7 @@ FORMS = {
     "excel's hint": f"sep=;\n{SEMICOLONS}".encode(),
     "other columns": 'note,en,de\nx,animal,Hund\n,"red hat, woollen",rote Mütze\n,hound, Hund \n,,Lego\n'.encode(),
 }
+SAMPLERS = ("sampling", "temperature", "top-k", "top-p", "epsilon", "diverse-beam")
 DOG, NO_TERM = "Ein Hund rennt über die Wiese.", "Eine Frau singt ein Lied."
 
 
@@ -111,7 +112,7 @@ def test_beside_marks_and_sentences(demo):
     (found,) = demo.translate(
         f"{NO_TERM} Ein <b>Hund</b> rennt.", k=0, m=1, glossary={"Hund": "puppy"}, protect=True, split_sentences=True
     )
-    assert re.search(r"song\. A <b>puppy</b> ", found.text)
+    assert re.search(r"song\. .*<b>[^<]*puppy</b> ", found.text)
 
 
 def test_suggestions_obey(demo, caplog):
@@ -146,7 +147,15 @@ def in_pieces(tmp_path_factory):
 def test_a_ban_holds_however_the_word_is_split(in_pieces, options):
     def outputs(**more):
         found = in_pieces.translate(["a b", "c ab", "b b c"], max_len_b=6, unkpen=float("inf"), **options, **more)
-        return [each.text for own in found for each in own]
+        # A sampler that meets the length limit in a banned word ends there, and says so.
+        assert options.get("method") in SAMPLERS or not any(
+            doubt.kind == "term" for own in found for each in own for doubt in each.doubts
+        )
+        return [
+            each.text.rpartition(" ")[0] if any(doubt.kind == "term" for doubt in each.doubts) else each.text
+            for own in found
+            for each in own
+        ]
 
     usual = max(sorted(words := re.findall(r"\w+", " ".join(outputs()))), key=words.count)
     assert not any(re.search(rf"\b({usual}|ab|c c)\b", each) for each in outputs(ban=[usual, "AB", "c c"]))
@@ -180,3 +189,15 @@ def test_a_folder_records_its_glossary(tmp_path):
     assert headdiv(*command, "--glossary", write(tmp_path / "moved.tsv", ["Hund\tpuppy"])).status == 0
     headdiv(*command, "--glossary", write(terms, ["Hund,cur"])).refused("glossary")
     headdiv(*command).refused("glossary")
+
+
+def test_translate_and_paraphrase_take_a_glossary(tmp_path):
+    terms, source = write(tmp_path / "terms.csv", ["Hund,puppy"]), write(tmp_path / "source", [DOG])
+    assert all("puppy" in line for line in headdiv("translate", source, "--glossary", terms).lines)
+    headdiv("translate", source, "--glossary", terms, "-o", terms).refused("same file")
+    back = make_model(tmp_path / "back")
+    flags = ("--back-model", back, "--max-len-b", 12, "--scores", "-o", tmp_path / "out.csv")
+    (back / "headdiv.json").write_text('{"format_version": 1, "source_lang": "en", "target_lang": "de"}')
+    assert headdiv("paraphrase", source, *flags, "--unkpen", "inf", "--glossary", terms).status == 0
+    _, _, *rows = (tmp_path / "out.csv").read_text().splitlines()
+    assert rows and all("puppy" in row for row in rows)

@@ -39,7 +39,9 @@ def cached(nllb, tmp_path, monkeypatch):
 
 @pytest.fixture(params=["backtranslate", "compare"])
 def command(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(Report, "_illustrations", lambda *_: {"figure4": "", "figure5": "", "examples": []})  # slow
+    monkeypatch.setattr(
+        Report, "_illustrations", lambda *_: dict.fromkeys(("figure4", "figure4_chrf", "figure5", "examples"), "")
+    )  # slow
     text = write(tmp_path / "text", TEXTS)
     own = {
         "backtranslate": ("--input", text, "--variety", 0.3),

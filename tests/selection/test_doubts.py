@@ -63,7 +63,7 @@ def test_a_fault_is_marked_and_passed_over(old, new, expected):
         ("OK", "OK", []),
         ("Wi-Fi", "Wi-Fi", []),
         ("Please close the window now.", "Please close the window now.", ["untranslated"]),
-        ("Please close the window before you leave the house.", "Bitte schließen.", ["missing"]),
+        ("Please close the window before you leave the house.", "Bitte zu.", ["missing"]),
     ],
 )
 def test_a_single_output_is_checked_against_its_source(source, text, kinds):

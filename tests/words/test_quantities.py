@@ -47,6 +47,7 @@ DIFFERENT = [
     ("Gate 14 is shut.", "de", "Tor 41 ist zu.", [("number", "41")]),
     ("Gate 14 is shut.", "de", "Das Tor ist zu.", [("number", None)]),
     ("The gate is shut.", "de", "Tor 14 ist zu.", [("number", "14")]),
+    ("It took eleven days.", "de", "Es dauerte Tage.", [("number", None)]),
     ("twelve guests", "de", "elf Gäste", [("number", "elf")]),
     ("at 9:30 am", "de", "um 21.30 Uhr", [("number", "21.30")]),
     ("It was -5 outside.", "de", "Es war 5 draußen.", [("number", "5")]),

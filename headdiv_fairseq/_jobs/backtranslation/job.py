@@ -12,6 +12,7 @@ from ..._loading.folders import ModelFolder
 from ..._options.decoding import Decoding
 from ..._options.running import Resources
 from ..._words.pairs import PairRules
+from ..terms.lexicon import Lexicon
 
 FORMAT_VERSION = 1
 
@@ -28,6 +29,7 @@ class Job:
     pre_encoded: bool
     shard_size: int
     model_sha256: str | None  # None for a name on the hub, whose commit is in the model's settings
+    lexicon: Lexicon = Lexicon()
 
     @property
     def manifest(self) -> Path:

@@ -18,7 +18,7 @@ from ..._loading.devices import resolve_device, resolve_precision
 from ..._loading.model import Model
 from ..._options.decoding import Decoding
 from ..._options.running import Resources
-from ..versions import model_settings, older_spellings, versions
+from ..versions import judge_settings, model_settings, older_spellings, versions
 from .corpus import Parallel, assemble
 from .job import FORMAT_VERSION, Job
 from .local import run_in_processes
@@ -56,6 +56,8 @@ class Backtranslation:
             "input_sha256": workdir.hash_files([self.input]),
             "parallel_sha256": self.real and workdir.hash_files([self.real.source, self.real.target]),
             **asdict(job.options),
+            **judge_settings(job.options),
+            **job.lexicon.fingerprint(),
             **asdict(job.rules),
             **{name: getattr(job.resources, name) for name in ("general", "precision")},
             **{name: getattr(job, name) for name in ("pre_encoded", "shard_size")},

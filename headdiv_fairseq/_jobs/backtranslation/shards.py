@@ -74,7 +74,7 @@ def _target(job: Job, text: str) -> str:
 
 def build_pipeline(job: Job, model: Model, threads: int) -> Pipeline:
     resources = replace(job.resources, threads=threads, one_thread_a_batch=True)
-    return Pipeline(model, job.options, resources, TextOptions(job.pre_encoded, long_lines="skip"))
+    return Pipeline(model, job.options, resources, TextOptions(job.pre_encoded, long_lines="skip"), lexicon=job.lexicon)
 
 
 class Worker:
