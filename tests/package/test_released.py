@@ -32,6 +32,7 @@ def public_surface():
         "SteeredTranslation",
         "Paraphrase",
         "Suggestion",
+        "Doubt",
     ):
         owner, _, method = name.partition(".")
         target = getattr(headdiv_fairseq, owner)
