@@ -54,7 +54,7 @@ def test_a_verdict_names_the_curves_that_it_leaves_out():
 
 def test_variety_several_references_and_similarity(tiny, tmp_path, monkeypatch):
     library = pytest.importorskip("sentence_transformers", reason="the similarity extra is not installed")
-    from sentence_transformers.models import BoW
+    from sentence_transformers.sentence_transformer.modules import BoW
 
     embedder, out = tmp_path / "embedder", tmp_path / "out"
     words = BoW([f"w{number}" for number in range(36)])

@@ -274,7 +274,7 @@ def test_a_mark_that_the_model_lost_drops_the_paraphrase(paraphrase, script):
 
 @pytest.mark.parametrize("flags", ["--variety 1", "--seed 2", "-m 2", "--beam 2", "--min-len 5"])
 def test_a_flag_changes_the_paraphrases(paraphrase, flags):
-    lines, beside = "au bv cw\ndx ey fz au\nbu\n", ("--variety", 0.3)
+    lines, beside = "au bv cw\ndx ey fz au\nbu\nev fw\ncx dy az\nbz aw ex\nfv\ncy du\n", ("--variety", 0)
     assert paraphrase(*beside, stdin=lines).lines != paraphrase(*beside, *flags.split(), stdin=lines).lines
 
 

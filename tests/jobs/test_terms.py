@@ -195,7 +195,7 @@ def test_translate_and_paraphrase_take_a_glossary(tmp_path):
     terms, source = write(tmp_path / "terms.csv", ["Hund,puppy"]), write(tmp_path / "source", [DOG])
     assert all("puppy" in line for line in headdiv("translate", source, "--glossary", terms).lines)
     headdiv("translate", source, "--glossary", terms, "-o", terms).refused("same file")
-    back = make_model(tmp_path / "back")
+    back = make_model(tmp_path / "back", words=[f"{letter}x" for letter in "abcdefghijkl"])
     flags = ("--back-model", back, "--max-len-b", 12, "--scores", "-o", tmp_path / "out.csv")
     (back / "headdiv.json").write_text('{"format_version": 1, "source_lang": "en", "target_lang": "de"}')
     assert headdiv("paraphrase", source, *flags, "--unkpen", "inf", "--glossary", terms).status == 0

@@ -147,10 +147,8 @@ def test_a_function_judges_the_choice_and_the_doubts(demo, scale):
     text = "Ein kleiner Hund rennt über die Wiese."
     assert "dog" in demo.translate(text, variety=0, m=1)[0].text
     assert select(["a dog", "a dog", "a hound"], text, pick="mbr", judge=dislikes_dogs)[0].text == "a hound"
-    assert [bool(each.doubts) for each in select(["a dog", "a hound"], text, all=True, judge=[dislikes_dogs])] == [
-        True,
-        False,
-    ]
+    both = [f"A small {each} runs across the meadow." for each in ("dog", "hound")]
+    assert [bool(each.doubts) for each in select(both, text, all=True, judge=[dislikes_dogs])] == [True, False]
     first = demo.translate(text, variety=0, m=1)[0].text
     assert (
         demo.translate(text, variety=0, m=1, judge=lambda _, texts: [each != first for each in texts])[0].text != first
