@@ -19,6 +19,7 @@ from .recording import by_piece, record
 _LETTERS_AT_END, _LETTERS_AT_START = re.compile(r"(?<!\w)\w*\Z"), re.compile(r"\w*")
 _LONGEST_WORD = 100  # characters
 _LEAD = 1.0  # in log-probability, over every other letter and over none
+_STEM = 5  # letters after a gap, which few words share by chance
 _SPARE_TOKENS = 1  # a spelling that needs more tokens than this beyond the shortest one is no word
 # Letters that a vocabulary may lack in both cases, as they are typed where a keyboard lacks them too.
 _PLAINER = {"fr": {"œ": "oe", "Œ": "oe", "ï": "i", "ë": "e"}}
@@ -52,6 +53,13 @@ class Alphabet:
         """The letters that it lacks, though it has their other case."""
         others = {letter.swapcase() for letter in set("".join(self._side.vocabulary.symbols))}
         return sorted(each for each in others if len(each) == 1 and each.isalpha() and self.lacks(each))
+
+    def is_in_a_piece(self, letters: str) -> bool:
+        return letters.lower() in self._pieces
+
+    @cached_property
+    def _pieces(self) -> str:
+        return " ".join(self._side.vocabulary.symbols).lower()
 
     def _lacks(self, character: str) -> bool:
         return self._side.vocabulary.unk in self._side.bare_ids(self._side.codec.encode(character))
@@ -144,6 +152,9 @@ class Letters:
             if (letter.islower() if is_inner else letter.isupper() == starts_sentence or letter not in self._plainer)
             and _script(letter) == _script(gap.right + gap.left + before[::-1] + letter)
         }
+        if len(stem := gap.right[:_STEM]) == _STEM:  # Veränderung shows what comes before "nderung"
+            known = {letter: spelt for letter, spelt in options.items() if self.target.is_in_a_piece(spelt + stem)}
+            options = known or options
         if not gap.right.islower():  # it may be no letter at all
             options[""] = ""
         spelt = {

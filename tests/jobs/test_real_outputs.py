@@ -48,6 +48,12 @@ def test_a_letter_that_cannot_be_restored_gets_a_doubt_and_a_warning(t5, caplog)
     assert "line 2: the model cannot write a letter" in caplog.text
 
 
+def test_the_vocabulary_settles_a_letter_that_the_model_is_unsure_of(t5):
+    found = t5.translate(["Two amendments.", "We like ecology."], variety=0.3, m=10, **GERMAN)
+    words = {word for own in found for each in own for word in each.text.rstrip(".").split()}
+    assert {"Änderungsanträge", "Ökologie"} <= words and not any(each.startswith(("Önder", "Äkol")) for each in words)
+
+
 @pytest.mark.parametrize("prefix", ["Öffnen Sie ", "Öff"])
 def test_suggest_takes_such_a_prefix(t5, prefix):
     found = t5.suggest("Open the settings.", prefix, **GERMAN)
