@@ -3,10 +3,13 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test test-recipes test-slurm test-browser test-large test-builds test-install test-fresh lint
+.PHONY: demo serve setup test test-recipes test-slurm test-browser test-large test-builds test-install test-fresh lint
 
 demo: setup
 	@examples/demo.sh
+
+serve: setup
+	headdiv serve --model google-t5/t5-small --precision auto
 
 setup: $(VENV)/.installed
 

@@ -14,11 +14,14 @@ dependencies:
       - ahocorasick-rs
       - babel
       - emoji
+      - fastapi
       - langcodes
       - matplotlib
+      - python-multipart
       - sacremoses
       - sentencex
       - subword-nmt
       - tabulate>=0.9
       - transformers>=5.20,<6
       - unicode-rbnf
+      - uvicorn

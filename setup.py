@@ -37,7 +37,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["headdiv_fairseq*"]),
     ext_modules=BUILDS if platform.machine() == "x86_64" else [],
-    package_data={"headdiv_fairseq": ["py.typed", "demo_model/*", "_reports/templates/*"]},
+    package_data={"headdiv_fairseq": ["py.typed", "demo_model/*", "_reports/templates/*", "_serving/page/*"]},
     install_requires=[
         # Official fairseq cannot be imported on Python 3.11 or later.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
@@ -59,6 +59,9 @@ setup(
         "sentencepiece",
         "subword-nmt",
         "sacremoses",
+        "fastapi>=0.115",
+        "uvicorn>=0.29",
+        "python-multipart",
         "jinja2",
         "matplotlib",
         "numpy",

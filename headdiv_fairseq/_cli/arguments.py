@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._errors import require
+from .._io.lines import check_line, stream_lines
 from .._loading.folders import ModelFolder
 from .._options.declare import Option, Options
 from .._options.decoding import Decoding, SearchOptions
@@ -17,7 +18,7 @@ from .._options.wording import Wording
 
 if TYPE_CHECKING:
     from .._jobs.terms.lexicon import Lexicon
-    from .._loading.model import Model
+    from .._loading.model import Model, Weights
 
 Fields = TypeVar("Fields")
 _DEFAULT = " (default: %(default)s)"
@@ -68,11 +69,13 @@ def add_bleu(parser: Any) -> None:
     parser.add_argument("--ignore-case", action="store_true", help="score without regard to case")
 
 
-def add_options(group: Any, kind: type[Options], only: Collection[str] | None = None, but: Collection[str] = ()) -> Any:
-    """A flag for each of these declared options."""
+def add_options(
+    group: Any, kind: type[Options], only: Collection[str] | None = None, but: Collection[str] = (), **changes: Any
+) -> Any:
+    """A flag for each of these declared options. changes: more arguments for argparse."""
     for each in kind.declared():
         if (only is None or each.name in only) and each.name not in but:
-            group.add_argument(kind.flag(each.name), **_for_argparse(each) | dict(each.declared.command_line))
+            group.add_argument(kind.flag(each.name), **_for_argparse(each) | dict(each.declared.command_line) | changes)
     return group
 
 
@@ -85,7 +88,7 @@ def _for_argparse(option: Option) -> dict[str, Any]:
         return shown | {"action": "append", "default": [], "type": typed_text, "metavar": declared.metavar}
     is_number, is_path = option.kind in (int, float), declared.metavar in ("FILE", "DIR", "DICT")
     return shown | {
-        "help": shown["help"] + (_DEFAULT if option.default not in (None, "") else ""),
+        "help": shown["help"] + (f" (default: {option.default})" if option.default not in (None, "") else ""),
         "type": option.kind if is_number else str if is_path else typed_text,
         "choices": declared.choices,
         "metavar": declared.metavar or ("N" if is_number and len(option.name) > 1 else None),
@@ -149,16 +152,20 @@ def model_folder(args: Namespace) -> ModelFolder:
     return ModelFolder.find(args.model, ModelSettings.among(vars(args)))
 
 
-def open_model(args: Namespace, on: Resources | None = None) -> "Model":
+def open_weights(args: Namespace, on: Resources | None = None) -> "Weights":
     folder, on = model_folder(args), on or resources(args)  # before the slow imports, so that a slip shows at once
 
     import torch
 
-    from .._loading.load import load_model
+    from .._loading.load import load_weights
 
     if on.threads:
         torch.set_num_threads(on.threads)
-    model = load_model(folder, on)
+    return load_weights(folder, on)
+
+
+def open_model(args: Namespace, on: Resources | None = None) -> "Model":
+    model = open_weights(args, on).in_direction()
     if model.direction_is_guessed and model.folder.settings.moses and not getattr(args, "pre_encoded", False):
         logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
     return model
@@ -169,3 +176,18 @@ def open_checkpoints(args: Namespace, command: str) -> "Model":
     is_hub = model_folder(args).is_hub
     require(not is_hub, f"headdiv {command} is for fairseq checkpoints, and {args.model} is no file or folder of one")
     return open_model(args, Resources(device="cpu"))
+
+
+def text_options(args: Namespace) -> TextOptions:
+    replacements = None if args.replace_unk is None else _read_replacements(args.replace_unk, args.encoding)
+    return TextOptions.among(vars(args) | {"replace_unk": replacements})
+
+
+def _read_replacements(path: str, encoding: str | None) -> dict[str, str]:
+    replacements: dict[str, str] = {}
+    for line in stream_lines(path, encoding) if path else ():
+        words = check_line(line, path).split()
+        require(len(words) != 1, f"{path}: line {line.number} must hold a source word and its translation")
+        if words:
+            replacements.setdefault(words[0], words[1])
+    return replacements

@@ -18,6 +18,7 @@ from .._io.signals import Stopped, stopping_cleanly
 
 _COMMANDS = (
     "translate",
+    "serve",
     "select",
     "paraphrase",
     "suggest",

@@ -11,8 +11,8 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from .._errors import HeaddivError, require
-from .._io.lines import STDIN, Line, check_line, lines_and_pauses, prompt_windows, stream_lines
+from .._errors import HeaddivError
+from .._io.lines import STDIN, Line, check_line, lines_and_pauses, prompt_windows
 from .._io.structured import HEAD_LINES, refuse_structured
 from .._io.unfinished import Work, check_output, resumable
 from .._options.running import TextOptions
@@ -59,8 +59,7 @@ def run(args: Namespace) -> None:
     # A bad file is refused before the model loads. A terminal or pipe should find the model ready.
     is_file = files.can_be_read_twice(args.file)
     total = sum(1 for _ in filter(None, _read(args))) if is_file else None
-    replacements = None if args.replace_unk is None else _read_replacements(args.replace_unk, args.encoding)
-    text = TextOptions.among(vars(args) | {"replace_unk": replacements})
+    text = arguments.text_options(args)
     with resumable(args.output, args.resume) as work, _naming_paragraphs() if args.paragraphs else nullcontext():
         model = arguments.open_model(args)
 
@@ -168,13 +167,3 @@ def _naming_paragraphs() -> Iterator[None]:
         raise
     finally:
         logger.removeFilter(rename)
-
-
-def _read_replacements(path: str, encoding: str | None) -> dict[str, str]:
-    replacements: dict[str, str] = {}
-    for line in stream_lines(path, encoding) if path else ():
-        words = check_line(line, path).split()
-        require(len(words) != 1, f"{path}: line {line.number} must hold a source word and its translation")
-        if words:
-            replacements.setdefault(words[0], words[1])
-    return replacements

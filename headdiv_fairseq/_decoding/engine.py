@@ -155,7 +155,9 @@ class Engine:
         """An editor asks about one sentence again and again, so the last lone one is kept."""
         last, memories = self._last_sentence
         if sources != last:
-            memories = [Memory.of(network, *self._padded(sources)) for network in self.networks]
+            memories = [
+                Memory.of(network, *self._padded(sources), self.resources.each_as_alone) for network in self.networks
+            ]
             if len(sources) == 1:
                 self._last_sentence = sources, memories
         return memories

@@ -80,7 +80,9 @@ class Stack:
 
 @dataclass(frozen=True)
 class Encoder(Stack):
-    def __call__(self, tokens: Tensor, lengths: Tensor, by_layer: list[Tensor] | None = None) -> Tensor:
+    def __call__(
+        self, tokens: Tensor, lengths: Tensor, by_layer: list[Tensor] | None = None, each_as_alone: bool = False
+    ) -> Tensor:
         """tokens: [B, S], padded on the right. Returns [B, S, D]. `by_layer` gets the attentions, [B, H, S, S]."""
         position = torch.arange(tokens.size(1), device=tokens.device)
         mask = torch.where(position < lengths[:, None], 0.0, -torch.inf)[:, None, None]  # [B, 1, 1, S]
@@ -91,9 +93,21 @@ class Encoder(Stack):
             query, key, value = layer.own.enter(x).view(*tokens.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
             if by_layer is not None:
                 by_layer.append((query @ key.mT + mask).softmax(-1))
-            mixed = F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)  # [B, H, S, d]
+            if each_as_alone:
+                mixed = _attend_without_padding(query, key, value, mask, lengths)
+            else:
+                mixed = F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)  # [B, H, S, d]
             x = layer.feed_forward(layer.own.leave(mixed.transpose(1, 2).reshape(len(x), -1), x))
         return self.final(x).view(*tokens.shape, -1)
+
+
+def _attend_without_padding(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, lengths: Tensor) -> Tensor:
+    """[B, H, S, d]. Padding changes the order of the sums, and int8 turns that rounding into other words."""
+    mixed = query.new_zeros(query.shape)
+    for row, size in enumerate(lengths.tolist()):
+        q, k, v = (each[row, None, :, :size] for each in (query, key, value))
+        mixed[row, :, :size] = F.scaled_dot_product_attention(q, k, v, mask[row, None, :, :size, :size], scale=1.0)[0]
+    return mixed
 
 
 @dataclass(frozen=True)

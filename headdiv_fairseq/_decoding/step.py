@@ -24,9 +24,9 @@ class Memory:
     lengths: Tensor  # [B]
 
     @classmethod
-    def of(cls, network: Network, tokens: Tensor, lengths: Tensor) -> "Memory":
+    def of(cls, network: Network, tokens: Tensor, lengths: Tensor, each_as_alone: bool) -> "Memory":
         """tokens: [B, S], padded on the right."""
-        encoded = network.encoder(tokens, lengths).flatten(0, 1)
+        encoded = network.encoder(tokens, lengths, None, each_as_alone).flatten(0, 1)
         projections = (layer.source_kv for layer in network.decoder.layers if layer.source_kv)
         return cls([project(encoded).view(*tokens.shape, -1) for project in projections], lengths)
 

@@ -13,7 +13,7 @@ from .._words.marks import Mark, find_marks
 from .._words.masking import Masked
 from .._words.sentences import Span, block_cuts, join_sentences, pause_cut, sentence_cuts, spans_between
 from .pipeline import Pipeline
-from .protection import translate_protected
+from .protection import Protected
 from .records import Record, Source
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -24,7 +24,7 @@ _WATCHED_CHARACTERS = 5000
 
 
 @dataclass(frozen=True)
-class _Part:
+class Part:
     """A sentence, or something between sentences that is copied."""
 
     line: Line
@@ -56,19 +56,19 @@ class Documents:
                 each for window in windows(lines, self.pipeline.window) for each in self.pipeline.translate(window)
             )
             return
-        ahead, behind = tee((line, list(self._parts(line))) for line in lines)
+        ahead, behind = tee((line, list(self.parts(line))) for line in lines)
         sentences = ((part.line, part.marks) for _, parts in ahead for part in parts if not part.is_copied)
         records = (
             each
             for window in windows(sentences, self.pipeline.window)
-            for each in translate_protected(self.pipeline, window)
+            for each in Protected(self.pipeline, window).records()
         )
         for line, parts in behind:
-            yield self._joined(line, parts, [None if part.is_copied else next(records) for part in parts])
+            yield self.joined(line, parts, [None if part.is_copied else next(records) for part in parts])
 
-    def _parts(self, line: Line) -> Iterator[_Part]:
-        if line.fault:
-            yield _Part(line, [], "", False)
+    def parts(self, line: Line) -> Iterator[Part]:
+        if line.fault or not (self._text.split_sentences or self._text.protects):
+            yield Part(line, [], "", False)
             return
         marks = find_marks(line.text, self._patterns)
         starts = [mark.start for mark in marks]
@@ -97,7 +97,7 @@ class Documents:
             text, own = within(span)
             own = own if self._text.protects else []
             is_copied = not Masked(text, own).has_words  # a model would make some up
-            yield _Part(replace(line, text=text), own, line.text[end : span[0]], is_copied)
+            yield Part(replace(line, text=text), own, line.text[end : span[0]], is_copied)
             end = span[1]
 
     def _fits(self, text: str, marks: list[Mark]) -> bool:
@@ -108,7 +108,7 @@ class Documents:
         seen = Masked(text, marks).text if self._text.protects else text
         return len(seen) < 4 or (len(seen) <= 20 * limit and len(model.source.codec.encode(seen)) <= limit)
 
-    def _joined(self, line: Line, parts: list[_Part], records: list[Record | None]) -> Record:
+    def joined(self, line: Line, parts: list[Part], records: list[Record | None]) -> Record:
         """Output i joins each sentence's output i. A sentence that has fewer starts again from its first."""
         sources = [record.source for record in records if record]
         status = next((source.status for source in sources if source.status), None)
@@ -116,10 +116,7 @@ class Documents:
         whole = Source(line, [piece for source in sources for piece in source.pieces], status, error)
         if not parts or error or status == "skipped":
             return Record(whole, [])
-        gaps = [
-            after.gap if before.is_copied or after.is_copied or "\t" in after.gap else None
-            for before, after in pairwise(parts)
-        ]
+        gaps = [kept_gap(*pair) for pair in pairwise(parts)]
         certain = 1.0 if self.pipeline.options.has_doubts else None
         choices = [
             record.translations
@@ -155,6 +152,11 @@ class Documents:
             logger.warning("; ".join(advice))
         self._watches_sentences &= not several
         self._watches_marks &= not marked
+
+
+def kept_gap(before: Part, after: Part) -> str | None:
+    """None where the target's script decides."""
+    return after.gap if before.is_copied or after.is_copied or "\t" in after.gap else None
 
 
 def _shifted(spans: Iterable[Span], by: int) -> Iterator[Span]:

@@ -9,6 +9,8 @@ from itertools import groupby
 
 from .._decoding.requests import Hypothesis, SearchPath
 from .._decoding.rules import Rules
+from .._errors import require
+from .._io.characters import clean
 from .._loading.model import Model, Side
 from .._metrics.scripts import with_commas_below
 from .._options.decoding import SearchOptions
@@ -167,6 +169,14 @@ class Letters:
             for letter, ids in spelt.items()
             if 0 < len(ids) <= min(fewest + _SPARE_TOKENS, self.model.marks.max_len)
         }
+
+
+def typed_letters(model: Model, letters: Letters | None, prefix: str, tokens: list[int]) -> dict[int, str]:
+    """By step, what a prefix has where its tokens have the unknown one."""
+    steps = [step for step, token in enumerate(tokens) if token == model.marks.unk]
+    gaps = letters.target.gaps(clean(prefix)) if steps and letters else []
+    require(len(gaps) == len(steps), "--prefix has text that the model cannot write")
+    return {step: gap.text for step, gap in zip(steps, gaps, strict=True)}
 
 
 def _script(text: str) -> str:

@@ -68,9 +68,9 @@ class Pipeline:
             Splicer(model, self.decoder),
         )
 
-    def translate(self, lines: list[Line], asked: Sequence[Sentence] | None = None) -> list[Record]:
+    def translate(self, lines: list[Line]) -> list[Record]:
         """A sentence that cannot be translated has an error in its source, and costs the others nothing."""
-        return self.records(self.find(self.encoder.encode(lines), asked))
+        return self.records(self.find(self.encoder.encode(lines)))
 
     def find(self, sources: list[Source], asked: Sequence[Sentence] | None = None) -> list[Searched]:
         """asked: for each source, what more is asked of its translations."""
@@ -95,6 +95,8 @@ class Pipeline:
 
     def records(self, found: list[Searched], options: Decoding | None = None) -> list[Record]:
         """Apart from `find`, so that the same pools can be picked from with other options."""
+        if options and options != self.options:
+            consult(self._judges, [pool for _, pool in found if pool], options)
         return [Record(source, self._translations(source, pool, options) if pool else []) for source, pool in found]
 
     def _search(self, sources: list[Steered]) -> list[list[Run]]:

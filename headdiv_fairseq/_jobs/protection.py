@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from .._io.lines import Line
-from .._loading.model import Model
+from .._options.decoding import Decoding
 from .._selection.candidates import gist_of
 from .._selection.pool import Sentence
 from .._selection.translation import Doubt, Translation, rewritten
@@ -13,8 +13,8 @@ from .._words.links import Links
 from .._words.marks import Mark
 from .._words.masking import ATTEMPTS, Masked
 from .._words.restoring import needs_links, restore
-from .pipeline import Pipeline
-from .recording import links_of, record
+from .pipeline import Pipeline, Searched
+from .recording import link_texts
 from .records import Record, Source
 
 
@@ -43,26 +43,52 @@ class _Draft:
         return text
 
 
-def translate_protected(pipeline: Pipeline, sentences: Sequence[tuple[Line, list[Mark]]]) -> list[Record]:
-    """A sentence without marks gets just what the pipeline gives it."""
-    sources: dict[int, Source] = {}
-    drafts: dict[int, list[_Draft]] = {}
-    is_distinct = pipeline.options.variety is not None or pipeline.options.at_most
-    waiting = list(range(len(sentences)))
-    for attempt in range(ATTEMPTS):
-        masked = [Masked(sentences[index][0].text, sentences[index][1], attempt) for index in waiting]
-        lines = [replace(sentences[index][0], text=each.text) for index, each in zip(waiting, masked, strict=True)]
-        for index, mask, found in zip(
-            waiting, masked, pipeline.translate(lines, list(map(_asked, masked))), strict=True
-        ):
-            new = [_Draft(mask, found.source, each) for each in found.translations]
-            drafts[index] = _mended(drafts[index], new, is_distinct) if attempt else new
-            sources.setdefault(index, found.source)
-        waiting = [
-            index for index in waiting if not sources[index].status and any(each.losses for each in drafts[index])
-        ]
-    links = _links(pipeline.model, [each for own in drafts.values() for each in own])
-    return [Record(sources[index], [_restored(each, links) for each in own]) for index, own in drafts.items()]
+class Protected:
+    """A window of sentences. One without marks gets just what the pipeline gives it."""
+
+    def __init__(self, pipeline: Pipeline, sentences: Sequence[tuple[Line, list[Mark]]]) -> None:
+        self._pipeline, self._sentences = pipeline, sentences
+        self._found: dict[tuple[int, int], tuple[Masked, Searched]] = {}  # by sentence and attempt
+        self._links: dict[tuple[str, str], Links] = {}  # by the masked sentence and its translation
+
+    def records(self, options: Decoding | None = None) -> list[Record]:
+        """With options that weigh diversity otherwise, it picks again from the searches that it has."""
+        pipeline = self._pipeline
+        sources: dict[int, Source] = {}
+        drafts: dict[int, list[_Draft]] = {}
+        is_distinct = pipeline.options.variety is not None or pipeline.options.at_most
+        waiting = list(range(len(self._sentences)))
+        for attempt in range(ATTEMPTS):
+            found = self._find(waiting, attempt)
+            records = pipeline.records([searched for _, searched in found], options)
+            for index, (masked, _), record in zip(waiting, found, records, strict=True):
+                new = [_Draft(masked, record.source, each) for each in record.translations]
+                drafts[index] = _mended(drafts[index], new, is_distinct) if attempt else new
+                sources.setdefault(index, record.source)
+            waiting = [
+                index for index in waiting if not sources[index].status and any(each.losses for each in drafts[index])
+            ]
+        self._link([each for own in drafts.values() for each in own])
+        return [Record(sources[index], [_restored(each, self._links) for each in own]) for index, own in drafts.items()]
+
+    def _find(self, wanted: list[int], attempt: int) -> list[tuple[Masked, Searched]]:
+        if new := {index: self._sentences[index] for index in wanted if (index, attempt) not in self._found}:
+            masked = [Masked(line.text, marks, attempt) for line, marks in new.values()]
+            lines = [replace(line, text=each.text) for (line, _), each in zip(new.values(), masked, strict=True)]
+            found = self._pipeline.find(self._pipeline.encoder.encode(lines), list(map(_asked, masked)))
+            for index, each, searched in zip(new, masked, found, strict=True):
+                self._found[index, attempt] = each, searched
+        return [self._found[index, attempt] for index in wanted]
+
+    def _link(self, drafts: list[_Draft]) -> None:
+        wanted = {
+            pair: each.source.pieces
+            for each in drafts
+            if (pair := (each.masked.text, each.translation.text)) not in self._links
+            and pair[1]
+            and needs_links(each.masked, pair[1])
+        }
+        self._links |= link_texts(self._pipeline.model, wanted)
 
 
 def _asked(masked: Masked) -> Sentence:
@@ -89,23 +115,6 @@ def _mended(old: list[_Draft], new: list[_Draft], is_distinct: bool) -> list[_Dr
             drafts[index] = min(sounder, key=lambda each: (each.losses, each.wording in present))
     is_ranked = scores == sorted(scores, reverse=True)
     return sorted(drafts, key=lambda each: -each.translation.score) if is_ranked else drafts
-
-
-def _links(model: Model, drafts: list[_Draft]) -> dict[tuple[str, str], Links]:
-    """By the masked sentence and its translation, for those that need them."""
-    wanted = {
-        (each.masked.text, each.translation.text): each.source.pieces
-        for each in drafts
-        if each.translation.text and needs_links(each.masked, each.translation.text)
-    }
-    pairs, sources = list(wanted), list(wanted.values())
-    targets = [model.target.codec.encode(output)[: model.marks.max_len - 1] for _, output in pairs]
-    ids = [model.source.ids(each) for each in sources], [model.target.ids(each) for each in targets]
-    spelt = [[model.target.codec.merge([piece]) for piece in each] for each in targets]
-    return {
-        pairs[index]: links_of(model, pairs[index][0], sources[index], pairs[index][1], spelt[index], recording)
-        for index, recording in record(model, *ids)
-    }
 
 
 def _restored(draft: _Draft, links: dict[tuple[str, str], Links]) -> Translation:

@@ -1,6 +1,6 @@
 """Read a model's attention by feeding it a given translation. Nothing is recorded during a search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -12,6 +12,7 @@ from .._decoding.draws import Runs
 from .._decoding.requests import Hypothesis, Recording
 from .._decoding.rules import Rules
 from .._errors import require
+from .._io.characters import clean
 from .._loading.model import Model, Side
 from .._options.decoding import SearchOptions
 from .._words.links import Links
@@ -67,3 +68,15 @@ def links_of(
     pieces = [model.source.codec.merge([piece]) for piece in source_pieces[: weights.size(1)]]
     read = source[: 2 * sum(map(len, pieces)) + 100]  # a line may have been truncated
     return Links(read, pieces, output, spelt, weights.double().numpy())
+
+
+def link_texts(model: Model, wanted: Mapping[tuple[str, str], list[str]]) -> dict[tuple[str, str], Links]:
+    """wanted: for each source and translation, the source's pieces."""
+    pairs, sources = list(wanted), list(wanted.values())
+    targets = [model.target.codec.encode(clean(output))[: model.marks.max_len - 1] for _, output in pairs]
+    ids = [model.source.ids(each) for each in sources], [model.target.ids(each) for each in targets]
+    spelt = [[model.target.codec.merge([piece]) for piece in each] for each in targets]
+    return {
+        pairs[index]: links_of(model, pairs[index][0], sources[index], pairs[index][1], spelt[index], recording)
+        for index, recording in record(model, *ids)
+    }

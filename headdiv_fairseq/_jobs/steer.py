@@ -19,6 +19,7 @@ from .._loading.model import Model
 from .._options.decoding import SearchOptions
 from .._options.running import TextOptions
 from .._words.subwords import END_MARK
+from .letters import Letters, typed_letters
 from .paths import path_for
 from .recording import by_piece, pointed_pieces, record, require_one_checkpoint
 from .sources import SourceEncoder
@@ -69,7 +70,8 @@ def steer(
     pieces = one_sentence(SourceEncoder(model, text.pre_encoded, "skip"), clean(sentence), "steer")
     source, codec = model.source.ids(pieces), model.target.codec
     start = model.target.ids(clean(prefix).split() if text.pre_encoded else codec.encode(clean(prefix)))
-    require(model.marks.unk not in start, "--prefix has text that the model cannot write")
+    letters = Letters(model, path_for(model)) if model.folder.is_hub and not text.pre_encoded else None
+    typed = typed_letters(model, letters, prefix, start)
     words, word_of = model.source.codec.words(pieces)
     words, word_of = [*words, END_MARK], [*word_of, len(words)]
     weights = next(record(model, [source], [start]))[1].weights[-1, :, -1]  # [H, S]
@@ -90,14 +92,16 @@ def steer(
     require(strategy.step < rules.length_limit(len(source)), "--prefix leaves no room under the length limit")
     ((runs,),) = path_for(model).find(Request([source], [strategy], rules, rescore=True, prefixes=[start[:-1]])).runs
     require(all(runs), UNFINISHED)
-    speller = model.speller(text.detokenizes)
+    speller, best_of_runs = model.speller(text.detokenizes), [replace(run[0], letters=typed) for run in runs]
+    if letters:
+        letters.restore([(clean(sentence), source, best_of_runs)])
 
     def score(found: Hypothesis) -> float:
         return float(sum(found.plain_scores or ()) / len(found.tokens) ** options.lenpen)
 
     translations = [
-        SteeredTranslation(head, words[number], speller.text(run[0].tokens), score(run[0]))
-        for (head, number), run in zip(pointed.items(), runs, strict=True)
+        SteeredTranslation(head, words[number], speller.text(each.tokens, each.letters), score(each))
+        for (head, number), each in zip(pointed.items(), best_of_runs, strict=True)
     ]
     return Steering(translations, words, by_word.tolist())
 

@@ -25,7 +25,7 @@ from .._selection.translation import Doubt
 from .._words.scripts import UNSPACED
 from .._words.sentences import bare_word, has_letters
 from .._words.subwords import LOST_LETTER
-from .letters import Letters
+from .letters import Letters, typed_letters
 from .paths import decoder_for, path_for
 from .sources import SourceEncoder
 from .steer import one_sentence
@@ -69,7 +69,7 @@ class Suggester:
         rules = replace(self._steering.rules_for(source), options=options)
         rules.check_room(len(source.ids))
         forced, typed = self._split(prefix, rules.length_limit(len(source.ids)))
-        letters, prefix = self._typed_letters(prefix, forced), clean(prefix)
+        letters, prefix = typed_letters(self.model, self._letters, prefix, forced), clean(prefix)
         with self._cursor(source.ids, rules, forced) as cursor:
             found = AlternativesSearch(
                 cursor, self._token_sets, rules, Question(forced, typed, word_of, options.m)
@@ -123,12 +123,6 @@ class Suggester:
             [typed.get(word, word) for word in bare],
             [word_of[column] for column in side.columns(len(pieces))],
         )
-
-    def _typed_letters(self, prefix: str, forced: list[int]) -> dict[int, str]:
-        steps = [step for step, token in enumerate(forced) if token == self.model.marks.unk]
-        gaps = self._letters.target.gaps(clean(prefix)) if steps and self._letters else []
-        require(len(gaps) == len(steps), "--prefix has text that the model cannot write")
-        return {step: gap.text for step, gap in zip(steps, gaps, strict=True)}
 
     def _split(self, prefix: str, limit: int) -> tuple[list[int], str]:
         """The tokens that are settled, and the text that the next ones must spell."""

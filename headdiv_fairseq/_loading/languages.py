@@ -1,7 +1,9 @@
 """Match the language that a user names to one of a model's own codes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .._errors import HeaddivError
 
@@ -55,6 +57,23 @@ def plain_code(code: str) -> str:
     return parsed.language if parsed else code
 
 
+def short_code(code: str, offered: Collection[str]) -> str:
+    """The shortest standard code that names this one of a model's: `de` for `deu_Latn`, `zh-Hant` for `zho_Hant`."""
+    parsed = _parse(code)
+    for short in (parsed.language, parsed.member, parsed.tag) if parsed else ():
+        with suppress(HeaddivError):
+            if choose_language(short, offered, "") == code:
+                return short
+    return code
+
+
+def by_source(pairs: Iterable[Sequence[str]]) -> dict[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for source, target in pairs:
+        targets.setdefault(source, []).append(target)
+    return targets
+
+
 def _spelling(code: str) -> str:
     return code.strip("<>[]_").replace("-", "_")
 
@@ -84,6 +103,7 @@ def _rank(wanted: _Code, own: _Code) -> tuple[int, ...]:
     )
 
 
+@lru_cache(2000)
 def _parse(code: str) -> _Code | None:
     import langcodes
 

@@ -80,6 +80,10 @@ class Weights(ABC):
         """`direction` may name other languages, or another prompt, than those that the weights were loaded with."""
 
     @abstractmethod
+    def directions(self) -> dict[str, list[str]]:
+        """Each source language's targets. Empty if there is nothing to choose."""
+
+    @abstractmethod
     def fingerprint(self, settings: ModelSettings) -> dict[str, Any]:
         """All that decides the outputs, apart from the languages, wherever the files lie."""
 

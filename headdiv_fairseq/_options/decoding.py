@@ -12,9 +12,9 @@ METRICS = ("ngram", "chrf", "bleu")
 MAX_POOL = 1000
 MAX_HYPOTHESES = 10_000  # M x beam
 VARIETY_VERSION = 2
-_USUAL_VARIETY = 0.3
+USUAL_VARIETY = 0.3
 _LONGEST = 10**9
-_REPLACED_BY_VARIETY = ("k", "head", "method", "pick", "diversity", "pool", "guard")
+REPLACED_BY_VARIETY = ("k", "head", "method", "pick", "diversity", "pool", "guard")
 _VARIETY_POOL = 6  # candidates for each output, roughly
 
 
@@ -37,6 +37,10 @@ class SearchOptions(Options):
     @property
     def uses_beam(self) -> bool:
         return True
+
+    def search(self) -> dict[str, Any]:
+        """The search settings alone, for another kind of options."""
+        return {name: getattr(self, name) for name in SearchOptions.defaults()}
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,7 @@ class Selecting(Choosing):
         for each in self.changed() if self.all else ():
             require(each.name in ("all", "judge"), f"{self.flag(each.name)} cannot be combined with --all")
         if not (self.is_pooled or self.all):
-            object.__setattr__(self, "variety", _USUAL_VARIETY)
+            object.__setattr__(self, "variety", USUAL_VARIETY)
 
 
 @dataclass(frozen=True)
@@ -155,7 +159,7 @@ class Decoding(Choosing, SearchOptions):
             require(condition, self.spell(message) + str(given))
 
         if self.variety is not None:
-            for name in (each.name for each in self.changed() if each.name in _REPLACED_BY_VARIETY):
+            for name in (each.name for each in self.changed() if each.name in REPLACED_BY_VARIETY):
                 need(False, f"{{{name}}} cannot be combined with {{variety}}, which chooses the methods itself")
             most = MAX_POOL // (2 * _VARIETY_POOL)
             need(max(self.m, self.beam) <= most, f"{{m}} and --beam must be at most {most} with {{variety}}")
@@ -199,6 +203,10 @@ class Decoding(Choosing, SearchOptions):
                 k = self.k if method.value is None else method.value
                 methods[index] = Method("beam", None) if k == 0 else replace(method, value=k)
         return methods
+
+    def at_variety(self, variety: float) -> "Decoding":
+        """In place of its method."""
+        return replace(self, variety=variety, **{name: self.defaults()[name] for name in REPLACED_BY_VARIETY})
 
     def versions(self) -> dict[str, int]:
         """Of what runs behind these options, for a folder that another release may resume."""

@@ -103,6 +103,7 @@ class Resources(Options):
     threads: int | None = option(None, "CPU threads (default: all cores)", low=1, high=1024)
     general: bool = option(False, "use the general path, through fairseq's own decoder", in_fairseq=True)
     one_thread_a_batch: bool = False  # so that any number of threads gives the same bytes
+    each_as_alone: bool = False  # so that a sentence's batch never changes its rounding
 
     def check(self) -> None:
         kind, _, number = self.device.partition(":")

@@ -2,7 +2,7 @@
 
 from argparse import BooleanOptionalAction
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 from .._errors import require
 from .declare import option
@@ -84,12 +84,9 @@ class Paraphrasing(SearchOptions):
 
     def way_out(self) -> Decoding:
         return Decoding(
-            **self._search(), m=self.m, seed=self.seed, variety=self.variety, metric=self.metric, at_most=True
+            **self.search(), m=self.m, seed=self.seed, variety=self.variety, metric=self.metric, at_most=True
         )
 
     def way_back(self) -> Decoding:
         """The whole beam, so that another wording is at hand where the best one is dropped."""
-        return Decoding(**self._search(), m=self.beam, k=0)
-
-    def _search(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in SearchOptions.defaults()}
+        return Decoding(**self.search(), m=self.beam, k=0)

@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import IO, Any
 
 from .._io.characters import printable
+from .._selection.candidates import WORD
 from .._selection.translation import Translation
 
 DOUBTED = "[[{}]]"
@@ -57,6 +58,13 @@ def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
             shared &= {index for block in blocks for index in range(block.a, block.a + block.size)}
         marked.append([(word, index not in shared) for index, word in enumerate(words)])
     return marked
+
+
+def differing_spans(first: str, text: str) -> list[tuple[int, int]]:
+    """Of the words that `first` lacks in that place. Punctuation and the characters of Chinese count one by one."""
+    spans = [each.span() for each in WORD.finditer(text)]
+    _, words = differing_words([" ".join(WORD.findall(each)) for each in (first, text)])
+    return [span for span, (_, differs) in zip(spans, words, strict=True) if differs]
 
 
 def highlight(texts: Sequence[str], stream: IO[str], shown: Sequence[str] | None = None) -> list[str]:

@@ -33,9 +33,12 @@ class Term:
 
 
 class Glossary:
-    def __init__(self, rows: Iterable[tuple[str, str]], language: str | None) -> None:
-        """rows: source and target terms; an empty target keeps the source's. language: the sources'."""
-        self._language = language
+    def __init__(self, rows: Iterable[tuple[str, str]], language: str | None, under: "Glossary | None" = None) -> None:
+        """rows: source and target terms; an empty target keeps the source's. language: the sources'.
+
+        under: another glossary, for the words that this one leaves.
+        """
+        self._language, self._under = language, under
         self._targets: dict[str, dict[str, None]] = {}
         for source, target in rows:
             self._targets.setdefault(source.translate(_TYPED_ALIKE), {})[target] = None
@@ -76,6 +79,8 @@ class Glossary:
             terms.append(
                 Term((start, end), tuple(each or text[start:end] for each in targets), not any(targets), ending)
             )
+        if self._under:
+            terms += (each for each in self._under.terms_in(text) if taken.isdisjoint(range(*each.span)))
         return sorted(terms, key=lambda each: each.span)
 
     def _plurals(self, source: str) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ Matrix = NDArray[np.float64]
 
 _UNIT = re.compile(rf"(?:{UNKNOWN}|[^\W{UNSPACED}])+|\S")
 _MEMBER = 0.4  # a word that draws more than this share from a phrase is part of its translation
+_RIVAL = 0.3  # of the strongest link; a compound stands for several words
 _TRACE = 0.1  # if no word draws this much, the phrase was not translated
 
 
@@ -59,6 +60,12 @@ class Links:
         """Of these places in the target, the one that best parts what came before the source's place from the rest."""
         before = np.concatenate([[0], np.cumsum(self._share_of((0, place)) - 0.5)])
         return choices[int(before[np.searchsorted(self._target_starts, choices)].argmax())]
+
+    def sources(self) -> list[list[Span]]:
+        """For each unit of the target, those of the source that it draws most from."""
+        weights = np.diff(self._sums)
+        is_linked = weights >= np.maximum(_RIVAL * weights.max(1, keepdims=True, initial=0), _TRACE)
+        return [[self.source[column] for column in row.nonzero()[0]] for row in is_linked]
 
     def _share_of(self, phrase: Span) -> Matrix:
         first = bisect_right(self.source, phrase[0], key=lambda unit: unit[1])

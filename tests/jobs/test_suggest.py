@@ -39,7 +39,8 @@ def test_the_command_and_python_agree(demo):
     found = suggested(SOFA, "--prefix", "A man sleeps ", "-m", 3)
     assert [(each["next"], each["source_word"]) for each in found[:2]] == [("in", "in"), ("on", "auf")]
     assert found == [
-        asdict(each) | {"score": round(each.score, 4), "doubts": []} for each in demo.suggest(SOFA, "A man sleeps ", m=3)
+        asdict(each) | {"score": round(each.score, 4), "doubts": []}
+        for each in demo.suggest(SOFA, "A man sleeps ", m=3)
     ]
     lines = headdiv("suggest", SOFA, "--prefix", "A man sleeps ", "-m", 3).lines
     assert len(lines) == 3 and lines[1].split(None, 3) == [f"{found[1]['score']:.2f}", "on", "(auf)", found[1]["text"]]

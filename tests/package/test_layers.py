@@ -5,12 +5,13 @@ import ast
 import pytest
 from support import ROOT
 
-LAYERS = "_options _io _words _metrics _selection _reports _decoding _loading _plugin _jobs _cli".split()
+LAYERS = "_options _io _words _metrics _selection _reports _decoding _loading _plugin _jobs _serving _cli".split()
 LIBRARIES = {
     **dict.fromkeys(LAYERS[: LAYERS.index("_decoding")], {"torch", "fairseq"}),
     "_decoding": {"fairseq", "transformers"},
     "_plugin": {"transformers"},
-    "_jobs": {"fairseq", "transformers"},
+    "_jobs": {"fairseq", "transformers", "fastapi", "starlette"},
+    "_serving": {"torch", "fairseq", "transformers", "_decoding", "_loading", "_plugin"},
 }
 FORBIDDEN = {
     **{layer: {*LAYERS[place + 1 :], *LIBRARIES.get(layer, ())} for place, layer in enumerate(LAYERS)},

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -60,6 +60,13 @@ class Lexicon:
         bans = Bans(phrases) if phrases else None
         return cls(glossary[0], bans, glossary[1], hash_lines(bans.phrases) if bans else None)
 
+    def with_terms(self, rows: Sequence[Row], language: str | None) -> "Lexicon":
+        """These come before its own."""
+        if not rows:
+            return self
+        glossary, sha256 = _of_rows(_cleaned(rows), language and plain_language(language), self.glossary)
+        return replace(self, glossary=glossary, glossary_sha256=hash_lines([self.glossary_sha256 or "", sha256]))
+
     def fingerprint(self) -> dict[str, str | None]:
         return {"glossary_sha256": self.glossary_sha256, "bans_sha256": self.bans_sha256}
 
@@ -98,17 +105,22 @@ def _of_items(items: tuple[tuple[Any, Any], ...], language: str | None) -> tuple
 
 @functools.lru_cache(2)
 def _of_hashable_items(items: tuple[tuple[Any, Any], ...], language: str | None) -> tuple[Any, Any]:
-    rows = [
-        (clean(checked_text(source, "a glossary's term")), clean(checked_text(each or "", "a glossary's target")))
+    rows = _cleaned(
+        (checked_text(source, "a glossary's term"), checked_text(each or "", "a glossary's target"))
         for source, targets in items
         for each in (targets or [""] if isinstance(targets, tuple) else [targets])
-    ]
-    require(all(source for source, _ in rows), "the glossary has an empty term")
+    )
     return _of_rows(rows, language) if rows else (None, None)
 
 
-def _of_rows(rows: Iterable[Row], language: str | None) -> tuple[Any, Any]:
+def _cleaned(rows: Iterable[Row]) -> list[Row]:
+    rows = [(clean(source), clean(target)) for source, target in rows]
+    require(all(source for source, _ in rows), "the glossary has an empty term")
+    return rows
+
+
+def _of_rows(rows: Iterable[Row], language: str | None, under: Glossary | None = None) -> tuple[Any, Any]:
     rows = list(dict.fromkeys(rows))
     for term in (each for row in rows for each in row if len(each) > _LONGEST):
         require(False, f"--glossary: a term may have {_LONGEST} characters at most, unlike {term:.40}...")
-    return Glossary(rows, language), hash_lines(each for row in rows for each in row)
+    return Glossary(rows, language, under), hash_lines(each for row in rows for each in row)

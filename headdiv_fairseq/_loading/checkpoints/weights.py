@@ -18,7 +18,7 @@ from ..._words.subwords import Codec, shows_moses
 from ..._words.vocabulary import EOS, PAD, UNK, Vocabulary, read_dictionary
 from .. import standard
 from ..folders import ModelFolder
-from ..languages import choose_language
+from ..languages import by_source, choose_language
 from ..model import Model, Side, Weights
 from . import multilingual, stock
 from .discovery import complete_settings
@@ -107,6 +107,9 @@ class Checkpoints(Weights):
             is_inferred,
             warnings,
         )
+
+    def directions(self) -> dict[str, list[str]]:
+        return by_source(self.tags.pairs if self.tags else ())
 
     def fingerprint(self, settings: ModelSettings) -> dict[str, Any]:
         text_files = (settings.source_dict, settings.target_dict, settings.subwords, settings.target_subwords)

@@ -56,6 +56,9 @@ class Family:
             logger.warning("this model takes no language tag, so --target-lang only names the language: see --prompt")
         return Direction((settings.source_lang, settings.target_lang), self.start, (self.eos,))
 
+    def directions(self, settings: ModelSettings) -> dict[str, list[str]]:
+        return {}
+
     @cached_property
     def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
         vocabulary = self.vocabulary(self.tokenizer.get_vocab())

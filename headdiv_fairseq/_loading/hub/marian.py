@@ -15,13 +15,21 @@ class Marian(Family):
         return bool(re.fullmatch(r">>\w+<<", symbol))
 
     def direction(self, settings: ModelSettings) -> Direction:
-        tags = {symbol[2:-2]: index for symbol, index in self.tokenizer.encoder.items() if self.is_tag(symbol)}
+        tags = self._tags
         source = _own_language(settings.source_lang, self.tokenizer.source_lang, "--source-lang")
         if not tags or settings.prompt is not None:
             target = _own_language(settings.target_lang, self.tokenizer.target_lang, "--target-lang")
             return Direction((source, target), self.start, (self.eos,))
         target = choose_language(settings.target_lang, tags, "--target-lang")
         return Direction((source, target), self.start, (self.eos,), before=(tags[target],))
+
+    def directions(self, settings: ModelSettings) -> dict[str, list[str]]:
+        source = _own_language(settings.source_lang, self.tokenizer.source_lang, "--source-lang")
+        return {source or "src": list(self._tags)} if self._tags and settings.prompt is None else {}
+
+    @cached_property
+    def _tags(self) -> dict[str, int]:
+        return {symbol[2:-2]: index for symbol, index in self.tokenizer.encoder.items() if self.is_tag(symbol)}
 
     @cached_property
     def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:

@@ -1,6 +1,7 @@
 """T5 and its gated forms: Flan-T5, mT5 and MADLAD-400. A prompt or a `<2xx>` tag gives the direction."""
 
 import re
+from functools import cached_property
 from itertools import permutations
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..._decoding.kernels.linear import Linear, prepare
 from ..._decoding.network import Block, Encoder, Layer, Network, Norm, Stack, Transform
 from ..._errors import require
 from ..._options.running import ModelSettings
-from ..languages import choose_language
+from ..languages import by_source, choose_language
 from ..standard import ACTIVATIONS, Tensors, finite
 from .family import Direction, Family
 
@@ -33,8 +34,7 @@ class T5(Family):
         return bool(re.fullmatch(r"<2\w+>", symbol))
 
     def direction(self, settings: ModelSettings) -> Direction:
-        tags = [symbol[2:-1] for symbol in self.vocabularies[0].symbols if self.is_tag(symbol)]
-        prompts = self._prompts()
+        tags, prompts = self._tags, self._prompts()
         if settings.prompt is not None or not (tags or prompts):
             return super().direction(settings)
         if tags:
@@ -45,6 +45,15 @@ class T5(Family):
             settings.target_lang, {pair[1] for pair in prompts if pair[0] == source}, "--target-lang"
         )
         return Direction((source, target), self.start, (self.eos,), prompt=prompts[source, target])
+
+    def directions(self, settings: ModelSettings) -> dict[str, list[str]]:
+        if settings.prompt is not None:
+            return {}
+        return dict.fromkeys(self._tags, self._tags) or by_source(self._prompts())
+
+    @cached_property
+    def _tags(self) -> list[str]:
+        return [symbol[2:-1] for symbol in self.vocabularies[0].symbols if self.is_tag(symbol)]
 
     def _prompts(self) -> dict[tuple[str, str], str]:
         prompts: dict[tuple[str, str], str] = {}

@@ -46,16 +46,23 @@ class _Tagged(Family):
     def direction(self, settings: ModelSettings) -> Direction:
         if not self.tags:
             return super().direction(settings)
-        # A model that was tuned for one target names it as its first token.
-        own_target = next((code for code, index in self.tags.items() if index in self.start), None)
         source = choose_language(settings.source_lang, self.tags, "--source-lang")
-        target = choose_language(settings.target_lang or own_target, self.tags, "--target-lang")
+        target = choose_language(settings.target_lang or self._own_target, self.tags, "--target-lang")
         source_tag, target_tag = self.tags[source], self.tags[target]
         if self.tokenizer.prefix_tokens:
             return Direction((source, target), (self.eos, target_tag), (self.eos,), before=(source_tag,))
         # The first mBART puts the source's tag last, and starts from the target's.
         start = (target_tag,) if self.config.model_type == "mbart" else (self.eos, target_tag)
         return Direction((source, target), start, (self.eos, source_tag))
+
+    def directions(self, settings: ModelSettings) -> dict[str, list[str]]:
+        targets = sorted(self.tags, key=lambda code: code != self._own_target)
+        return dict.fromkeys(self.tags, targets)
+
+    @property
+    def _own_target(self) -> str | None:
+        """A model that was tuned for one target names it as its first token."""
+        return next((code for code, index in self.tags.items() if index in self.start), None)
 
     @cached_property
     def _tag_ids(self) -> set[int]:

@@ -77,6 +77,9 @@ class HubWeights(Weights):
             replace(self.folder, settings=settled),
         )
 
+    def directions(self) -> dict[str, list[str]]:
+        return self._family.directions(self.folder.settings)
+
     def fingerprint(self, settings: ModelSettings) -> dict[str, Any]:
         if self._commit is None:
             return {"model_sha256": hash_files(sorted(self.folder.files())), "prompt": settings.prompt}

@@ -17,7 +17,8 @@ _KEPT_WHOLE: dict[str, Kind] = {"code": "word", "xliff:g": "word", "script": "bl
 
 _VALUE = r"""(?:"[^"]{0,2000}"|'[^']{0,2000}'|\\"[^"]{0,2000}"|[^\s"'<>]{1,2000})"""
 _ATTRIBUTES = rf"(?:\s[A-Za-z_:@][\w:.-]{{0,80}}(?:\s?=\s?{_VALUE})?){{0,40}}"
-_TAG = re.compile(rf"<(/?)([A-Za-z][\w:.-]{{0,80}}|\d{{1,3}})({_ATTRIBUTES})\s?(/?)>|<![^<>]{{1,2000}}>")
+_COMMENT = "<!--(?:(?!<!--|-->).)*-->"
+_TAG = re.compile(rf"<(/?)([A-Za-z][\w:.-]{{0,80}}|\d{{1,3}})({_ATTRIBUTES})\s?(/?)>|{_COMMENT}|<![^<>]{{1,2000}}>")
 _NO_TRANSLATION = re.compile(r"""(?i)\stranslate\s?=[\s\\"']*no\b|\sclass\s?=[\s\\"']*[\w -]*\bnotranslate\b""")
 
 

@@ -1,0 +1,1 @@
+"""A model that stays loaded, for many callers. It knows nothing of HTTP."""

@@ -1,0 +1,1 @@
+"""HTTP for `headdiv serve`. What is translated, and how, is decided in _jobs/service."""

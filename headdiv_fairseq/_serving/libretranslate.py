@@ -1,0 +1,86 @@
+"""LibreTranslate's routes, so that its clients work unchanged."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+
+from .._errors import HeaddivError, require
+from .._jobs.service.desk import Order
+from .._jobs.service.directions import AUTO
+from .._options.serving import MOST_OUTPUTS, MOST_TEXTS
+from .counter import Counter
+from .schemas import Code, Text
+
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+
+
+class Question(BaseModel):
+    """Clients send fields of their own too, which are passed over."""
+
+    q: Annotated[list[Text], Field(max_length=MOST_TEXTS)]
+    source: Code
+    target: Code
+    format: Literal["text", "html"] = "text"
+    alternatives: int = Field(0, ge=0, lt=MOST_OUTPUTS)
+    api_key: str | None = None
+
+
+def routes(counter: Counter) -> APIRouter:
+    router, desk, directions = APIRouter(tags=["LibreTranslate"]), counter.desk, counter.desk.directions
+    schema = Question.model_json_schema()
+    schema["properties"]["q"] = {"oneOf": [{"type": "string"}, schema["properties"]["q"]]}
+    body = {"content": dict.fromkeys(("application/json", *_FORMS), {"schema": schema}), "required": True}
+    listed = [{"code": each.code, "name": each.name, "targets": each.targets} for each in directions.languages]
+
+    @router.post("/translate", openapi_extra={"requestBody": body})
+    async def translate(request: Request) -> dict[str, Any]:
+        """`translatedText`; `alternatives` if any are asked for; `detectedLanguage` for the source `auto`."""
+        fields = await _fields(request)
+        counter.check_key(request, fields.get("api_key"))
+        is_one = "q" in fields and not isinstance(fields["q"], list)
+        asked = Question.model_validate(fields | ({"q": [fields["q"]]} if is_one else {}))
+        counter.check_size(asked.q)
+        direction = directions.find(asked.source, asked.target)
+        order = Order(direction, desk.bare_options(1 + asked.alternatives), is_html=asked.format == "html")
+        found = await counter.wait_for(request, lambda: desk.translate_whole(asked.q, order))
+        answer: dict[str, list[Any]] = {"translatedText": [each[0] for each in found]}
+        if asked.alternatives:
+            answer["alternatives"] = [each[1:] for each in found]
+        if asked.source == AUTO:
+            answer["detectedLanguage"] = [{"confidence": 100.0, "language": directions.codes[direction[0]]}] * len(
+                found
+            )
+        return {name: values[0] if is_one else values for name, values in answer.items()}
+
+    @router.get("/languages")
+    async def languages() -> list[dict[str, Any]]:
+        """Each with its `code`, its `name`, and the `targets` that it can be translated into."""
+        return listed
+
+    @router.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return router
+
+
+async def _fields(request: Request) -> dict[str, Any]:
+    """From the query, and from a form or JSON. A field that is null or empty was not given."""
+    body, pairs = await request.body(), request.query_params.multi_items()
+    is_form = request.headers.get("content-type", "").lower().startswith(_FORMS)
+    if is_form:
+        form = await request.form(max_files=0, max_part_size=len(body))
+        pairs += [(name, str(value)) for name, value in form.multi_items()]
+    fields: dict[str, Any] = dict(pairs)
+    if len(texts := [value for name, value in pairs if name == "q"]) > 1:
+        fields["q"] = texts
+    if body and not is_form:
+        try:
+            sent = json.loads(body)
+        except (ValueError, RecursionError):
+            raise HeaddivError("the body is neither JSON nor a form") from None
+        require(isinstance(sent, dict), "the body must be a JSON object")
+        fields |= sent
+    return {name: value for name, value in fields.items() if value is not None and (value != "" or name == "q")}

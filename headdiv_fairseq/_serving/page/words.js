@@ -1,0 +1,63 @@
+// Text as elements. Users' text only ever goes into text nodes.
+
+import { asSentence } from "./api.js";
+import { doc } from "./sentences.js";
+import { state } from "./store.js";
+
+const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, attributes, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+// side: "source" or "target".
+export function writing(side) {
+  const language = doc.model.languages.find((each) => each.code === state[side]);
+  return { lang: language.code, dir: language.writing };
+}
+
+// The server counts code points, and JavaScript counts halves of some.
+export const slice = (text, start, end) => [...text].slice(start, end).join("");
+export const overlaps = (spans, [start, end]) => spans.some(([low, high]) => low < end && start < high);
+export const spanOf = (word) => [Number(word.dataset.start), Number(word.dataset.end)];
+
+export function words({ text, doubts = [], differing = [] }) {
+  const placed = doubts.filter((each) => each.start !== null);
+  let end = 0;
+  return [...segmenter.segment(text)].map(({ segment }) => {
+    const span = [end, (end += [...segment].length)];
+    if (!segment.trim()) return segment;
+    const word = element("span", { class: "word", "data-start": span[0], "data-end": span[1] }, segment);
+    const kinds = placed.filter((each) => overlaps([[each.start, each.end]], span)).map((each) => each.kind);
+    word.classList.toggle("differs", overlaps(differing, span));
+    word.classList.toggle("doubted", kinds.length > 0);
+    if (kinds.length) word.dataset.why = explained(kinds);
+    return word;
+  });
+}
+
+function explained(kinds) {
+  return [...new Set(kinds)].map((kind) => asSentence(doc.model.doubts[kind] ?? kind)).join(" ");
+}
+
+// No elements, or one that says why a translation is doubted.
+export function why({ doubts = [], unplaced = [] }) {
+  const guessed = unplaced.length ? ` The place of ${unplaced.join(" ")} is a guess.` : "";
+  const text = (explained(doubts.map((each) => each.kind)) + guessed).trim();
+  return text ? [element("span", { class: "why" }, element("bdi", { lang: "en" }, text))] : [];
+}
+
+// Beside a word, and inside the window.
+export function place(box, word, isAbove = false) {
+  const around = word.getBoundingClientRect();
+  box.hidden = false;
+  box.style.left = "0";
+  const left = Math.max(8, Math.min(around.left, document.documentElement.clientWidth - box.offsetWidth - 8));
+  box.style.left = `${left + scrollX}px`;
+  box.style.top = `${scrollY + (isAbove ? around.top - box.offsetHeight - 4 : around.bottom + 6)}px`;
+}

@@ -1,0 +1,145 @@
+"""What the routes under /v1/ take and give. These names are part of the stable surface."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from .._jobs.service.directions import Language
+from .._jobs.suggest import Suggestion
+from .._options.serving import LONGEST_SENTENCE, MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS, MOST_VARIETIES
+from .._selection.translation import Doubt
+
+Text = Annotated[str, Field(min_length=0)]  # a constraint makes pydantic refuse half a surrogate pair
+Code = Annotated[str, Field(max_length=40)]
+Short = Annotated[str, Field(max_length=LONGEST_SENTENCE)]
+Count = Annotated[int, Field(ge=1, le=MOST_OUTPUTS)]
+Variety = Annotated[float, Field(ge=0, le=1)]
+Span = tuple[int, int]
+
+
+class Error(BaseModel):
+    error: str
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Term(_Strict):
+    source: Short
+    target: Short = Field("", description="Empty keeps the term as it is")
+
+
+Glossary = Annotated[list[Term], Field(max_length=MOST_TERMS, description="These come before the server's own terms")]
+
+
+class Directed(_Strict):
+    source: Code | None = Field(None, description="A language; by default the server's")
+    target: Code | None = None
+
+
+class SentencesQuestion(Directed):
+    text: Text
+
+
+class TranslateQuestion(Directed):
+    sentences: list[Text] = Field(max_length=MOST_TEXTS)
+    m: Count | None = Field(None, description="Most translations of each; by default the server's")
+    varieties: list[Variety] = Field(
+        [], max_length=MOST_VARIETIES, description="They share one search. By default, the server's method."
+    )
+    glossary: Glossary = []
+
+
+class HeadsQuestion(Directed):
+    sentence: Short
+    prefix: Short = Field("", description="How the translation begins")
+
+
+class SuggestQuestion(HeadsQuestion):
+    m: Count = 5
+    glossary: Glossary = []
+
+
+class AlignQuestion(Directed):
+    sentence: Short
+    translation: Short
+
+
+class Limits(BaseModel):
+    characters: int
+    sentences: int
+    m: int
+    terms: int
+
+
+class ModelAnswer(BaseModel):
+    name: str
+    languages: list[Language]
+    source: str = Field(description="The default direction")
+    target: str
+    m: int
+    variety: float | None = Field(description="Null if the server has another method")
+    heads: int | None = Field(description="Null if /v1/heads does not apply to this model")
+    doubts: dict[str, str] = Field(description="What each kind means")
+    limits: Limits
+
+
+class Sentence(BaseModel):
+    before: str | None = Field(description="Text to copy in front of it; null for the usual gap between two sentences")
+    text: str
+
+
+class SentencesAnswer(BaseModel):
+    sentences: list[Sentence]
+    after: str
+
+
+class Alternative(BaseModel):
+    text: str
+    score: float
+    confidence: float | None
+    doubts: list[Doubt]
+    unplaced: list[str] = Field(description="Protected marks whose place is a guess")
+    differing: list[Span] = Field(description="Its words that the first translation does not have in that place")
+
+
+class Choice(BaseModel):
+    variety: float | None
+    translations: list[Alternative]
+
+
+class Result(BaseModel):
+    source: str
+    choices: list[Choice] = Field(description="One for each variety")
+
+
+class TranslateAnswer(BaseModel):
+    results: list[Result]
+
+
+class SuggestAnswer(BaseModel):
+    suggestions: list[Suggestion]
+
+
+class Link(BaseModel):
+    start: int
+    end: int
+    source: list[Span]
+
+
+class AlignAnswer(BaseModel):
+    links: list[Link]
+
+
+class Head(BaseModel):
+    head: int
+    source_word: str
+    translation: str
+    score: float
+    weights: list[float] = Field(description="On each of `words`")
+
+
+class HeadsAnswer(BaseModel):
+    words: list[str] = Field(description="Of the source, and last its end mark")
+    heads: list[Head]
