@@ -1,0 +1,242 @@
+"""The routes of a server without flags."""
+
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from urllib.parse import urlencode
+
+import pytest
+from libretranslatepy import LibreTranslateAPI
+from servers import answer, serving
+from support import EXAMPLE_SENTENCES
+
+from headdiv_fairseq._options.serving import Serving
+
+DOG, SOFA = "Ein Hund rennt über die Wiese.", "Ein Mann schläft in einem grünen Raum auf einem Sofa."
+DE_EN = {"source": "de", "target": "en"}
+FORM = {"Content_Type": "application/x-www-form-urlencoded"}
+MANY = [f"{number} Kinder spielen mit einem roten Ball auf der Straße vor einem alten Haus." for number in range(250)]
+
+
+def texts(translations):
+    return list(dict.fromkeys(each["text"] if isinstance(each, dict) else each.text for each in translations))
+
+
+def best(demo, sentence):
+    return demo.translate(sentence, k=0, m=1, protect=True)[0].text
+
+
+def test_the_real_client(server, demo):
+    client = LibreTranslateAPI(server.url, api_key="unneeded")
+    assert client.translate(DOG, "de", "en") == client.translate(DOG, "auto", "en") == best(demo, DOG)
+    assert client.languages() == [
+        {"code": "de", "name": "German", "targets": ["en"]},
+        {"code": "en", "name": "English", "targets": []},
+    ]
+    assert server.ask("/health").json == {"status": "ok"}
+
+
+def test_alternatives_are_those_of_variety(server, demo):
+    first, *others = texts(demo.translate(SOFA, variety=0.3, m=4))
+    assert len(others) == 3
+    asked = {"q": SOFA, "alternatives": 3, **DE_EN}
+    assert server.ask("/translate", asked).json == {"translatedText": first, "alternatives": others}
+    assert server.ask("/translate", asked | {"q": [SOFA, ""], "source": "auto"}).json == {
+        "translatedText": [first, ""],
+        "alternatives": [others, []],
+        "detectedLanguage": [{"confidence": 100, "language": "de"}] * 2,
+    }
+
+
+def test_every_way_to_send_it(server, demo):
+    asked, wanted = {"q": DOG, "format": "", "alternatives": "0", **DE_EN}, {"translatedText": best(demo, DOG)}
+    parts = "".join(f'--b\r\nContent-Disposition: form-data; name="{k}"\r\n\r\n{v}\r\n' for k, v in asked.items())
+    multipart = {"Content_Type": "multipart/form-data; boundary=b"}
+    assert server.ask("/translate", urlencode(asked), **FORM).json == wanted
+    assert server.ask("/translate", f"{parts}--b--\r\n".encode(), **multipart).json == wanted
+    assert server.ask("/translate?" + urlencode(asked), method="POST").json == wanted
+    assert (
+        server.ask("/translate", json.dumps(asked | {"format": None, "secret": "x", "target": "en-GB"})).json == wanted
+    )
+    twice = server.ask("/translate", urlencode(asked | {"q": [DOG, DOG]}, doseq=True), **FORM).json
+    assert twice == {"translatedText": [best(demo, DOG)] * 2}
+
+
+def test_line_breaks_and_markup_are_kept(server, demo):
+    dog, sofa = best(demo, DOG), best(demo, SOFA)
+    for form, layout in (
+        ("text", "\n {0} {1}\r\n\r\n\t{1}\u2028 12 \n"),
+        (
+            "html",
+            '<p\n class="a">{0}\n  {1}</p>\n<script>// Ein Hund\nx < 1</script><div translate="no">Ein Hund</div>',
+        ),
+    ):
+        asked = {"q": layout.format(DOG, SOFA), "format": form, **DE_EN}
+        assert server.ask("/translate", asked).json["translatedText"] == layout.format(dog, sofa)
+    wrapped = {"q": "Ein <b>Hund</b> rennt\nüber die Wiese.", "format": "html", **DE_EN}
+    found = server.ask("/translate", wrapped).json["translatedText"]
+    assert found.count("\n") == 1 and found.replace("\n", " ") == dog.replace("dog", "<b>dog</b>")
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("/translate", DE_EN, 400, "q: Field required"),
+        ("/translate", {"q": DOG, "source": "de"}, 400, "target"),
+        ("/translate", {"q": DOG, "source": "fr", "target": "en"}, 400, "source fr is not one of this model's"),
+        ("/translate", {"q": DOG, "format": "pdf", **DE_EN}, 400, "format"),
+        ("/translate", {"q": DOG, "alternatives": 20, **DE_EN}, 400, "alternatives"),
+        ("/translate", {"q": [DOG, 1], **DE_EN}, 400, "q.1"),
+        ("/translate", {"q": "\ud800", **DE_EN}, 400, "q"),
+        ("/translate", {"q": ["a"] * 501, **DE_EN}, 400, "500"),
+        ("/translate", {"q": ["a" * 10_001] * 2, **DE_EN}, 400, "20,000"),
+        ("/translate", "[]", 400, "JSON object"),
+        ("/translate", "[" * 100_000, 400, "neither JSON nor a form"),
+        ("/translate", b"\xff", 400, "neither JSON nor a form"),
+        ("/translate", None, 405, "Method Not Allowed"),
+        ("/page/..%2Fapp.py", None, 404, "Not Found"),
+        ("/v1/translate", "sentences=a", 400, "JSON object"),
+        ("/v1/translate", {"sentences": [DOG], "m": 21}, 400, "m: "),
+        ("/v1/translate", {"sentences": [DOG], "varieties": [float("nan")]}, 400, "varieties"),
+        ("/v1/translate", {"sentences": [DOG], "glossary": "terms.csv"}, 400, "glossary"),
+        ("/v1/translate", {"sentences": [DOG], "glossary": [{"source": " "}]}, 400, "empty term"),
+        ("/v1/translate", {"sentences": [DOG], "judge": "x"}, 400, "judge"),
+        ("/v1/translate", {"sentences": [DOG], "protect_pattern": "x"}, 400, "protect_pattern"),
+        ("/v1/sentences", {"text": "a" * 20_001}, 400, "20,000"),
+        ("/v1/suggest", {"sentence": " "}, 400, "empty"),
+        ("/v1/heads", {"sentence": DOG, "prefix": "狗"}, 400, "the prefix has text"),
+        ("/v1/align", {"sentence": DOG, "translation": "a" * 2001}, 400, "2000"),
+    ],
+    ids=lambda value: ascii(value)[:40],
+)
+def test_a_bad_request_is_refused_by_name(server, path, body, status, cause):
+    server.ask(path, body).refused(status, cause)
+
+
+def test_a_large_body_is_refused_before_it_has_arrived(server):
+    limit = Serving().max_bytes
+    server.ask("/translate", method="POST", Content_Length=str(limit + 1)).refused(413, f"{limit:,}")
+    with socket.create_connection(("127.0.0.1", server.port), timeout=20) as raw:
+        head = f"POST /translate HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n{limit + 1:x}\r\n"
+        raw.sendall(head.encode() + b"a" * (limit + 1))
+        assert raw.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_other_names_and_other_pages_are_refused(server):
+    server.ask("/health", Host="rebound.example").refused(400, "rebound.example", "--allow-host")
+    for origin in ("https://other.example", "null", f"http://127.0.0.1:{server.port + 1}"):
+        refused = server.ask("/translate", urlencode({"q": DOG, **DE_EN}), Origin=origin, **FORM)
+        refused.refused(403, "--allow-origin")
+        assert "access-control-allow-origin" not in refused.headers
+    assert server.ask("/health", Host=f"localhost:{server.port}", Origin=f"http://localhost:{server.port}").json
+    assert "default-src 'self'" in server.ask("/").headers["content-security-policy"]
+
+
+def test_each_variety_is_that_of_the_python_call(server, demo):
+    sentences, varieties = [SOFA, "Ein <b>Hund</b> sieht {name}. Er rennt.", " "], [0.3, 0, 1]
+    results = server.ask("/v1/translate", {"sentences": sentences, "varieties": varieties, "m": 3}).json["results"]
+    for sentence, result in zip(sentences, results, strict=True):
+        for variety, choice in zip(varieties, result["choices"], strict=True):
+            wanted = demo.translate(sentence, variety=variety, m=3, protect=True, split_sentences=True)
+            assert choice["variety"] == variety and texts(choice["translations"]) == texts(wanted)
+            assert [each["doubts"] for each in choice["translations"]] == [
+                list(map(asdict, each.doubts)) for each in wanted
+            ]
+    assert results[0]["choices"][1]["translations"] != results[0]["choices"][2]["translations"]
+    first, *others = results[0]["choices"][0]["translations"]
+    assert not first["differing"]
+    for each in others:
+        marked = {each["text"][slice(*span)] for span in each["differing"]}
+        assert marked >= {word.strip(".") for word in each["text"].split() if word not in first["text"]}
+    assert any(each["differing"] for each in others)
+
+
+def test_a_text_is_its_sentences_and_what_lies_between(server):
+    assert server.ask("/v1/sentences", {"text": f" {DOG} {SOFA}\n\n42\n<p>{DOG}</p>\n"}).json == {
+        "sentences": [
+            {"before": " ", "text": DOG},
+            {"before": None, "text": SOFA},
+            {"before": "\n\n42\n<p>", "text": DOG},
+        ],
+        "after": "</p>\n",
+    }
+
+
+def test_suggestions_and_heads_are_those_of_the_python_calls(server, demo):
+    asked = {"sentence": SOFA, "prefix": "A man sleeps "}
+    assert texts(server.ask("/v1/suggest", asked | {"m": 3}).json["suggestions"]) == texts(demo.suggest(**asked, m=3))
+    found = server.ask("/v1/heads", asked).json
+    assert [(each["source_word"], each["translation"]) for each in found["heads"]] == [
+        (each.source_word, each.translation) for each in demo.steer(**asked)
+    ]
+    for each in found["heads"]:
+        assert len(each["weights"]) == len(found["words"]) and sum(each["weights"]) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_suggestion_that_loses_a_placeholder_is_doubted(server):
+    for each in server.ask("/v1/suggest", {"sentence": "Ein Hund sieht {name}."}).json["suggestions"]:
+        assert "{name}" not in each["text"] and [doubt["kind"] for doubt in each["doubts"]] == ["missing"]
+
+
+def test_words_are_linked_by_their_places_in_the_texts_as_sent(server):
+    source, target = "😀  Ein Hund rennt über die Wiese.", "A  dog runs across the meadow."
+    links = server.ask("/v1/align", {"sentence": source, "translation": target}).json["links"]
+    found = {target[each["start"] : each["end"]]: [source[slice(*span)] for span in each["source"]] for each in links}
+    assert (found["dog"], found["runs"], found["across"]) == (["Hund"], ["rennt"], ["über"])
+
+
+def test_every_route_is_described(server):
+    described = server.ask("/v1/openapi.json").json["paths"]
+    own = "model sentences translate suggest align heads".split()
+    assert set(described) == {"/translate", "/languages", "/health", *(f"/v1/{each}" for each in own)}
+    assert set(described["/v1/translate"]["post"]["responses"]) == {"200", "4XX"}
+
+
+def test_a_short_request_passes_a_long_one(server):
+    long = server.send("/v1/translate", {"sentences": MANY, "m": 20})
+    time.sleep(0.3)
+    assert server.ask("/translate", {"q": DOG, **DE_EN}).json
+    long.sock.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        long.sock.recv(1)
+    long.close()
+
+
+def test_users_text_is_never_logged(server):
+    assert server.ask("/translate?source=de", {"q": "狗 猫 馬 geheim", "target": "en"}).json
+    assert server.logged() == ""
+
+
+def test_under_load_and_on_the_way_out():
+    sentences = EXAMPLE_SENTENCES.read_text("utf-8").splitlines() + [DOG, SOFA, "Ein Hund.", *MANY[:4], "Hund " * 900]
+    with serving("--precision", "auto", "--no-split-sentences", "--max-queue", len(sentences)) as server:
+
+        def ask(sentence):
+            return server.ask("/v1/translate", {"sentences": [sentence]})
+
+        with ThreadPoolExecutor(len(sentences)) as pool:
+            *together, bad = pool.map(ask, sentences)
+        bad.refused(400, "a sentence is longer than the model's limit")
+        assert [each.json for each in together] == [ask(each).json for each in sentences[:-1]]
+
+        def until(status):
+            deadline = time.monotonic() + 30
+            while (found := ask(DOG)).status != status and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return found
+
+        waiting = [server.send("/v1/translate", {"sentences": MANY}) for _ in sentences]
+        time.sleep(0.5)
+        until(429).refused(429, "busy")
+        assert server.ask("/health").json
+        for each in waiting:  # minutes of work, for clients that leave
+            each.close()
+        assert until(200).json
+
+        running = server.send("/v1/translate", {"sentences": MANY[:20]})
+        time.sleep(0.3)
+        server.process.terminate()
+        assert len(answer(running).json["results"]) == 20
+        assert server.process.wait(30) == 0 and server.logged() == ""

@@ -1,0 +1,87 @@
+"""Each flag of `headdiv serve` has its effect, or is refused by name."""
+
+import socket
+from urllib.error import HTTPError
+
+import pytest
+from libretranslatepy import LibreTranslateAPI
+from servers import serving
+from support import DEMO, headdiv, write
+
+DOG = "Ein Hund rennt über die Wiese."
+KEY = {"Authorization": "Bearer schlüssel".encode()}
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    terms = write(tmp_path_factory.mktemp("terms") / "terms.csv", ["Hund,puppy", "Wiese,lawn"])
+    flags = "--allow-origin https://site.example/ --allow-host mt.example --max-characters 40 --ban running -m 3"
+    flags += " --method heads --no-protect"
+    with serving(*flags.split(), "--glossary", terms, "--judge", DEMO, env={"HEADDIV_API_KEY": "schlüssel"}) as server:
+        yield server
+
+
+def test_the_key(guarded):
+    for key in (None, "wrong"):
+        with pytest.raises(HTTPError, match="403"):
+            LibreTranslateAPI(guarded.url, key).translate(DOG, "de", "en")
+    assert "puppy" in LibreTranslateAPI(guarded.url, "schlüssel").translate(DOG, "de", "en")
+    for path, body in (("/v1/model", None), ("/v1/translate", {"sentences": [DOG]}), ("/v1/heads", {"sentence": DOG})):
+        guarded.ask(path, body).refused(403, "needs an API key")
+        guarded.ask(path, body, Authorization="Bearer wrong").refused(403, "wrong")
+        assert guarded.ask(path, body, **KEY).json
+    assert guarded.ask("/").status == guarded.ask("/health").status == 200
+
+
+def test_allowed_names_origins_and_sizes(guarded):
+    origin = {"Origin": "https://site.example"}
+    asked = guarded.ask("/translate", method="OPTIONS", Access_Control_Request_Method="POST", **origin)
+    for each in (asked, guarded.ask("/health", Host="mt.example:80", **origin)):
+        assert each.status == 200 and each.headers["access-control-allow-origin"] == origin["Origin"]
+    guarded.ask("/health", Origin="https://other.example").refused(403)
+    guarded.ask("/v1/sentences", {"text": "a" * 41}, **KEY).refused(400, "takes 40")
+
+
+def test_translates_flags_are_the_defaults(guarded, demo):
+    def found(sentence=DOG, **more):
+        (result,) = guarded.ask("/v1/translate", {"sentences": [sentence], **more}, **KEY).json["results"]
+        return result["choices"][0]["translations"]
+
+    flags = {"m": 3, "glossary": {"Hund": "puppy", "Wiese": "lawn"}, "ban": ["running"]}
+    judged, unjudged = (demo.translate(DOG, **flags, doubts=True, judge=each) for each in (DEMO, None))
+    assert [each["text"] for each in found()] == list(dict.fromkeys(each.text for each in judged))
+    assert found()[0]["confidence"] == pytest.approx(judged[0].confidence, abs=1e-3)
+    assert judged[0].confidence != pytest.approx(unjudged[0].confidence, abs=1e-3)
+    assert guarded.ask("/v1/model", **KEY).json["variety"] is None
+    assert [each["text"] for each in found(varieties=[1])] == [
+        each.text for each in demo.translate(DOG, **flags, variety=1, judge=DEMO)
+    ]
+    for each in found(glossary=[{"source": "Hund", "target": "terrier"}]):
+        assert "terrier" in each["text"] and "lawn" in each["text"] and "puppy" not in each["text"]
+    assert "{name}" not in found("Ein Mann sieht {name}.")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--host 0.0.0.0", "--no-api-key"),
+        ("--api-key a --no-api-key", "--no-api-key"),
+        ("--api-key=", "--api-key"),
+        ("--allow-origin site.example", "--allow-origin"),
+        ("--allow-host http://mt.example", "--allow-host"),
+        ("--port 65536", "--port"),
+        ("-m 21", "-m"),
+        ("-k 99", "-k"),
+        ("--variety 0.3 -k 4", "--variety"),
+        ("--no-protect --protect-pattern x", "--no-protect"),
+        ("--pre-encoded", "--pre-encoded"),
+        ("--glossary nowhere.csv", "nowhere.csv"),
+    ],
+)
+def test_refusals(flags, cause):
+    headdiv("serve", "--port", 0, *flags.split()).refused(cause)
+
+
+def test_a_port_in_use():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        headdiv("serve", "--port", taken.getsockname()[1]).refused("--port", "in use")
