@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Check that a wheel and a git install of HEAD each run the demo from outside the checkout.
+# Check that a wheel and a git install of HEAD each run the demo and serve the page from outside the checkout.
 # They borrow the dependencies of the current Python, which saves compiling fairseq twice.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -18,5 +18,6 @@ for target in "$scratch"/headdiv_fairseq-*.whl "git+file://$root"; do
   env/bin/python -c 'import headdiv_fairseq, sys; assert headdiv_fairseq.__file__.startswith(sys.prefix)'
   lines=$(env/bin/headdiv translate "$root/examples/sentences.de" | grep -c .)
   [[ $lines == $((5 * $(wc -l < "$root/examples/sentences.de"))) ]]
+  env/bin/python "$root/tests/serving/installed.py"
   echo "ok: $target"
 done

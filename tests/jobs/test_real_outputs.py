@@ -54,6 +54,12 @@ def test_the_vocabulary_settles_a_letter_that_the_model_is_unsure_of(t5):
     assert {"Änderungsanträge", "Ökologie"} <= words and not any(each.startswith(("Önder", "Äkol")) for each in words)
 
 
+@pytest.mark.parametrize("prefix", ["", "Öffnen Sie"])
+def test_steer_writes_such_letters_and_takes_them(t5, prefix):
+    found = t5.steer("Open the settings.", prefix=prefix, **GERMAN)
+    assert "Öffnen Sie die Einstellungen." in [each.translation for each in found]
+
+
 @pytest.mark.parametrize("prefix", ["Öffnen Sie ", "Öff"])
 def test_suggest_takes_such_a_prefix(t5, prefix):
     found = t5.suggest("Open the settings.", prefix, **GERMAN)

@@ -13,8 +13,14 @@ from support import ROOT, headdiv
 
 import headdiv_fairseq
 from headdiv_fairseq._cli.main import build_parser
+from headdiv_fairseq._jobs.service.desk import Desk
 from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._options.running import TextOptions
+from headdiv_fairseq._options.serving import Serving
+from headdiv_fairseq._options.wording import Wording
 from headdiv_fairseq._plugin.flags import HeadSamplingConfig
+from headdiv_fairseq._serving.app import create_app
+from headdiv_fairseq._serving.libretranslate import Question
 
 
 def public_surface():
@@ -48,7 +54,16 @@ def public_surface():
         for name in ("transformer_headdiv", "transformer_headdiv_small", "lstm_attention")
         if name in ARCH_MODEL_REGISTRY
     ]
-    return sorted({name for name in names if name != "_name"})
+    return sorted({name for name in (*names, *http_surface()) if name != "_name"})
+
+
+def http_surface():
+    desk = Desk(headdiv_fairseq.Translator(device="cpu")._weights, {}, TextOptions(), Wording())
+    described = create_app(desk, None, Serving()).openapi()
+    yield from (f"{method.upper()} {path}" for path, methods in described["paths"].items() for method in methods)
+    yield from (f"POST /translate {field}" for field in Question.model_fields)
+    for name, schema in described["components"]["schemas"].items():
+        yield from (f"/v1 {name}.{field}" for field in schema["properties"])
 
 
 @pytest.fixture(params=sorted(ROOT.glob("tests/released/*")), ids=lambda path: path.name)

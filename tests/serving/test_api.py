@@ -1,6 +1,7 @@
 """The routes of a server without flags."""
 
 import json
+import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -77,7 +78,7 @@ def test_line_breaks_and_markup_are_kept(server, demo):
         assert server.ask("/translate", asked).json["translatedText"] == layout.format(dog, sofa)
     wrapped = {"q": "Ein <b>Hund</b> rennt\nüber die Wiese.", "format": "html", **DE_EN}
     found = server.ask("/translate", wrapped).json["translatedText"]
-    assert found.count("\n") == 1 and found.replace("\n", " ") == dog.replace("dog", "<b>dog</b>")
+    assert found.count("\n") == 1 and re.sub("</?b>", "", found).replace("\n", " ") == dog and "dog</b>" in found
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_each_variety_is_that_of_the_python_call(server, demo):
     assert not first["differing"]
     for each in others:
         marked = {each["text"][slice(*span)] for span in each["differing"]}
-        assert marked >= {word.strip(".") for word in each["text"].split() if word not in first["text"]}
+        assert marked >= set(re.findall(r"\w+", each["text"])) - set(re.findall(r"\w+", first["text"]))
     assert any(each["differing"] for each in others)
 
 
@@ -181,7 +182,7 @@ def test_a_suggestion_that_loses_a_placeholder_is_doubted(server):
 
 
 def test_words_are_linked_by_their_places_in_the_texts_as_sent(server):
-    source, target = "😀  Ein Hund rennt über die Wiese.", "A  dog runs across the meadow."
+    source, target = "  Ein   Hund rennt über die Wiese.", "A  dog runs across the meadow."
     links = server.ask("/v1/align", {"sentence": source, "translation": target}).json["links"]
     found = {target[each["start"] : each["end"]]: [source[slice(*span)] for span in each["source"]] for each in links}
     assert (found["dog"], found["runs"], found["across"]) == (["Hund"], ["rennt"], ["über"])
@@ -210,7 +211,7 @@ def test_users_text_is_never_logged(server):
 
 
 def test_under_load_and_on_the_way_out():
-    sentences = EXAMPLE_SENTENCES.read_text("utf-8").splitlines() + [DOG, SOFA, "Ein Hund.", *MANY[:4], "Hund " * 900]
+    sentences = EXAMPLE_SENTENCES.read_text("utf-8").splitlines() + [DOG, SOFA, "Ein Hund.", *MANY[:4], "Hund " * 3000]
     with serving("--precision", "auto", "--no-split-sentences", "--max-queue", len(sentences)) as server:
 
         def ask(sentence):

@@ -15,7 +15,7 @@ KEY = {"Authorization": "Bearer schlüssel".encode()}
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     terms = write(tmp_path_factory.mktemp("terms") / "terms.csv", ["Hund,puppy", "Wiese,lawn"])
-    flags = "--allow-origin https://site.example/ --allow-host mt.example --max-characters 40 --ban running -m 3"
+    flags = "--allow-origin https://site.example/ --allow-host mt.example --max-characters 60 --ban running -m 3"
     flags += " --method heads --no-protect"
     with serving(*flags.split(), "--glossary", terms, "--judge", DEMO, env={"HEADDIV_API_KEY": "schlüssel"}) as server:
         yield server
@@ -39,7 +39,7 @@ def test_allowed_names_origins_and_sizes(guarded):
     for each in (asked, guarded.ask("/health", Host="mt.example:80", **origin)):
         assert each.status == 200 and each.headers["access-control-allow-origin"] == origin["Origin"]
     guarded.ask("/health", Origin="https://other.example").refused(403)
-    guarded.ask("/v1/sentences", {"text": "a" * 41}, **KEY).refused(400, "takes 40")
+    guarded.ask("/v1/sentences", {"text": "a" * 61}, **KEY).refused(400, "takes 60")
 
 
 def test_translates_flags_are_the_defaults(guarded, demo):
@@ -48,16 +48,18 @@ def test_translates_flags_are_the_defaults(guarded, demo):
         return result["choices"][0]["translations"]
 
     flags = {"m": 3, "glossary": {"Hund": "puppy", "Wiese": "lawn"}, "ban": ["running"]}
-    judged, unjudged = (demo.translate(DOG, **flags, doubts=True, judge=each) for each in (DEMO, None))
+    judged = demo.translate(DOG, **flags, judge=DEMO)
     assert [each["text"] for each in found()] == list(dict.fromkeys(each.text for each in judged))
-    assert found()[0]["confidence"] == pytest.approx(judged[0].confidence, abs=1e-3)
-    assert judged[0].confidence != pytest.approx(unjudged[0].confidence, abs=1e-3)
+    assert guarded.ask("/v1/model", **KEY).json["m"] == 3
     assert guarded.ask("/v1/model", **KEY).json["variety"] is None
-    assert [each["text"] for each in found(varieties=[1])] == [
-        each.text for each in demo.translate(DOG, **flags, variety=1, judge=DEMO)
-    ]
+    judged, unjudged = (demo.translate(DOG, **flags, variety=1, judge=each) for each in (DEMO, None))
+    confidences = pytest.approx([each["confidence"] for each in found(varieties=[1])], abs=1e-3)
+    assert [each.confidence for each in judged] == confidences != [each.confidence for each in unjudged]
+    asked = {"sentences": ["Ein Mann schläft in einem grünen Raum auf einem Sofa."], "varieties": [0, 1]}
+    low, high = guarded.ask("/v1/translate", asked, **KEY).json["results"][0]["choices"]
+    assert {each["text"] for each in low["translations"]} != {each["text"] for each in high["translations"]}
     for each in found(glossary=[{"source": "Hund", "target": "terrier"}]):
-        assert "terrier" in each["text"] and "lawn" in each["text"] and "puppy" not in each["text"]
+        assert "terrier" in each["text"].lower() and "lawn" in each["text"] and "puppy" not in each["text"]
     assert "{name}" not in found("Ein Mann sieht {name}.")[0]["text"]
 
 

@@ -1,5 +1,6 @@
 """The directions that a model has, under the codes and names that clients know."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,6 +12,7 @@ from ..._options.running import ModelSettings
 
 AUTO = "auto"
 
+_UNNAMED = {"src": "The source language", "tgt": "The target language"}
 _KEPT_MODELS = 16  # each shares the weights, and has its own tokenizer settings
 
 Direction = tuple[str, str]  # in the model's own codes
@@ -34,8 +36,10 @@ class Directions:
         if offered and not target:
             source = choose_language(source, offered, "--source-lang")
             target = min(offered[source], key=lambda each: each == source)
-        self.default = weights.in_direction(ModelSettings(source_lang=source, target_lang=target)).languages
-        source, target = self.default
+        model = weights.in_direction(ModelSettings(source_lang=source, target_lang=target))
+        if model.direction_is_guessed:
+            logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
+        self.default = source, target = model.languages
         self._offered = offered | {source: list(dict.fromkeys([*offered.get(source, ()), target]))}
         self.default_is_named = bool(given.source_lang or len(self._offered) == 1) and bool(
             given.target_lang or len(self._offered[source]) == 1
@@ -54,7 +58,7 @@ class Directions:
     @cached_property
     def codes(self) -> dict[str, str]:
         own = dict.fromkeys(code for source, targets in self._offered.items() for code in (source, *targets))
-        return {code: short_code(code, own) for code in own}
+        return {code: code if code in _UNNAMED else short_code(code, own) for code in own}
 
     @cached_property
     def languages(self) -> list[Language]:
@@ -71,6 +75,8 @@ class Directions:
 def _described(code: str) -> tuple[str, str]:
     from babel import Locale, UnknownLocaleError
 
+    if code in _UNNAMED:
+        return _UNNAMED[code], "auto"
     with suppress(ValueError, UnknownLocaleError):
         locale = Locale.parse(code.replace("-", "_"))
         return locale.get_display_name("en") or code, locale.text_direction

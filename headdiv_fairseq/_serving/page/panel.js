@@ -32,7 +32,7 @@ export function open(sentence, translation, word, done) {
     close();
     done(choice);
   };
-  const title = element("b", { id: "panel-title" }, "At ", element("bdi", {}, `“${word.textContent}”`));
+  const title = element("b", { id: "panel-title" }, "At “", element("bdi", {}, word.textContent), "”");
   const top = element("div", { class: "top" }, title, from, button({}, () => leave(), "Close"));
   panel.replaceChildren(top, body);
   word.classList.add("picked");
@@ -40,9 +40,10 @@ export function open(sentence, translation, word, done) {
   place(panel, word);
 
   const heads = element("div", {});
-  const showHeads = () => {
+  const showHeads = async () => {
     panel.focus();
-    fill(heads, call("heads", asked, signal), (answer) => headRows(answer, prefix));
+    await fill(heads, call("heads", asked, signal), (answer) => headRows(answer, prefix));
+    if (!signal.aborted) panel.scrollTop = heads.offsetTop;
   };
   if (doc.model.heads) {
     heads.append(button({ class: "more" }, showHeads, `Show the model's ${doc.model.heads} attention heads here`));
