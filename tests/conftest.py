@@ -23,3 +23,11 @@ def lstm(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo():
     return headdiv_fairseq.Translator(device="cpu")
+
+
+@pytest.fixture(params=["fastest", "plain"])
+def kernels(request, monkeypatch):
+    """The second is what runs on a Mac, on ARM and on a GPU. It holds for models that are loaded in the test."""
+    if request.param == "plain":
+        monkeypatch.setattr("headdiv_fairseq._decoding.kernels.fused.LIBRARY", None)
+        monkeypatch.setattr("headdiv_fairseq._decoding.kernels.linear._has", lambda *names: False)

@@ -17,6 +17,7 @@ from .batches import BUDGET_BEAM, Batch, Work, plan_batches, plan_work
 from .beams import Beams
 from .draws import Runs
 from .ensemble import Ensemble
+from .kernels import say_if_slow
 from .network import Network
 from .requests import Found, Recording, Request, Run, SearchPath
 from .rules import Rules
@@ -39,6 +40,7 @@ _MOST_GPU_TOKENS = 200_000
 class Engine:
     def __init__(self, networks: list[Network], resources: Resources) -> None:
         self.networks, self.resources, self.device = networks, resources, networks[0].device
+        say_if_slow(self.device)
         self.max_tokens = resources.max_tokens or default_max_tokens(
             self.device, sum(each.bytes_a_node for each in networks)
         )
@@ -72,10 +74,17 @@ class Engine:
         by_index = {index: each for batch, scores in done for index, each in zip(batch.sentences, scores, strict=True)}
         return [by_index[index] for index in lengths]
 
-    def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
+    def record(
+        self, sources: list[list[int]], targets: list[list[int]], rules: Rules, whole: bool = True
+    ) -> list[Recording]:
         by_layer: list[Tensor] = []
         with self.ensemble(sources, rules, 1) as model:
-            replayed = replay.attention_and_scores(model, targets)
+            replayed = replay.attention_and_scores(model, targets, whole)
+            if not whole:
+                return [
+                    Recording(each[..., : len(source)], None, none, None)
+                    for source, (each, none) in zip(sources, replayed, strict=True)
+                ]
             encoded = self.networks[0].encoder(*self._padded(sources), by_layer).cpu()
         own = torch.stack(by_layer, 1).mean(2).cpu()  # [B, layers, S, S]
         return [

@@ -14,12 +14,13 @@ from .ensemble import Ensemble
 from .prefixes import Prefixes
 
 
-def attention_and_scores(model: Ensemble, targets: list[list[int]]) -> list[tuple[Tensor, Tensor]]:
-    """For each sentence's one target: [layers, H, T, S] with the batch's padding, and [T, V]."""
+def attention_and_scores(model: Ensemble, targets: list[list[int]], scored: bool) -> list[tuple[Tensor, Tensor]]:
+    """For each sentence's one target: [layers, H, T, S] with the batch's padding, and [T, V], or else [T, 0]."""
     steps: list[list[tuple[Tensor, Tensor]]] = [[] for _ in targets]
     for prefixes, live, prefix, _ in _walk(model, [[each] for each in targets]):
         by_layer: list[Tensor] = []
-        log_probs = model.plain(model.attend(prefixes, by_layer), prefix).to("cpu", copy=True)
+        attended = model.attend(prefixes, by_layer)
+        log_probs = model.plain(attended, prefix).to("cpu", copy=True) if scored else torch.empty(len(prefix), 0)
         weights = torch.stack(by_layer, 1)[prefix].cpu()  # [n, layers, H, S]
         for index, own, scores in zip(live.tolist(), weights, log_probs, strict=True):
             steps[index].append((own, scores))

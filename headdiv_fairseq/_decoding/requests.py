@@ -69,5 +69,10 @@ class SearchPath(Protocol):
     def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
         """The log-probability of each token, for each source's targets. They have their end marks."""
 
-    def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
-        """For one batch of pairs. An ensemble gives its first member's attention."""
+    def record(
+        self, sources: list[list[int]], targets: list[list[int]], rules: Rules, whole: bool = True
+    ) -> list[Recording]:
+        """For one batch of pairs. An ensemble gives its first member's attention.
+
+        Unless it is to be `whole`, a path may leave all but `weights` empty.
+        """

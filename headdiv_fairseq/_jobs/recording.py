@@ -26,15 +26,20 @@ def require_one_checkpoint(model: Model) -> None:
     require(is_one, "an ensemble has no one set of heads to look at: name one checkpoint with --model")
 
 
-def record(model: Model, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> Iterator[tuple[int, Recording]]:
-    """Each pair's index and recording, in no particular order. Both sides have their end marks."""
+def record(
+    model: Model, sources: Sequence[list[int]], targets: Sequence[list[int]], whole: bool = False
+) -> Iterator[tuple[int, Recording]]:
+    """Each pair's index and recording, in no particular order. Both sides have their end marks.
+
+    whole: with the scores and the encoder's states, beside the decoder's attention.
+    """
     limit, path, rules = model.marks.max_len, path_for(model), Rules(model.marks, SearchOptions())
     require(max(map(len, targets), default=0) <= limit, f"a target is longer than the model's limit of {limit} tokens")
     for batch in plan_batches(
         dict(enumerate(map(len, sources))), 1, BUDGET_BEAM, _BATCH_TOKENS, None, one_length=False
     ):
         pairs = ([side[index] for index in batch.sentences] for side in (sources, targets))
-        yield from zip(batch.sentences, path.record(next(pairs), next(pairs), rules), strict=True)
+        yield from zip(batch.sentences, path.record(next(pairs), next(pairs), rules, whole), strict=True)
 
 
 def copied_heads(hypothesis: Hypothesis, source: list[int], recording: Recording, seed: int) -> Tensor:

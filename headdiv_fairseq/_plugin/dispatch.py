@@ -49,8 +49,10 @@ class Dispatch:
     def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
         return self._path.score(sources, targets, rules)
 
-    def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
-        return self._path.record(sources, targets, rules)
+    def record(
+        self, sources: list[list[int]], targets: list[list[int]], rules: Rules, whole: bool = True
+    ) -> list[Recording]:
+        return self._path.record(sources, targets, rules, whole)
 
     @cached_property
     def _path(self) -> SearchPath:

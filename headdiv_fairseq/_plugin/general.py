@@ -75,7 +75,9 @@ class GeneralPath:
             forced.token_scores(self.models, *pair, rules.marks.start) for pair in zip(sources, targets, strict=True)
         ]
 
-    def record(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[Recording]:
+    def record(
+        self, sources: list[list[int]], targets: list[list[int]], rules: Rules, whole: bool = True
+    ) -> list[Recording]:
         return forced.record(self.models[0], sources, targets, rules.marks.start)
 
     @torch.no_grad()

@@ -31,6 +31,12 @@ def test_every_usable_product(build, precision, rows, inputs, outputs):
             assert (found - exact).norm() <= (1e-5 if precision == "fp32" else 0.03) * exact.norm(), kind
 
 
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_torchs_product_writes_where_it_is_told(precision):
+    product, x, out = linear.Linear(randn(5, 8).to(linear.DTYPES[precision]), randn(5), False), randn(3, 8), randn(3, 5)
+    assert product(x, out=out) is out and torch.equal(out, product(x))
+
+
 def test_a_missing_private_operator_falls_back(monkeypatch):
     monkeypatch.setattr(linear, "_has", lambda *names: False)
     monkeypatch.setattr(fused, "LIBRARY", None)

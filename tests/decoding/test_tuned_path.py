@@ -11,6 +11,8 @@ from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._decoding.batches import plan_batches
 from headdiv_fairseq._decoding.candidates import top_k
 from headdiv_fairseq._decoding.engine import Engine, default_max_tokens
+from headdiv_fairseq._decoding.ensemble import Ensemble
+from headdiv_fairseq._decoding.kernels import fused, say_if_slow
 from headdiv_fairseq._decoding.kernels.linear import prepare
 from headdiv_fairseq._decoding.step import DecoderState
 from headdiv_fairseq._io.lines import read_lines
@@ -40,7 +42,7 @@ def assert_paths_agree(folder, texts, caplog, **options):
 
 
 @pytest.mark.parametrize("seed", range(18))
-def test_paths_agree_on_random_models(tmp_path, caplog, seed):
+def test_paths_agree_on_random_models(kernels, tmp_path, caplog, seed):
     rng = random.Random(seed)
     heads = (4, 8, 16)[seed // 6]
     features = " ".join(each for each in FEATURES if rng.random() < 0.5)
@@ -69,10 +71,15 @@ def test_paths_agree_on_random_models(tmp_path, caplog, seed):
         {"k": 4, "pick": "diverse", "unkpen": 1.0},
         {"k": 4, "pick": "mbr"},
         {"method": "epsilon=0.03"},
+        {"method": "top-p=0.8"},
+        {"method": "temperature"},
+        {"method": "sibling"},
+        {"method": "diverse-beam"},
+        {"variety": 0.3},
         {"method": "heads=8+beam+epsilon", "pick": "diverse", "guard": 0.1},
     ],
 )
-def test_paths_agree_beyond_the_paper(tiny, caplog, options):
+def test_paths_agree_beyond_the_paper(kernels, tiny, caplog, options):
     assert_paths_agree(f"{tiny}/model.pt:other.pt", sentences(5), caplog, max_len_b=10, **options)
 
 
@@ -80,7 +87,7 @@ def test_paths_agree_beyond_the_paper(tiny, caplog, options):
     "flags",
     ["--no-token-positional-embeddings", "--decoder-embed-dim 48 --decoder-output-dim 16", "--max-target-positions 6"],
 )
-def test_paths_agree_on_unusual_shapes(tmp_path, caplog, flags):
+def test_paths_agree_on_unusual_shapes(kernels, tmp_path, caplog, flags):
     assert_paths_agree(make_model(tmp_path, TINY + flags), sentences(4), caplog, k=4, max_len_b=10)
 
 
@@ -90,6 +97,19 @@ def test_general_path_takes_over_with_one_line(tmp_path, caplog):
         for text in sentences(2):
             assert len(translator.translate(text, max_len_b=5)) == 5
     assert caplog.text.count("the tuned path does not cover adaptive softmax") == 1
+
+
+def test_slow_kernels_are_named_once(kernels, tiny, caplog):
+    say_if_slow.cache_clear()
+    with caplog.at_level(logging.INFO, "headdiv_fairseq"):
+        for _ in range(2):
+            Translator(tiny, device="cpu").translate("w1", max_len_b=3)
+    assert caplog.text.count("using torch's kernels") == (fused.LIBRARY is None)
+
+
+def test_protecting_marks_needs_no_scores_beyond_the_search(demo, monkeypatch):
+    monkeypatch.setattr(Ensemble, "plain", None)
+    assert "dog</b>" in demo.translate("Ein <b>Hund</b> rennt.", k=0, m=1, protect=True)[0].text
 
 
 def test_identical_runs_share_all_their_work(tiny, monkeypatch):
@@ -104,7 +124,7 @@ def test_identical_runs_share_all_their_work(tiny, monkeypatch):
 
 
 @pytest.mark.parametrize(("size", "k"), [(7, 7), (40, 5), (5999, 1), (6000, 5), (32_771, 50)])
-def test_top_k_is_exact(size, k):
+def test_top_k_is_exact(kernels, size, k):
     values = torch.randn(9, size, generator=torch.Generator().manual_seed(size))
     values[0, -k:] += 10  # the columns that do not fill a last row of groups
     scores, columns = top_k(values, k)

@@ -104,6 +104,16 @@ def test_a_copied_head_agrees_with_a_hooked_model(pair):
     assert [each.score for each in copied] != pytest.approx([each.score for each in plain], abs=1e-3)
 
 
+@pytest.mark.parametrize("kernels", ["plain"], indirect=True)
+@pytest.mark.parametrize("family", ["marian", "nllb", "t5", "flan-t5"])
+def test_torchs_kernels_agree_too(kernels, family, tmp_path):
+    direction, prompt, forced = FAMILIES[family]
+    folder = make_hub_model(tmp_path, family)
+    Pair(Translator(folder, device="cpu", **direction), folder, prompt, forced, longest=9).assert_agree(
+        TEXTS, 3, head=1
+    )
+
+
 def test_text_is_the_tokenizers(pair):
     for hypothesis, (output,) in zip(
         pair.ours(TEXTS, k=0, unkpen=float("inf")),

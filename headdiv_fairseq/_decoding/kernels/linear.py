@@ -30,15 +30,18 @@ class Linear:
 
     def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
         """[n, inputs] to [n, outputs], plus `add`. The result may use the memory of `out`."""
-        result = self.product(rows)
+        result = self.product(rows, out)
         if self.bias is not None:
             result += self.bias
         if self.relu:
             result.relu_()
         return result if add is None else result.add_(add)
 
-    def product(self, rows: Tensor) -> Tensor:
-        return F.linear(rows.to(self.weight.dtype), self.weight).float()
+    def product(self, rows: Tensor, out: Tensor | None) -> Tensor:
+        if self.weight.dtype == rows.dtype:
+            return torch.mm(rows, self.weight.T, out=out)
+        result = F.linear(rows.to(self.weight.dtype), self.weight)
+        return result.float() if out is None else out.copy_(result)
 
 
 class Panels(Linear):
@@ -78,7 +81,7 @@ class OneDnn(Linear):
     def pack(self, weight: Tensor) -> None:
         self.dtype, self.weight = weight.dtype, torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
 
-    def product(self, rows: Tensor) -> Tensor:
+    def product(self, rows: Tensor, out: Tensor | None) -> Tensor:
         padded = F.pad(rows.to(self.dtype), (0, 0, 0, -len(rows) % _ROW_STEP))
         product: Tensor = torch.ops.mkldnn._linear_pointwise(padded, self.weight, None, "none", [], "")
         return product[: len(rows)].float()
@@ -90,7 +93,7 @@ class OneDnnInt8(Linear):
         self.weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [256, self.inputs])
         self.zero_points = torch.zeros(self.outputs, dtype=torch.long)
 
-    def product(self, rows: Tensor) -> Tensor:
+    def product(self, rows: Tensor, out: Tensor | None) -> Tensor:
         row_scale = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12).div_(127)  # [n, 1]
         shifted = torch.empty(len(rows) + -len(rows) % _ROW_STEP, self.inputs, dtype=torch.uint8)
         shifted[: len(rows)] = (rows / row_scale).add_(128.5).to(torch.int32)  # float to byte directly is slow

@@ -41,7 +41,7 @@ def analyze_heads(beam_search: Pipeline, sources: list[list[str]]) -> dict[str, 
     ids = [model.source.ids(pieces) for pieces in sources]
     targets = _best(beam_search.decoder, ids)
     tally, has_collapsed = _Tally(model.source), True
-    for index, recording in record(model, ids, targets):
+    for index, recording in record(model, ids, targets, whole=True):
         pieces = [model.target.vocabulary.symbols[token] for token in targets[index][:-1]]
         numbers = model.target.codec.word_numbers(pieces)
         begins_word = [step == 0 or numbers[step] != numbers[step - 1] for step in range(len(numbers))]
@@ -175,7 +175,7 @@ def _translate_words(beam_search: Pipeline, words: list[Word]) -> dict[Word, lis
     with_word, without = (
         {
             index: each.log_probs[range(len(targets[index])), targets[index]]
-            for index, each in record(model, fed, targets)
+            for index, each in record(model, fed, targets, whole=True)
         }
         for fed in (sources, unknown)
     )

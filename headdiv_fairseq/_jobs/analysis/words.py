@@ -30,8 +30,8 @@ def analyze_words(
         fits = len(source_side[index][1]) <= model.max_source_pieces
         require(fits, f"line {index + 1} is longer than the model's limit of {model.max_source_pieces} subword tokens")
     tally = _Tally(known)
-    ids = ([side[index][0] for index in usable] for side in (source_side, target_side))
-    for place, recording in record(model, *ids):
+    source_ids, target_ids = ([side[index][0] for index in usable] for side in (source_side, target_side))
+    for place, recording in record(model, source_ids, target_ids, whole=True):
         index = usable[place]
         tally.add(index, _without_prompt(recording, model.source), target_side[index][1], source_side[index][1])
     return tally.result()
