@@ -37,6 +37,14 @@ def test_torchs_product_writes_where_it_is_told(precision):
     assert product(x, out=out) is out and torch.equal(out, product(x))
 
 
+@pytest.mark.parametrize("kind", [linear.Panels, linear.Int8Panels, linear.BalancedInt8])
+def test_packing_in_blocks_changes_nothing(build, kind, monkeypatch):
+    weight, bias, x = randn(333, 40), randn(333), randn(3, 40)
+    whole = kind(weight, bias, False)(x)
+    monkeypatch.setattr(linear, "_PACKED_AT_ONCE", 3000)
+    assert torch.equal(kind(weight, bias, False)(x), whole)
+
+
 def test_a_missing_private_operator_falls_back(monkeypatch):
     monkeypatch.setattr(linear, "_has", lambda *names: False)
     monkeypatch.setattr(fused, "LIBRARY", None)

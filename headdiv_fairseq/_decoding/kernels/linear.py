@@ -3,6 +3,8 @@
 The choice follows the CPU's instruction set and not a timing, so that two runs give the same bytes.
 """
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,23 +12,27 @@ from torch import Tensor
 from ..._errors import require
 from . import fused
 
+Change = Callable[[Tensor], Tensor]
+
 DTYPES = {"fp32": torch.float32, "int8": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 _ROW_STEP = 8  # oneDNN compiles and keeps a kernel for each row count
+_PACKED_AT_ONCE = 1 << 20  # weights. A large output layer is a gigabyte, and so would each copy of it be.
+_COLUMNS_AT_ONCE = 16
 _INT8_LEVELS = 63  # without VNNI, a pair of products of 8-bit weights would overflow its 16-bit sum
 
 
 class Linear:
     """float32 in and out, whatever the precision of the product. This one is torch's own, and runs anywhere."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, relu: bool) -> None:
-        """weight: [outputs, inputs]; bias: [outputs], float32."""
+    def __init__(self, weight: Tensor, bias: Tensor | None, relu: bool, change: Change = Tensor.detach) -> None:
+        """weight: [outputs, inputs]; bias: [outputs], float32. `change` turns any of its rows into the real ones."""
         self.outputs, self.inputs = weight.shape
         self.bias, self.relu = bias, relu
-        self.pack(weight)
+        self.pack(weight, change)
 
-    def pack(self, weight: Tensor) -> None:
-        self.weight = weight
+    def pack(self, weight: Tensor, change: Change) -> None:
+        self.weight = change(weight)
 
     def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
         """[n, inputs] to [n, outputs], plus `add`. The result may use the memory of `out`."""
@@ -47,9 +53,9 @@ class Linear:
 class Panels(Linear):
     """products.c"""
 
-    def pack(self, weight: Tensor) -> None:
+    def pack(self, weight: Tensor, change: Change) -> None:
         self.bias = _in_panels(weight.new_zeros(self.outputs) if self.bias is None else self.bias)
-        self.weight = _in_panels(weight).transpose(1, 2).contiguous()
+        (self.weight,) = _by_blocks(weight, lambda rows: [_in_panels(change(rows)).transpose(1, 2)])
 
     def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
         count, inputs = rows.shape
@@ -66,11 +72,15 @@ class Panels(Linear):
 class Int8Panels(Panels):
     """One scale for each output and each input row, so that a row does not depend on its batch."""
 
-    def pack(self, weight: Tensor) -> None:
+    def pack(self, weight: Tensor, change: Change) -> None:
         self.bias = _in_panels(weight.new_zeros(self.outputs) if self.bias is None else self.bias)
-        levels, scale = _quantized(weight, fused.constant("int8_levels"))
-        self.scale, self.sums = _in_panels(scale), _in_panels(levels.sum(1))
-        self.weight = _in_panels(levels.to(torch.int8)).view(torch.int32).transpose(1, 2).contiguous()
+
+        def packed(rows: Tensor) -> list[Tensor]:
+            levels, scale = _quantized(change(rows), fused.constant("int8_levels"))
+            fours = _in_panels(levels.to(torch.int8)).view(torch.int32).transpose(1, 2)
+            return [fours, _in_panels(scale), _in_panels(levels.sum(1))]
+
+        self.weight, self.scale, self.sums = _by_blocks(weight, packed)
 
     def operands(self, count: int) -> tuple[str, tuple[Tensor, ...]]:
         scratch = self.weight.new_empty(count, self.inputs // 4 + 2)
@@ -78,8 +88,11 @@ class Int8Panels(Panels):
 
 
 class OneDnn(Linear):
-    def pack(self, weight: Tensor) -> None:
-        self.dtype, self.weight = weight.dtype, torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
+    def pack(self, weight: Tensor, change: Change) -> None:
+        self.dtype, self.weight = (
+            weight.dtype,
+            torch.ops.mkldnn._reorder_linear_weight(change(weight).contiguous(), 256),
+        )
 
     def product(self, rows: Tensor, out: Tensor | None) -> Tensor:
         padded = F.pad(rows.to(self.dtype), (0, 0, 0, -len(rows) % _ROW_STEP))
@@ -88,8 +101,8 @@ class OneDnn(Linear):
 
 
 class OneDnnInt8(Linear):
-    def pack(self, weight: Tensor) -> None:
-        levels, self.scale = _quantized(weight, _INT8_LEVELS)
+    def pack(self, weight: Tensor, change: Change) -> None:
+        levels, self.scale = _quantized(change(weight), _INT8_LEVELS)
         self.weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [256, self.inputs])
         self.zero_points = torch.zeros(self.outputs, dtype=torch.long)
 
@@ -109,10 +122,16 @@ class BalancedInt8(Linear):
     A row's logits are right up to a constant, which the softmax does not see.
     """
 
-    def pack(self, weight: Tensor) -> None:
-        weight = weight - weight.mean(0)
-        self.columns = weight.norm(dim=0).clamp_min(1e-12) / len(weight) ** 0.5  # [inputs]
-        self.inner = prepare(weight / self.columns, self.bias, "int8")
+    def pack(self, weight: Tensor, change: Change) -> None:
+        weight = change(weight)
+        mean, norms = weight.mean(0), weight.new_empty(self.inputs)
+        centred = weight.new_empty(len(weight), _COLUMNS_AT_ONCE)  # one buffer: the allocator would keep every new one
+        for columns, own, norm in zip(
+            *(each.split(_COLUMNS_AT_ONCE, -1) for each in (weight, mean, norms)), strict=True
+        ):
+            norm[:] = torch.sub(columns, own, out=centred[:, : len(own)]).norm(dim=0)
+        self.columns = norms.clamp_min(1e-12) / len(weight) ** 0.5  # [inputs]
+        self.inner = prepare(weight, self.bias, "int8", change=lambda rows: (rows - mean) / self.columns)
 
     def __call__(self, rows: Tensor, add: Tensor | None = None, out: Tensor | None = None) -> Tensor:
         return self.inner(rows * self.columns, add, out)
@@ -143,16 +162,30 @@ def cpu_has_bf16() -> bool:
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
-def prepare(weight: Tensor, bias: Tensor | None, precision: str, relu: bool = False) -> Linear:
+def prepare(
+    weight: Tensor, bias: Tensor | None, precision: str, relu: bool = False, change: Change = Tensor.detach
+) -> Linear:
     kernels = usable(precision, weight.device)
     require(kernels, "int8 needs an x86 CPU with AVX2")
     kind = Panels if kernels[0] is Int8Panels and weight.size(1) % 4 else kernels[0]  # it reads inputs in fours
-    return kind(weight.detach().to(DTYPES[precision]), None if bias is None else bias.detach().float(), relu)
+    return kind(weight.detach().to(DTYPES[precision]), None if bias is None else bias.detach().float(), relu, change)
 
 
 def _has(namespace: str, *operators: str) -> bool:
     """These operators are private, so any torch may lack them."""
     return all(hasattr(getattr(torch.ops, namespace), name) for name in operators)
+
+
+def _by_blocks(weight: Tensor, pack: Callable[[Tensor], list[Tensor]]) -> list[Tensor]:
+    """pack: from some rows to tensors of [panels, ...]. Returns those of all the rows."""
+    size, whole = fused.constant("panel_outputs"), list[Tensor]()
+    step = max(1, _PACKED_AT_ONCE // (size * weight.size(1)))  # in panels
+    for number, rows in enumerate(weight.split(step * size)):
+        parts = pack(rows)
+        whole = whole or [each.new_empty(-(-len(weight) // size), *each.shape[1:]) for each in parts]
+        for table, part in zip(whole, parts, strict=True):
+            table[number * step :][: len(part)] = part
+    return whole
 
 
 def _in_panels(table: Tensor) -> Tensor:
