@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .confidence import own_odds, probability
-from .metrics import ngram_f1
 from .ngrams import Matrix
 from .pool import Pool
 
@@ -34,12 +33,6 @@ def length(pool: Pool[Any]) -> Matrix:
     reward = np.interp(usual, _LETTERS, _REWARDS)
     ratios = np.array([len(each.gist) for each in pool.candidates]) / usual
     return np.asarray(np.minimum(reward * ratios, max(reward, 0) * _LONGEST_REWARDED))
-
-
-def shared_words(pool: Pool[Any]) -> Matrix:
-    """Whatever their order. Another order is mostly fine, where an unusual word is often wrong."""
-    matches, sizes = pool.grams.matches
-    return np.asarray((ngram_f1(matches[:1], sizes[:1]) * pool.shares).sum(1))
 
 
 def confidence(pool: Pool[Any]) -> Matrix:

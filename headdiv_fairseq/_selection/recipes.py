@@ -11,12 +11,11 @@ from .doubts import CHECKS, Check, breaks_terms
 from .merit import Term
 from .pool import LIKELIHOOD
 
-_SPREADS = {0.0: 0.0, 0.3: 0.16, 0.6: 0.32, 1.0: 0.66}  # by variety
+_SPREADS = {0.0: 0.0, 0.3: 0.15, 0.6: 0.3, 1.0: 0.62}  # by variety
 _VARIETY_TERMS: dict[Term, float] = {
     merit.consensus: 1.0,
     merit.likelihood: LIKELIHOOD,
     merit.length: 0.2,
-    merit.shared_words: 0.2,
     merit.confidence: 0.05,
 }
 # On validation data, likelihood weights from 0.25 to 2 gave rfb within 0.3.

@@ -6,6 +6,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -235,6 +236,12 @@ def test_under_load_and_on_the_way_out():
         for each in waiting:  # minutes of work, for clients that leave
             each.close()
         assert until(200).json
+        if (stat := Path(f"/proc/{server.process.pid}/stat")).exists():
+            spent, deadline = [None], time.monotonic() + 10
+            while (now := stat.read_text().split()[13]) != spent[-1]:  # its processor time
+                assert time.monotonic() < deadline
+                spent.append(now)
+                time.sleep(0.3)
 
         running = server.send("/v1/translate", {"sentences": MANY[:20]})
         time.sleep(0.3)
