@@ -27,14 +27,8 @@ from headdiv_fairseq._words.subwords import merge_pieces
 
 METHODS = {"--variety 0.3": {"variety": 0.3}, "-k 4": {"k": 4}}
 HEADER = ["Method", "Glossary", "With every term, %", "rfb", "pwb", "Seconds"]
-CAPTION_TERMS = {
-    "Hund": "dog",
-    "Kind": "kid",
-    "Straße": "road",
-    "Fahrrad": "bicycle",
-    "Mütze": "cap",
-    "Bild": "picture",
-}
+# The reference model's text is in lower case.
+CAPTION_TERMS = {"kind": "kid", "straße": "road", "fahrrad": "bicycle", "mütze": "cap", "bild": "picture"}
 
 
 def terms_of(source: str, glossary: dict[str, str]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 _TURN_SECONDS = 1.0  # a turn grows no further than this once each of its callers has a sentence in it
 _MOST_IN_A_TURN = 64
-_GATHERING_SECONDS, _GATHERING_SHARE = 0.05, 0.03  # the longest wait for a turn's callers to come back, and of its time
+_GATHERING_SECONDS, _GATHERING_SHARE = 0.05, 0.1  # the longest wait for a turn's callers to come back, and of its time
 _KEPT_SPEEDS = 64
 
 
