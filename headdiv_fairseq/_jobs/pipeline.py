@@ -1,6 +1,7 @@
 """Lines of text to records of translations: text, tokens, search, text."""
 
 import logging
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -105,15 +106,21 @@ class Pipeline:
         every = [(source, list(chain(*runs))) for source, runs in zip(sources, found, strict=True)]
         if self._letters is not None:
             self._letters.restore([(source.text, source.ids, own) for source, own in every])
-        self._splicer.mend([(source, self._to_mend(source, own)) for source, own in every if source.terms])
+        wanted = [(source, *self._by_obedience(source, own)) for source, own in every if source.terms]
+        # A pool that has enough candidates with every term can pass over the rest.
+        enough = _ENOUGH_OBEYING * self.options.outputs if self.options.is_pooled else math.inf
+        self._splicer.mend([(source, failing) for source, obeying, failing in wanted if len(obeying) < enough])
+        for source, obeying, failing in () if self.options.is_pooled else wanted:
+            self._splicer.replace_unmended(source, failing, list(obeying.values()))
         return found
 
-    def _to_mend(self, source: Steered, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        """A pool that has enough candidates with every term can pass over the rest."""
-        texts = [self.decoder.speller.text(each.tokens, each.letters) for each in hypotheses]
-        obeying = {text for text in set(texts) if not lacking(source.terms, text)}
-        failing = [each for each, text in zip(hypotheses, texts, strict=True) if text not in obeying]
-        return [] if self.options.is_pooled and len(obeying) >= _ENOUGH_OBEYING * self.options.outputs else failing
+    def _by_obedience(self, source: Steered, own: list[Hypothesis]) -> tuple[dict[str, Hypothesis], list[Hypothesis]]:
+        """Those that have every term, by their text, and the others."""
+        texts = [self.decoder.speller.text(each.tokens, each.letters) for each in own]
+        obeying = {
+            text: each for text, each in dict(zip(texts, own, strict=True)).items() if not lacking(source.terms, text)
+        }
+        return obeying, [each for each, text in zip(own, texts, strict=True) if text not in obeying]
 
     def _translations(self, source: Source, pool: Pool[Decoded], options: Decoding | None) -> list[Translation]:
         picks = self.decoder.pick(pool, options)

@@ -16,6 +16,7 @@ _SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?:…]\W*\s)\W*\Z")
 _PLURAL_IN_S = ("en", "es", "fr", "pt")
 _INFLECTED_FROM = 3  # letters of a source term
 _COMPOUNDED_FROM = 5  # letters of a target term; a shorter one is inside many words by chance
+_FIRST_PART_FROM, _LAST_PART_FROM = 3, 4  # but it may still begin or end one: Rotlicht, Auftragsziel
 _TYPED_ALIKE = str.maketrans("’\t", "' ")
 
 
@@ -130,7 +131,7 @@ def as_it_starts(term: str, replaced: str) -> str:
 
 @functools.lru_cache(1000)
 def _pattern(targets: tuple[str, ...], is_kept: bool) -> Any:
-    """Each word of a target may take an ending, and a long one may join a compound."""
+    """Each word of a target may take an ending, and may join a compound."""
     letter, options = _LETTER.pattern, []
     for target in sorted(targets, key=len, reverse=True):
         words = [regex.escape(each) for each in regex.split(r"[\s-]+", target.translate(_TYPED_ALIKE)) if each] or [
@@ -139,7 +140,11 @@ def _pattern(targets: tuple[str, ...], is_kept: bool) -> Any:
         body = (
             regex.escape(target.translate(_TYPED_ALIKE)) if is_kept else rf"(?i:{(letter + r'{0,2}[ -]?').join(words)})"
         )
-        if is_kept or len(target) < _COMPOUNDED_FROM:
-            body = rf"(?<!{letter}(?={letter})){body}(?!(?<={letter}){letter}{{3}})"
-        options.append(body)
+        starts, ends = rf"(?<!{letter}(?={letter}))", rf"(?!(?<={letter}){letter}{{3}})"
+        if is_kept or len(target) < _FIRST_PART_FROM:
+            options.append(starts + body + ends)
+        elif len(target) < _COMPOUNDED_FROM:
+            options += [starts + body, *[body + ends] * (len(target) >= _LAST_PART_FROM)]
+        else:
+            options.append(body)
     return regex.compile("|".join(options))

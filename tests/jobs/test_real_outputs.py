@@ -89,6 +89,18 @@ def test_the_sentence_is_built_around_a_term(t5):
         assert all("Save" in each.text for each in click)
 
 
+def test_a_run_that_leaves_a_terms_word_out_gives_way_and_a_compound_stays_whole(t5):
+    sources = ["A 37-year-old car driver from Aachen was seriously injured in an accident on Thursday evening."]
+    sources.append("Gold prices are high.")
+    plain, steered = (
+        t5.translate(sources, k=8, m=8, glossary=each, **GERMAN)
+        for each in (None, {"accident": "Unfall", "gold": "Gold"})
+    )
+    assert not all("Unfall" in each.text for each in plain[0]) and "Goldpreise" in plain[1][0].text
+    assert all("Unfall" in each.text and "verletzt" in each.text and not each.doubts for each in steered[0])
+    assert steered[1][0].text == plain[1][0].text
+
+
 def test_a_ban_spares_longer_words_and_holds_for_restored_letters(t5):
     car, author, door = t5.translate(
         ["The car is new.", "The author is on the motorway.", "Open the door."],

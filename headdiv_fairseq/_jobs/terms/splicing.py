@@ -4,7 +4,7 @@ The model then chooses the form of the word before it, such as a or an, and a pl
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from ..._decoding.decoder import Decoder
 from ..._decoding.requests import Hypothesis, Recording
@@ -16,7 +16,7 @@ from ..._words.sentences import Span, plain_language
 from ..._words.subwords import UNKNOWN
 from ..letters import Alphabet
 from ..recording import links_of, record
-from .steering import Steered
+from .steering import COST_OF_A_TERM, Steered
 
 _SHORT_WORD = 5  # letters of an article
 _ARTICLE_WEIGHT = 0.3  # of its own log-probability, which favours the gender of the word that was replaced
@@ -49,6 +49,14 @@ class Splicer:
             recordings = record(self.model, [source.ids for source, _ in due], [own[0].tokens for _, own in due])
             options = {at: self._variants(due[at][0], turn, due[at][1][0], each, fixed) for at, each in recordings}
             self._settle([(*due[at], variants) for at, variants in sorted(options.items()) if variants])
+
+    def replace_unmended(self, source: Steered, mended: list[Hypothesis], obeying: list[Hypothesis]) -> None:
+        """A repeat is better than an output that left a term's word out, or that the term has broken."""
+        best = max(obeying, key=lambda each: each.score, default=None)
+        for each in mended:
+            if best and (lacking(source.terms, self._text(each)) or each.score < best.score - COST_OF_A_TERM):
+                for name in (field.name for field in fields(best)):
+                    setattr(each, name, getattr(best, name))
 
     def _text(self, hypothesis: Hypothesis) -> str:
         return self._decoder.speller.text(hypothesis.tokens, hypothesis.letters)

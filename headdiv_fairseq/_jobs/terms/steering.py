@@ -19,7 +19,7 @@ from ..._words.subwords import UNKNOWN
 from ..letters import Letters
 from .lexicon import Lexicon
 
-_COST_OF_A_COPY = 0.3  # in log-probability a token. A model that pays more is garbling a foreign word.
+COST_OF_A_TERM = 0.3  # in log-probability a token. A model that pays more is garbling a foreign word.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Steering:
                 wanted[index] = [each for each in source.terms if each.targets in missing]
         changed = [self._with(sources[index], terms) for index, terms in wanted.items()]
         for (index, terms), trials in zip(wanted.items(), self._trials(changed), strict=True):
-            fluent = [text for text, score in trials if score > scores[index] - _COST_OF_A_COPY]
+            fluent = [text for text, score in trials if score > scores[index] - COST_OF_A_TERM]
             sources[index] = self._with(sources[index], [each for each in terms if any(map(each.places, fluent))])
         return sources
 
