@@ -22,8 +22,9 @@ $(VENV)/.tools: $(VENV)/.installed requirements/tools.txt
 	$(VENV)/bin/python -m pip install --quiet -c requirements/pins.txt -r requirements/tools.txt
 	touch $@
 
+# A file's tests share its loaded models, so each file stays with one worker.
 test: $(VENV)/.tools
-	pytest
+	OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
 test-recipes test-browser test-large: test-%: $(VENV)/.tools
 	pytest -m $*

@@ -17,7 +17,7 @@ _BASE_WITHOUT_SCORES, _AGREEMENT = -0.8, 1.7
 _MASKED, _USUAL_MASKED = 0.19, -3.2  # for a masked language model's log-probability, above this one
 _CHECK_FAILED = -2.0
 _WIDEST_OPINIONS = 8.0  # a judge on a wider scale is shrunk to this one
-LEAST_ODDS = 0.05  # below these a candidate is `unlikely`, which doubts just under a quarter of the fine ones
+LEAST_ODDS = 0.05  # below these a candidate is `unlikely`, which doubts about a quarter of the fine ones
 _UNSCORED_LEEWAY = 0.5
 
 _MOST_HESITATION = 0.3  # for a word, in log-probability
