@@ -69,7 +69,8 @@ def routes(counter: Counter) -> APIRouter:
 async def _fields(request: Request) -> dict[str, Any]:
     """From the query, and from a form or JSON. A field that is null or empty was not given."""
     body, pairs = await request.body(), request.query_params.multi_items()
-    is_form = request.headers.get("content-type", "").lower().startswith(_FORMS)
+    # curl and urllib call any body a form.
+    is_form = request.headers.get("content-type", "").lower().startswith(_FORMS) and not body.lstrip().startswith(b"{")
     if is_form:
         form = await request.form(max_files=0, max_part_size=len(body))
         pairs += [(name, str(value)) for name, value in form.multi_items()]

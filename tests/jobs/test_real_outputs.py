@@ -5,7 +5,7 @@ import re
 import pytest
 from hub_models import hub_translator
 
-from headdiv_fairseq import Doubt
+from headdiv_fairseq import Doubt, HeaddivError
 from headdiv_fairseq._selection.candidates import gist_of
 
 GERMAN = {"source_lang": "en", "target_lang": "de"}
@@ -99,6 +99,14 @@ def test_a_run_that_leaves_a_terms_word_out_gives_way_and_a_compound_stays_whole
     assert not all("Unfall" in each.text for each in plain[0]) and "Goldpreise" in plain[1][0].text
     assert all("Unfall" in each.text and "verletzt" in each.text and not each.doubts for each in steered[0])
     assert steered[1][0].text == plain[1][0].text
+
+
+def test_a_line_that_is_too_long_gets_our_message_alone(t5, monkeypatch):
+    warned = []
+    monkeypatch.setattr("transformers.tokenization_utils_base.logger.warning", warned.append)
+    with pytest.raises(HeaddivError, match="longer than the model's limit"):
+        t5.translate("a " * 1000, **GERMAN)
+    assert not warned
 
 
 def test_a_ban_spares_longer_words_and_holds_for_restored_letters(t5):

@@ -62,6 +62,7 @@ def test_every_way_to_send_it(server, demo):
     assert (
         server.ask("/translate", json.dumps(asked | {"format": None, "secret": "x", "target": "en-GB"})).json == wanted
     )
+    assert server.ask("/translate", json.dumps(asked), **FORM).json == wanted
     twice = server.ask("/translate", urlencode(asked | {"q": [DOG, DOG]}, doseq=True), **FORM).json
     assert twice == {"translatedText": [best(demo, DOG)] * 2}
 

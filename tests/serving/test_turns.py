@@ -46,7 +46,7 @@ def test_callers_share_a_turn_and_a_long_one_takes_many(gate):
     long = gate.submit(*"abc")
     assert gate.running() == "a"
     short = [gate.submit("x"), gate.submit("o", key="other"), gate.submit("y")]
-    assert [gate.next(), gate.next(), gate.next()] == ["xyb", "o", "c"]
+    assert [gate.next() for _ in range(4)] == ["xy", "o", "b", "c"]
     assert [each.result(10) for each in short] == ["X", "O", "Y"] and not long.done()
     gate.allowed.release()
     assert long.result(10) == "ABC"

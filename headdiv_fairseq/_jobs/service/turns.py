@@ -86,8 +86,10 @@ class Turns:
 
     def _take_a_turn(self) -> list[_Job]:
         """Returns its jobs that have more to do."""
-        key = self._jobs[0].plan.key
-        counts, size = self._fill([job for job in self._jobs if job.plan.key == key][:_MOST_IN_A_TURN])
+        key, has_begun = self._jobs[0].plan.key, bool(self._jobs[0].results)
+        # Newcomers go without the long jobs, whose sentences they would otherwise wait for a second time.
+        alike = [job for job in self._jobs if (job.plan.key, bool(job.results)) == (key, has_begun)]
+        counts, size = self._fill(alike[:_MOST_IN_A_TURN])
         self._jobs = [job for job in self._jobs if job not in counts]
         began = time.perf_counter()
         self._run(counts)
@@ -109,9 +111,10 @@ class Turns:
         size, count = sum(job.plan.sizes[len(job.results)] for job in jobs), len(jobs)
         room = _TURN_SECONDS / max(self._seconds_a_character.get(jobs[0].plan.key, _TURN_SECONDS), 1e-9)
         waiting = deque(jobs)
-        while waiting and size < room and count < _MOST_IN_A_TURN:
+        while waiting and count < _MOST_IN_A_TURN:
             job = waiting.popleft()
-            if (place := len(job.results) + counts[job]) < len(job.plan.items):
+            place = len(job.results) + counts[job]
+            if place < len(job.plan.items) and size + job.plan.sizes[place] <= room:
                 size, count = size + job.plan.sizes[place], count + 1
                 counts[job] += 1
                 waiting.append(job)

@@ -1,6 +1,7 @@
 """What a family of hub models must say about itself. The defaults suit one that takes no language tags."""
 
 import logging
+import sys
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -34,6 +35,7 @@ class Family:
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.config, self.generation, self.tokenizer = model.config, model.generation_config, tokenizer
+        tokenizer.model_max_length = sys.maxsize  # we hold the limit, and it would warn of lines that we go on to split
         self.eos: int = tokenizer.eos_token_id or tokenizer.sep_token_id or self.config.eos_token_id
 
     @property
