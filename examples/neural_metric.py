@@ -15,7 +15,10 @@ candidates = [
     "Die Brücke ist bis zum Frühjahr gesperrt.",
     "Die Brücke bleibt bis zum Frühling geschlossen.",
     "Bis zum Frühjahr ist die Brücke gesperrt.",
+    "Die Brücke ist bis zum Frühling zu.",
+    "Bis zum Frühling bleibt die Brücke geschlossen.",
+    "Die Brücke bleibt bis zum Frühjahr gesperrt.",
     "Die Brücke ist bis zur Feder geschlossen.",
 ]
-for each in select(candidates, "The bridge is closed until spring.", m=2, metric=likeness):
+for each in select(candidates, "The bridge is closed until spring.", metric=likeness):
     print(each.text)

@@ -200,7 +200,13 @@ def test_differing_words_stand_out_unless_no_color(monkeypatch):
     assert highlight(["a b c", "a x c"], terminal) == ["a b c", "a x c"]
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.[ps][yh]")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "example",
+    [
+        pytest.param(path, id=path.name, marks=[pytest.mark.large] * (path.name == "neural_metric.py"))
+        for path in sorted((ROOT / "examples").glob("*.[ps][yh]"))
+    ],
+)
 def test_examples_run(example):
     printed = run(sys.executable if example.suffix == ".py" else "bash", example).lines
     assert len(printed) >= 5 and len(set(printed)) > 1

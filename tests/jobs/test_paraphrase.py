@@ -38,14 +38,15 @@ def script(monkeypatch):
     """What the models answer. A sentence that is not in it comes back as it went."""
     answers = {}
 
-    def translate(self, lines, *_):
-        sources = self.encoder.encode(lines)
+    def records(self, found, *_):
+        sources = [source for source, _ in found]
         wordings = (answers.get(each.line.text, [each.line.text]) if each.pieces else [] for each in sources)
         return [
             Record(each, [Translation(text, -0.5) for text in own]) for each, own in zip(sources, wordings, strict=True)
         ]
 
-    monkeypatch.setattr(Pipeline, "translate", translate)
+    monkeypatch.setattr(Pipeline, "find", lambda self, sources, *_: [(each, None) for each in sources])
+    monkeypatch.setattr(Pipeline, "records", records)
     return answers
 
 
@@ -53,7 +54,7 @@ def script(monkeypatch):
 def embedder(tmp_path_factory):
     """Each word is one axis."""
     library = pytest.importorskip("sentence_transformers", reason="the similarity extra is not installed")
-    from sentence_transformers.models import BoW
+    from sentence_transformers.sentence_transformer.modules import BoW
 
     folder, words = tmp_path_factory.mktemp("embedder"), "der hund bellt heute nicht katze".split()
     library.SentenceTransformer(modules=[BoW(words)], device="cpu").save(str(folder), create_model_card=False)
@@ -272,7 +273,19 @@ def test_a_mark_that_the_model_lost_drops_the_paraphrase(paraphrase, script):
     assert done.lines == ["Hi {a}"] and "a mark lost its place" in done.err
 
 
-@pytest.mark.parametrize("flags", ["--variety 1", "--seed 2", "-m 2", "--beam 2", "--min-len 5"])
+def test_variety_changes_the_way_out(both_ways):
+    """On a real model, since it chooses only among translations without doubts."""
+    table = "id,text\n1,Ein Mann schläft in einem grünen Raum auf einem Sofa.\n2,Eine Frau fährt mit dem Fahrrad.\n"
+
+    def pivots(variety):
+        flags = ("--back-model", both_ways, "--variety", variety, "-m", 3, "--max-len-b", 20, "--scores")
+        rows = headdiv("paraphrase", *flags, "--column", "text", stdin=table).lines
+        return {row["pivot"] for row in csv.DictReader(rows)}
+
+    assert pivots(0) != pivots(1)
+
+
+@pytest.mark.parametrize("flags", ["--seed 2", "-m 2", "--beam 2", "--min-len 5"])
 def test_a_flag_changes_the_paraphrases(paraphrase, flags):
     lines, beside = "au bv cw\ndx ey fz au\nbu\nev fw\ncx dy az\nbz aw ex\nfv\ncy du\n", ("--variety", 0)
     assert paraphrase(*beside, stdin=lines).lines != paraphrase(*beside, *flags.split(), stdin=lines).lines

@@ -9,7 +9,7 @@ from support import figures, headdiv, write
 def model(tmp_path_factory):
     """Each word is one axis, so that cosines can be worked by hand."""
     library = pytest.importorskip("sentence_transformers", reason="the similarity extra is not installed")
-    from sentence_transformers.models import BoW
+    from sentence_transformers.sentence_transformer.modules import BoW
 
     folder = tmp_path_factory.mktemp("embedder")
     library.SentenceTransformer(modules=[BoW(["cat", "dog", "sun"])], device="cpu").save(
