@@ -231,9 +231,9 @@ def test_under_load_and_on_the_way_out():
             return found
 
         waiting = [server.send("/v1/translate", {"sentences": MANY}) for _ in sentences]
+        assert server.ask("/health").json and server.ask("/health").json
         time.sleep(0.5)
         until(429).refused(429, "busy")
-        assert server.ask("/health").json
         for each in waiting:  # minutes of work, for clients that leave
             each.close()
         assert until(200).json
@@ -244,8 +244,8 @@ def test_under_load_and_on_the_way_out():
                 spent.append(now)
                 time.sleep(0.3)
 
-        running = server.send("/v1/translate", {"sentences": MANY[:20]})
-        time.sleep(0.3)
+        running = server.send("/v1/translate", {"sentences": MANY[:60]})
+        assert ask(DOG).json  # so the one before it has been taken
         server.process.terminate()
-        assert len(answer(running).json["results"]) == 20
+        assert len(answer(running).json["results"]) == 60
         assert server.process.wait(30) == 0 and server.logged() == ""
