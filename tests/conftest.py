@@ -31,3 +31,8 @@ def kernels(request, monkeypatch):
     if request.param == "plain":
         monkeypatch.setattr("headdiv_fairseq._decoding.kernels.fused.LIBRARY", None)
         monkeypatch.setattr("headdiv_fairseq._decoding.kernels.linear._has", lambda *names: False)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must collect the same names, and compressed bytes hold the time at which they were made."""
+    return argname if isinstance(val, bytes) else None
