@@ -15,16 +15,19 @@ def kernels(build: str, sources: list[str], flags: list[str]) -> Extension:
     return Extension(
         f"{KERNELS}/_{build}".replace("/", "."),
         [f"{KERNELS}/{name}.c" for name in sources],
-        depends=[f"{KERNELS}/{name}" for name in ("vectors.h", "fused.c", "products.c")],
+        depends=[f"{KERNELS}/{name}" for name in ("vectors.h", "matrix_unit.h", "fused.c", "products.c", "avx512.c")],
         extra_compile_args=FLAGS + flags,
         extra_link_args=["-fopenmp"],
         optional=True,
     )
 
 
+AVX512 = [f"-mavx512{part}" for part in ("f", "dq", "bw", "vl")]
 BUILDS = [
     kernels("avx2", ["fused", "products"], []),
-    kernels("avx512", ["avx512"], [f"-mavx512{part}" for part in ("f", "dq", "bw", "vl", "vnni")]),
+    kernels("avx512", ["avx512"], AVX512),
+    kernels("vnni", ["vnni"], [*AVX512, "-mavx512vnni"]),
+    kernels("amx", ["amx"], [*AVX512, "-mavx512vnni", "-mamx-tile", "-mamx-int8"]),
 ]
 
 setup(

@@ -7,7 +7,7 @@ from headdiv_fairseq._decoding.kernels import fused, linear, plain
 from headdiv_fairseq._decoding.prefixes import Prefixes
 
 
-@pytest.fixture(params=["avx2", "avx512"])
+@pytest.fixture(params=fused.BUILDS)
 def build(request, monkeypatch):
     library = fused.load(request.param)
     if library is None:
@@ -29,6 +29,14 @@ def test_every_usable_product(build, precision, rows, inputs, outputs):
             exact = (exact.relu() if relu else exact) + add
             found = kind(weight.to(linear.DTYPES[precision]), bias, relu)(x, add=add)
             assert (found - exact).norm() <= (1e-5 if precision == "fp32" else 0.03) * exact.norm(), kind
+
+
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(7, 64, 1), (17, 128, 97), (33, 512, 200), (250, 2048, 64)])
+def test_an_int8_row_does_not_depend_on_its_batch(build, rows, inputs, outputs):
+    """A lone row is summed in vectors, even where many go to the matrix unit."""
+    product = linear.Int8Panels(randn(outputs, inputs), randn(outputs), True)
+    x, add = randn(rows, inputs), randn(rows, outputs)
+    assert torch.equal(product(x, add), torch.cat([*map(product, x.split(1), add.split(1))]))
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])

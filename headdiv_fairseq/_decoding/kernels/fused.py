@@ -22,13 +22,24 @@ _SIGNATURES = {  # pointers, 64-bit integers and floats
 }
 
 
+BUILDS = ("amx", "vnni", "avx512", "avx2")  # fastest first
+
+
+def _can_run(build: str) -> bool:
+    capability = torch.backends.cpu.get_cpu_capability()
+    asked = {"amx": ("amx_tile", "vnni"), "vnni": ("vnni",)}.get(build, ())
+    has_all = all(getattr(torch.cpu, f"_is_{each}_supported", bool)() for each in asked)
+    return has_all and capability.startswith("AVX" if build == "avx2" else "AVX512")
+
+
 def load(build: str) -> ctypes.CDLL | None:
-    """None unless this build, avx2 or avx512, was compiled and this CPU can run it."""
-    spec, capability = importlib.util.find_spec(f"{__package__}._{build}"), torch.backends.cpu.get_cpu_capability()
-    has_vnni = capability == "AVX512" and getattr(torch.cpu, "_is_vnni_supported", bool)()
-    if spec is None or not (has_vnni if build == "avx512" else capability.startswith("AVX")):
+    """None unless this build was compiled and this CPU can run it."""
+    spec = importlib.util.find_spec(f"{__package__}._{build}")
+    if spec is None or not _can_run(build):
         return None
     library = ctypes.CDLL(spec.origin)
+    if build == "amx" and not library.ask_for_tiles():
+        return None
     kinds = {"p": ctypes.c_void_p, "i": ctypes.c_int64, "f": ctypes.c_float}
     for name, signature in _SIGNATURES.items():
         function = getattr(library, name)
@@ -36,7 +47,7 @@ def load(build: str) -> ctypes.CDLL | None:
     return library
 
 
-LIBRARY = load("avx512") or load("avx2")
+LIBRARY = next(filter(None, map(load, BUILDS)), None)
 
 
 def constant(name: str) -> int:

@@ -83,7 +83,7 @@ class Int8Panels(Panels):
         self.weight, self.scale, self.sums = _by_blocks(weight, packed)
 
     def operands(self, count: int) -> tuple[str, tuple[Tensor, ...]]:
-        scratch = self.weight.new_empty(count, self.inputs // 4 + 2)
+        scratch = self.weight.new_empty(count + -count % 32, self.inputs // 4 + 16)
         return "multiply_int8", (self.weight, self.scale, self.sums, scratch)
 
 
@@ -151,10 +151,6 @@ def usable(precision: str, device: torch.device) -> list[type[Linear]]:
     else:
         found = {OneDnn: has_onednn and precision == "bf16" and cpu_has_bf16()}
     kernels = [kind for kind, is_usable in found.items() if is_usable]
-    if (
-        capability == "AVX512" and has_ours and fused.constant("int8_levels") == _INT8_LEVELS
-    ):  # ours is the narrow build
-        kernels.reverse()
     return kernels if precision == "int8" else [*kernels, Linear]
 
 

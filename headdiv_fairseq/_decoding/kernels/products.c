@@ -10,18 +10,22 @@
 
 #ifdef __AVX512F__
 #define PARTS 4 /* vectors across a panel */
-#define INT8_ROWS 6
 #define BLOCK_BYTES (400 << 10) /* of input rows, which stay in the L2 cache while the panels pass */
+#else
+#define PARTS 2
+#define BLOCK_BYTES (160 << 10)
+#endif
+#ifdef __AVX512VNNI__
+#define INT8_ROWS 6
 const int64_t int8_levels = 127;
 #define add_products _mm512_dpbusd_epi32
 #else
-#define PARTS 2
 #define INT8_ROWS 5
-#define BLOCK_BYTES (160 << 10)
 const int64_t int8_levels = 63; /* a pair of products of 8-bit weights would overflow its 16-bit sum */
 #define add_products(sums, bytes, weights) \
-    _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, weights), _mm256_set1_epi16(1)))
+    VECTOR(add_epi32)(sums, VECTOR(madd_epi16)(VECTOR(maddubs_epi16)(bytes, weights), VECTOR(set1_epi16)(1)))
 #endif
+#define ROW_TAIL 64 /* bytes after a quantised row, so that the next one starts a cache line */
 #define PANEL (PARTS * LANES)
 #define EACH_SUM UNROLL for (int r = 0; r < count; r++) UNROLL for (int part = 0; part < PARTS; part++)
 
@@ -35,7 +39,6 @@ typedef struct {
 
 INLINE void finish(const Finish *to, int64_t row, int64_t column, Floats sums) {
     int64_t left = to->outputs - column, at = row * to->outputs + column;
-    sums += load(to->bias + column);
     if (to->relu) sums = larger(all(0), sums);
     if (left >= LANES)
         store(to->out + at, sums + (to->add ? load(to->add + at) : all(0)));
@@ -55,7 +58,7 @@ INLINE void tile(const int count, const float *x, const float *panel, int64_t in
         _mm_prefetch(ahead, _MM_HINT_T1);
         EACH_SUM sums[r][part] += all(x[r * inputs + i]) * weights[part];
     }
-    EACH_SUM finish(to, row + r, column + part * LANES, sums[r][part]);
+    EACH_SUM finish(to, row + r, column + part * LANES, sums[r][part] + load(to->bias + column + part * LANES));
 }
 
 /* Rows in blocks, panels across threads, rows in tiles. The tiles of a panel share the fetching of the next. */
@@ -108,12 +111,25 @@ static void quantize(const float *x, int64_t inputs, uint8_t *bytes) {
     memcpy(bytes + inputs, (float[]){scale, least}, 2 * sizeof(float));
 }
 
-INLINE void tile_int8(const int count, const uint8_t *x, const int8_t *panel, const float *scales, const float *sums,
-                      int64_t inputs, const Finish *to, int64_t row, int64_t column, const char *ahead, int64_t pace) {
-    int64_t stride = inputs + 2 * sizeof(float);
+typedef struct {
+    const uint8_t *bytes;
+    const float *scales, *sums;
+    int64_t inputs;
+} Quantized;
+
+INLINE void finish_int8(const Quantized *from, const Finish *to, int64_t row, int64_t column, Integers products) {
+    const float *row_scale = (const float *)(from->bytes + row * (from->inputs + ROW_TAIL) + from->inputs);
+    Floats shift = load(from->sums + column) * all(row_scale[1]);
+    Floats product = VECTOR(fmadd_ps)(VECTOR(cvtepi32_ps)(products), all(row_scale[0]), shift);
+    finish(to, row, column, VECTOR(fmadd_ps)(product, load(from->scales + column), load(to->bias + column)));
+}
+
+INLINE void tile_int8(const int count, const Quantized *from, const int8_t *panel, const Finish *to, int64_t row,
+                      int64_t column, const char *ahead, int64_t pace) {
+    int64_t inputs = from->inputs, stride = inputs + ROW_TAIL;
+    const uint8_t *x = from->bytes + row * stride;
     Integers products[6][PARTS], weights[PARTS];
     EACH_SUM products[r][part] = VECTOR(set1_epi32)(0);
-    x += row * stride;
     for (int64_t i = 0; i < inputs; i += 4, ahead += pace) {
         UNROLL for (int part = 0; part < PARTS; part++)
             weights[part] = (Integers)load((const float *)(panel + i * PANEL) + part * LANES);
@@ -124,24 +140,32 @@ INLINE void tile_int8(const int count, const uint8_t *x, const int8_t *panel, co
             __asm__("" : "+v"(products[r][part])); /* keeps the compiler from spilling them */
         }
     }
-    EACH_SUM {
-        const float *row_scale = (const float *)(x + r * stride + inputs);
-        int64_t at = column + part * LANES;
-        Floats product = VECTOR(cvtepi32_ps)(products[r][part]) * all(row_scale[0]) + load(sums + at) * all(row_scale[1]);
-        finish(to, row + r, at, product * load(scales + at));
-    }
+    EACH_SUM finish_int8(from, to, row + r, column + part * LANES, products[r][part]);
 }
 
-/* weights: [panels, inputs / 4, PANEL, 4]; scales and sums: one for each output; bytes: [rows, inputs + 8], scratch */
+#ifdef __AMX_INT8__
+#include "matrix_unit.h"
+#endif
+
+/* weights: [panels, inputs / 4, PANEL, 4]; scales and sums: one for each output;
+   bytes: scratch, [rows rounded up to 32, inputs + ROW_TAIL] */
 void multiply_int8(const float *x, const int8_t *weights, const float *scales, const float *sums, uint8_t *bytes,
                    const float *bias, const float *add, float *out, int64_t rows, int64_t inputs, int64_t outputs,
                    int64_t relu) {
-    Finish to = {bias, add, out, outputs, relu};
-#define INT8_TILE(count) tile_int8(count, bytes, weights + column * inputs, scales, sums, inputs, &to, row, column, ahead, pace)
+#define INT8_TILE(count) tile_int8(count, &from, weights + column * inputs, &to, row, column, ahead, pace)
 #pragma omp parallel if (inputs * outputs > 1 << 15)
     {
+        const Finish to = {bias, add, out, outputs, relu};
+        const Quantized from = {bytes, scales, sums, inputs};
 #pragma omp for
-        for (int64_t row = 0; row < rows; row++) quantize(x + row * inputs, inputs, bytes + row * (inputs + 2 * sizeof(float)));
-        EACH_TILE(INT8_ROWS, inputs, inputs / 4, INT8_TILE)
+        for (int64_t row = 0; row < rows; row++) quantize(x + row * inputs, inputs, bytes + row * (inputs + ROW_TAIL));
+#ifdef __AMX_INT8__
+        if (rows > INT8_ROWS && inputs % 64 == 0)
+            multiply_in_tiles(from, weights, to, rows);
+        else
+#endif
+        {
+            EACH_TILE(INT8_ROWS, inputs, inputs / 4, INT8_TILE)
+        }
     }
 }

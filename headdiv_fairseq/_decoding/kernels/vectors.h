@@ -1,4 +1,4 @@
-/* One set of names for vectors of floats. The kernels are compiled twice: for AVX2, and for AVX-512 with VNNI. */
+/* One set of names for vectors of floats. The kernels are compiled once for each build in setup.py. */
 
 #pragma once
 
