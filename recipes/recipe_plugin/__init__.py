@@ -1,11 +1,13 @@
 """The recipes' --user-dir: headdiv_fairseq, fairseq's mixture of experts, and the MMI baseline's language model."""
 
 import importlib
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import fairseq
+import torch
 from fairseq.models import register_model
 from fairseq.models.transformer_lm import TransformerLanguageModel, TransformerLanguageModelConfig
 from torch import Tensor
@@ -13,6 +15,11 @@ from torch import Tensor
 from headdiv_fairseq import add_head_sampling
 
 _PENALISED_TOKENS = 3
+
+if os.environ.get("BF16_PRODUCTS"):
+    # fairseq's own --bf16 needs a TPU. Weights and sums stay in float32.
+    torch.set_float32_matmul_precision("medium")
+    torch.backends.cuda.enable_flash_sdp(False)  # on a CPU too, where it is ten times slower in this mode
 
 # A wheel holds the examples inside the package, and a source checkout beside it. Some builds have neither.
 for _home in Path(fairseq.__file__).parents[:2]:

@@ -22,13 +22,13 @@ INLINE void square(const Quantized *from, const int8_t *weights, int64_t row, in
     _tile_zero(2);
     _tile_zero(3);
     for (int64_t i = 0; i < from->inputs; i += 64) {
-        _tile_loadd(4, x + i, stride);
+        _tile_stream_loadd(4, x + i, stride);
         _tile_loadd(6, weights + i * PANEL, 4 * PANEL);
         _tile_dpbusd(0, 4, 6);
         _tile_loadd(7, weights + i * PANEL + 64, 4 * PANEL);
         _tile_dpbusd(1, 4, 7);
         if (count > 16) {
-            _tile_loadd(5, x + 16 * stride + i, stride);
+            _tile_stream_loadd(5, x + 16 * stride + i, stride);
             _tile_dpbusd(2, 5, 6);
             _tile_dpbusd(3, 5, 7);
         }
@@ -51,8 +51,8 @@ static void multiply_in_tiles(const Quantized from, const int8_t *weights, const
         for (int64_t column = 0; column < to.outputs; column += PANEL) {
             const int8_t *panel = weights + column * from.inputs;
             const char *ahead = (const char *)panel + PANEL * from.inputs;
-            for (int64_t row = first; row < end; row += 32)
-                for (int64_t half = 0; half < PANEL; half += 32) {
+            for (int64_t half = 0; half < PANEL; half += 32)
+                for (int64_t row = first; row < end; row += 32) {
                     int64_t count = end - row < 32 ? end - row : 32;
                     square(&from, panel + 4 * half, row, count, sums, &ahead, (PANEL + squares - 1) / squares);
                     for (int64_t r = 0; r < count; r++)

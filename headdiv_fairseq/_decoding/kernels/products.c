@@ -37,13 +37,18 @@ typedef struct {
     int64_t outputs, relu;
 } Finish;
 
+/* Out of line, since every tile of every size would hold a copy for each of its sums. */
+static __attribute__((noinline)) void finish_edge(const float *add, float *out, int64_t left, Floats sums) {
+    for (int64_t lane = 0; lane < left; lane++) out[lane] = sums[lane] + (add ? add[lane] : 0);
+}
+
 INLINE void finish(const Finish *to, int64_t row, int64_t column, Floats sums) {
     int64_t left = to->outputs - column, at = row * to->outputs + column;
     if (to->relu) sums = larger(all(0), sums);
-    if (left >= LANES)
+    if (__builtin_expect(left >= LANES, 1))
         store(to->out + at, sums + (to->add ? load(to->add + at) : all(0)));
     else
-        for (int64_t lane = 0; lane < left; lane++) to->out[at + lane] = sums[lane] + (to->add ? to->add[at + lane] : 0);
+        finish_edge(to->add ? to->add + at : NULL, to->out + at, left, sums);
 }
 
 /* `count` is a constant at every call, so that the sums live in registers. */
