@@ -31,13 +31,13 @@ class Beams:
         self.strategy, self.runs, self.started = strategy, runs, len(runs)
         self.notes: dict[str, Any] = {}
         self.ended: list[Ended] = []
-        width, device = strategy.width, runs.run.device
-        totals = torch.full((len(runs), width), -math.inf, device=device)
+        width = strategy.width
+        totals = torch.full((len(runs), width), -math.inf)
         totals[:, 0] = 0  # every place holds the empty prefix, so only one may continue
         self.totals = totals.view(-1, 1)  # [N, T], the score after each token, from 0 before the first
         self.prefix = runs.sentence.repeat_interleave(width)  # [N], index into this step's prefixes
         self.changed = self.totals.new_zeros(len(self.prefix), 0, dtype=torch.bool)  # [N, T - 1], a head was copied
-        self._origin = torch.arange(len(runs), device=device)  # [G]
+        self._origin = torch.arange(len(runs))  # [G]
         self._room = torch.full_like(runs.run, width)  # [G], hypotheses that the run has yet to finish
 
     def advance(self, choice: Choice, is_changed: Tensor, prefixes: Prefixes, eos: int) -> tuple[Tensor, Tensor]:

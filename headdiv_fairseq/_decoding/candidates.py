@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .kernels import kernels_for
+from .transfer import fetch
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Shortlist:
             if len(parts) == 1
             else cls(*(torch.cat([getattr(part, name) for part in parts]) for name in ("scores", "tokens", "end")))
         )
+
+    @classmethod
+    def on_host(cls, lists: list["Shortlist"]) -> list["Shortlist"]:
+        parts = fetch([part for each in lists for part in (each.scores, each.tokens, each.end)])
+        return [cls(*parts[first : first + 3]) for first in range(0, len(parts), 3)]
 
     def __getitem__(self, rows: Tensor) -> "Shortlist":
         return Shortlist(self.scores[rows], self.tokens[rows], self.end[rows])

@@ -30,8 +30,8 @@ class Cursor(Protocol):
 class TunedCursor:
     def __init__(self, model: Ensemble, forced: list[int]) -> None:
         self._model = model
-        fed = torch.tensor([[*model.rules.marks.start, *forced]], device=self._model.device)
-        nodes = torch.arange(fed.size(1), device=fed.device)[None]
+        fed = torch.tensor([[*model.rules.marks.start, *forced]])
+        nodes = torch.arange(fed.size(1))[None]
         chain = [Prefixes(nodes[:, 0], fed[:, :end], nodes[:, :end], end - 1) for end in range(1, fed.size(1) + 1)]
         self._by_layer: list[Tensor] = []
         self._attended = model.attend(chain[-1], self._by_layer, chain[:-1])
@@ -40,7 +40,7 @@ class TunedCursor:
         self.forced_score = 0.0
         if forced:
             log_probs = self._model.plain(self._attended, nodes[0, -len(forced) - 1 : -1])
-            self.forced_score = float(log_probs.gather(1, fed[0, -len(forced) :, None]).sum())
+            self.forced_score = float(log_probs.gather(1, fed[0, -len(forced) :, None].to(model.device)).sum())
 
     def attention(self) -> Tensor:
         return torch.stack(self._by_layer, 1)[self._rows]
@@ -53,10 +53,10 @@ class TunedCursor:
         for last in attended:
             for weights, (head, positions) in zip(last.weights[len(self._rows) :], focuses, strict=True):
                 weights[:] = confine(weights[None, None, head % len(weights)], positions)[0]
-        return self._model.plain(attended, torch.arange(len(rows), device=rows.device))
+        return self._model.plain(attended, torch.arange(len(rows)))
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
-        chosen = torch.tensor([parents, tokens], device=self._model.device)
+        chosen = torch.tensor([parents, tokens])
         self._prefixes, self._prefix = self._prefixes.extend(self._prefix[chosen[0]], chosen[1])
         self._by_layer, self._rows = [], self._prefix
         self._attended = self._model.attend(self._prefixes, self._by_layer)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .transfer import send
+
 # SplitMix64's constants (Steele et al. 2014), as signed 64-bit integers.
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
 _MIX = ((30, 0xBF58476D1CE4E5B9 - (1 << 64)), (27, 0x94D049BB133111EB - (1 << 64)), (31, 1))
@@ -51,7 +53,7 @@ class Runs:
 
     def gumbel(self, step: int, items: Tensor) -> Tensor:
         """Gumbel noise for items [G, n]. An item's noise does not depend on which others are there."""
-        bits = _mix(self._bits(2 * step + 1)[:, None] + (items + 1) * _GOLDEN)
+        bits = _mix(send(self._bits(2 * step + 1), items.device)[:, None] + (items + 1) * _GOLDEN)
         return ((bits & ((1 << 23) - 1)) + 0.5).div_(1 << 23).log_().neg_().log_().neg_()
 
     def _bits(self, counter: int | Tensor) -> Tensor:

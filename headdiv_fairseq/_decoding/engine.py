@@ -102,10 +102,10 @@ class Engine:
                 for index in work.sentences
             )
             rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
-            forced = pad_sequence(rows, batch_first=True, padding_value=-1).to(self.device)
+            forced = pad_sequence(rows, batch_first=True, padding_value=-1)
         with self.ensemble(sources, request.rules, width, forced) as model:
             everyone = [
-                Beams(request.strategies[index], Runs.start(sources, runs, request.seed, self.device))
+                Beams(request.strategies[index], Runs.start(sources, runs, request.seed, torch.device("cpu")))
                 for index, runs in work.runs.items()
             ]
             return search(model, everyone, request.rescore)

@@ -11,6 +11,7 @@ from .algorithm import UNCHANGED, copy_heads, guard
 from .prefixes import Prefixes
 from .rules import Rules
 from .step import DecoderState, LastAttention
+from .transfer import send
 
 # Rows go through the output layer in chunks whose logits stay in the CPU's cache.
 _CHUNK_LOGITS = 2_400_000
@@ -28,9 +29,7 @@ class Rows:
     @classmethod
     def distinct(cls, prefix: Tensor, chosen: Tensor, heads: int) -> tuple["Rows", Tensor]:
         """prefix: [N]; chosen: [members, N]. Also returns each hypothesis's row."""
-        pattern = ((chosen - UNCHANGED) * (heads + 1) ** torch.arange(len(chosen), device=chosen.device)[:, None]).sum(
-            0
-        )
+        pattern = ((chosen - UNCHANGED) * (heads + 1) ** torch.arange(len(chosen))[:, None]).sum(0)
         if len(chosen) > 1:
             pattern = pattern.unique(return_inverse=True)[1]
         keys, row = torch.unique((prefix << 32) + pattern, return_inverse=True)
@@ -38,7 +37,7 @@ class Rows:
 
 
 class Ensemble:
-    """The decoders of one batch. Members vote for themselves and share the draw."""
+    """The decoders of one batch. Members vote for themselves and share the draw. Indices come from the host."""
 
     def __init__(self, members: list[DecoderState], rules: Rules, limits: list[int], forced: Tensor | None) -> None:
         """limits: each sentence's most output tokens; forced: [B, T], their first tokens, padded with -1."""
@@ -51,7 +50,7 @@ class Ensemble:
     def start(self) -> Prefixes:
         """Feeds all the start tokens but the last, which is the first step's to feed."""
         begin, *tags = self.rules.marks.start
-        prefixes = Prefixes.start(self.sentences, begin, self.device)
+        prefixes = Prefixes.start(self.sentences, begin)
         for tag in tags:
             self.attend(prefixes)
             prefixes, _ = prefixes.extend(prefixes.sentence, torch.full_like(prefixes.sentence, tag))
@@ -82,8 +81,9 @@ class Ensemble:
             forbidden = None
             if share:
                 prefix, index = rows.prefix[chunk].unique_consecutive(return_inverse=True)
-                changed = rows.heads[:, chunk].amax(0) != UNCHANGED
-                forbidden = guard(restricted(prefix, self._features(attended, prefix)), share)[index] & changed[:, None]
+                changed = send(rows.heads[:, chunk].amax(0) != UNCHANGED, self.device)
+                unlikely = guard(restricted(prefix, self._features(attended, prefix)), share)
+                forbidden = unlikely[send(index, self.device)] & changed[:, None]
             log_probs = restricted(rows.prefix[chunk], [each[chunk] for each in features])
             yield log_probs if forbidden is None else log_probs.masked_fill_(forbidden, -math.inf)
 
@@ -101,10 +101,11 @@ class Ensemble:
             for steps in zip(*self.history, strict=True)
         ]
         distinct, row = nodes.unique(return_inverse=True)
-        scores = torch.empty(len(nodes), device=nodes.device)
+        scores = torch.empty(len(nodes))
         for chunk in self._chunks(len(distinct)):
             inside = ((row >= chunk.start) & (row < chunk.stop)).nonzero()[:, 0]
-            scores[inside] = self.plain(attended, distinct[chunk])[row[inside] - chunk.start, tokens[inside]]
+            places = tuple(send(each, self.device) for each in (row[inside] - chunk.start, tokens[inside]))
+            scores[inside] = self.plain(attended, distinct[chunk])[places].cpu()
         return scores
 
     @property
@@ -118,17 +119,17 @@ class Ensemble:
     def _restricted(self, log_probs: Tensor, prefixes: Prefixes, prefix: Tensor) -> Tensor:
         step, at_limit, forced = prefixes.length - len(self.rules.marks.start), None, None
         if step >= min(self._limits):
-            at_limit = (torch.tensor(self._limits, device=self.device) <= step)[prefixes.sentence[prefix]]
+            at_limit = send((torch.tensor(self._limits) <= step)[prefixes.sentence[prefix]], self.device)
         if self._forced is not None and step < self._forced.size(1):
-            forced = self._forced[prefixes.sentence[prefix], step]
-        return self.rules.apply(prefixes.tokens[prefix], log_probs, at_limit, forced)
+            forced = send(self._forced[prefixes.sentence[prefix], step], self.device)
+        return self.rules.apply(send(prefixes.tokens[prefix], self.device), log_probs, at_limit, forced)
 
     def _features(self, attended: list[LastAttention], prefix: Tensor, heads: Tensor | None = None) -> list[Tensor]:
-        features = []
+        features, prefix = [], send(prefix, self.device)
         for index, (member, last) in enumerate(zip(self.members, attended, strict=True)):
             weights = last.weights.index_select(0, prefix)
             if heads is not None:
-                weights = copy_heads(weights, heads[index])
+                weights = copy_heads(weights, send(heads[index], self.device))
             features.append(member.features(last.x.index_select(0, prefix), weights, last.sentence[prefix]))
         return features
 

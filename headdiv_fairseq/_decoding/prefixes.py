@@ -6,6 +6,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from .transfer import send
+
 
 @dataclass(frozen=True)
 class Prefixes:
@@ -19,10 +21,11 @@ class Prefixes:
     tokens: Tensor  # [P, T], starting with the model's start tokens
     path: Tensor  # [P, T], the node at each position
     first_node: int  # these prefixes are nodes first_node .. first_node + P - 1
+    sent_grid: "Grid | None" = None  # on a device, where laying it out would wait
 
     @classmethod
-    def start(cls, sentences: int, begin: int, device: torch.device) -> "Prefixes":
-        index = torch.arange(sentences, device=device)
+    def start(cls, sentences: int, begin: int) -> "Prefixes":
+        index = torch.arange(sentences)
         return cls(index, torch.full_like(index, begin)[:, None], index[:, None], 0)
 
     @property
@@ -37,15 +40,25 @@ class Prefixes:
         """The next step's prefixes, and each hypothesis's index among them. parent, token: [N]."""
         keys, index = torch.unique((parent << 32) + token, return_inverse=True)
         parent, token = keys >> 32, keys & 0xFFFFFFFF
-        nodes = torch.arange(self.end_node, self.end_node + len(keys), device=keys.device)
+        nodes = torch.arange(self.end_node, self.end_node + len(keys))
         tokens = torch.cat([self.tokens[parent], token[:, None]], 1)
         path = torch.cat([self.path[parent], nodes[:, None]], 1)
         return Prefixes(self.sentence[parent], tokens, path, self.end_node), index
 
+    def on(self, device: torch.device) -> "Prefixes":
+        """A copy for a decoder to read. The tree itself grows on the host."""
+        if device.type == "cpu":
+            return self
+        own = self.sentence, self.tokens, self.path, self.grid.sentences, self.grid.row, self.grid.column
+        sentence, tokens, path, sentences, row, column = (send(each, device) for each in own)
+        return Prefixes(sentence, tokens, path, self.first_node, Grid(sentences, row, column, self.grid.columns))
+
     @cached_property
     def grid(self) -> "Grid":
+        if self.sent_grid:
+            return self.sent_grid
         sentences, row, counts = torch.unique_consecutive(self.sentence, return_inverse=True, return_counts=True)
-        column = torch.arange(len(row), device=row.device) - (counts.cumsum(0) - counts)[row]
+        column = torch.arange(len(row)) - (counts.cumsum(0) - counts)[row]
         return Grid(sentences, row, column, int(counts.max()))
 
 

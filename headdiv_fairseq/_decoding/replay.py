@@ -21,7 +21,7 @@ def attention_and_scores(model: Ensemble, targets: list[list[int]], scored: bool
         by_layer: list[Tensor] = []
         attended = model.attend(prefixes, by_layer)
         log_probs = model.plain(attended, prefix).to("cpu", copy=True) if scored else torch.empty(len(prefix), 0)
-        weights = torch.stack(by_layer, 1)[prefix].cpu()  # [n, layers, H, S]
+        weights = torch.stack(by_layer, 1).cpu()[prefix]  # [n, layers, H, S]
         for index, own, scores in zip(live.tolist(), weights, log_probs, strict=True):
             steps[index].append((own, scores))
     return [(torch.stack([step[0] for step in each], 2), torch.stack([step[1] for step in each])) for each in steps]
@@ -41,8 +41,8 @@ def token_scores(model: Ensemble, targets: list[list[list[int]]]) -> list[list[l
 def _walk(model: Ensemble, targets: list[list[list[int]]]) -> Iterator[tuple[Prefixes, Tensor, Tensor, Tensor]]:
     """Each step's prefixes, and for the n targets that go on: their numbers, prefixes and next tokens, all [n]."""
     rows = [torch.tensor(target) for own in targets for target in own]
-    tokens = pad_sequence(rows, batch_first=True, padding_value=-1).to(model.device)  # [targets, T]
-    prefixes, live = model.start(), torch.arange(len(rows), device=model.device)
+    tokens = pad_sequence(rows, batch_first=True, padding_value=-1)  # [targets, T]
+    prefixes, live = model.start(), torch.arange(len(rows))
     prefix = live.new_tensor([sentence for sentence, own in enumerate(targets) for _ in own])
     for step in range(tokens.size(1)):
         if step:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from .._errors import require
 from .._options.decoding import SearchOptions
+from .transfer import send
 
 # As transformers' logits processors: input_ids [U, T], from the start tokens on, and log-probabilities [U, V].
 TokenRule = Callable[[Tensor, Tensor], Tensor]
@@ -53,8 +54,10 @@ class Rules:
         if at_limit is not None:
             log_probs[:, : marks.eos].masked_fill_(at_limit[:, None], -math.inf)
             log_probs[:, marks.eos + 1 :].masked_fill_(at_limit[:, None], -math.inf)
-        if step < options.min_len:
-            log_probs[slice(None) if forced is None else forced < 0, marks.eos] = -math.inf
+        if step < options.min_len and forced is None:
+            log_probs[:, marks.eos] = -math.inf
+        elif step < options.min_len and forced is not None:
+            log_probs[:, marks.eos].masked_fill_(forced < 0, -math.inf)
         if forced is not None:
             others = torch.arange(log_probs.size(1), device=forced.device) != forced[:, None]
             log_probs.masked_fill_(others & (forced >= 0)[:, None], -math.inf)
@@ -77,8 +80,11 @@ class Rules:
         return [rule for rule, is_used in ours.items() if is_used]
 
     def _ban(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
-        log_probs[:, list(self.marks.banned)] = -math.inf
-        return log_probs
+        return log_probs.index_fill_(1, send(self._banned, log_probs.device), -math.inf)
+
+    @cached_property
+    def _banned(self) -> Tensor:
+        return torch.tensor(self.marks.banned, dtype=torch.long)
 
     def _penalise_unknown(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
         log_probs[:, self.marks.unk] -= self.options.unkpen

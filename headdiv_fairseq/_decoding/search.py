@@ -1,4 +1,7 @@
-"""The tuned search: the runs of any number of strategies over one tree of prefixes."""
+"""The tuned search: the runs of any number of strategies over one tree of prefixes.
+
+A step waits for a GPU twice at most: for the heads' votes, and for each row's best tokens.
+"""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -14,6 +17,7 @@ from .prefixes import Prefixes
 from .requests import Hypothesis, Run
 from .step import LastAttention
 from .strategies.base import Turn
+from .transfer import fetch, send
 
 
 def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[list[Run]], int, int]:
@@ -23,10 +27,10 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
     """
     model.history = [] if rescore else None
     prefixes, eos = model.start(), model.rules.marks.eos
-    step, steps, confusing = 0, 0, torch.zeros((), dtype=torch.long, device=model.device)
+    step, steps, confusing = 0, 0, 0
     while live := [beams for beams in everyone if len(beams.runs)]:
         attended = model.attend(prefixes)
-        chosen = [_chosen_heads(beams, attended, step, model.heads) for beams in live]
+        chosen = _chosen_heads(model, live, attended, step)
         if (positions := live[0].strategy.focus(step)) is not None:
             attended = [replace(last, weights=confine(last.weights, positions)) for last in attended]
         onward = []
@@ -35,7 +39,7 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
         ):
             is_changed = heads != UNCHANGED
             if beams.strategy.k:
-                steps, confusing = steps + heads.numel(), confusing + is_changed.sum()
+                steps, confusing = steps + heads.numel(), confusing + int(is_changed.sum())
             totals = beams.totals[:, -1].reshape(len(beams.runs), -1)
             choice = beams.strategy.choose(shortlist, totals, Turn(beams.runs, step, eos, beams.notes))
             onward.append(beams.advance(choice, is_changed.any(0), prefixes, eos))
@@ -43,16 +47,23 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
         for beams, prefix in zip(live, index.split([len(token) for _, token in onward]), strict=True):
             beams.prefix = prefix
         step += 1
-    return _collect(model, everyone, rescore), steps, int(confusing)
+    return _collect(model, everyone, rescore), steps, confusing
 
 
-def _chosen_heads(beams: Beams, attended: list[LastAttention], step: int, heads: int) -> Tensor:
-    """[members, N]"""
-    strategy = beams.strategy
-    if not strategy.k:
-        return beams.prefix.new_full((len(attended), len(beams.prefix)), UNCHANGED)
-    drawn = strategy.draw(beams.runs, step, heads).repeat_interleave(strategy.width)
-    return torch.stack([choose_heads(last.weights, drawn, strategy.k, beams.prefix) for last in attended])
+def _chosen_heads(model: Ensemble, live: list[Beams], attended: list[LastAttention], step: int) -> list[Tensor]:
+    """For each strategy, [members, N]."""
+
+    def choose(beams: Beams) -> Tensor:
+        strategy = beams.strategy
+        drawn = strategy.draw(beams.runs, step, model.heads).repeat_interleave(strategy.width)
+        drawn, prefix = send(drawn, model.device), send(beams.prefix, model.device)
+        return torch.stack([choose_heads(last.weights, drawn, strategy.k, prefix) for last in attended])
+
+    chosen = iter(fetch([choose(beams) for beams in live if beams.strategy.k]))
+    return [
+        next(chosen) if beams.strategy.k else torch.full((len(attended), len(beams.prefix)), UNCHANGED)
+        for beams in live
+    ]
 
 
 def _shortlists(
@@ -65,7 +76,7 @@ def _shortlists(
 ) -> list[Shortlist]:
     """For each strategy, one row a hypothesis. Only a chunk of rows has all its log-probabilities at a time."""
     rows, row = Rows.distinct(torch.cat([beams.prefix for beams in live]), torch.cat(chosen, 1), model.heads)
-    starts = torch.arange(0, len(rows.prefix) + model.chunk_rows, model.chunk_rows, device=model.device)
+    starts = torch.arange(0, len(rows.prefix) + model.chunk_rows, model.chunk_rows)
     ordered = [each.sort() for each in row.split([len(beams.prefix) for beams in live])]
     bounds = [list(pairwise(torch.searchsorted(each.values, starts).tolist())) for each in ordered]
     parts: list[list[Shortlist]] = [[] for _ in live]
@@ -76,8 +87,10 @@ def _shortlists(
             if first < end:
                 runs, rules = beams.runs[order[first:end] // beams.strategy.width], model.rules
                 turn = Turn(runs, step, rules.marks.eos, beams.notes, not rules.added)
-                found.append(beams.strategy.narrow(log_probs, own_rows[first:end] - chunk * model.chunk_rows, turn))
-    return [Shortlist.join(found)[each.indices.argsort()] for found, each in zip(parts, ordered, strict=True)]
+                own = send(own_rows[first:end] - chunk * model.chunk_rows, model.device)
+                found.append(beams.strategy.narrow(log_probs, own, turn))
+    joined = Shortlist.on_host(list(map(Shortlist.join, parts)))
+    return [found[each.indices.argsort()] for found, each in zip(joined, ordered, strict=True)]
 
 
 def _collect(model: Ensemble, everyone: list[Beams], rescore: bool) -> list[list[Run]]:

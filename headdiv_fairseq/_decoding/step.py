@@ -56,15 +56,18 @@ class DecoderState:
 
         `earlier` are the steps that lead to one prefix. Their rows come first, in one reading of the weights.
         """
-        decoder, kernels, memory, steps = self.network.decoder, self._kernels, self._memory, [*earlier, prefixes]
+        decoder, kernels, memory = self.network.decoder, self._kernels, self._memory
+        device = self.network.device
+        steps = [each.on(device) for each in (*earlier, prefixes)]
         self._reserve(prefixes)
-        biases = [
-            decoder.bias(torch.arange(1 - each.length, 1, device=self.network.device)) for each in steps
-        ]  # [H, T]
-        positions = torch.full_like(prefixes.sentence, prefixes.length - 1)
+        biases = [decoder.bias(torch.arange(1 - each.length, 1, device=device)) for each in steps]  # [H, T]
         if earlier:
-            positions = prefixes.path[0]
-            prefixes = Prefixes(torch.zeros_like(positions), prefixes.tokens.T, positions[:, None], 0)
+            nodes = prefixes.path[0]
+            prefixes = Prefixes(torch.zeros_like(nodes), prefixes.tokens.T, nodes[:, None], 0).on(device)
+            positions = prefixes.path[:, 0]
+        else:
+            prefixes = steps[-1]
+            positions = torch.full_like(prefixes.sentence, prefixes.length - 1)
         x = decoder.embed(prefixes.tokens[:, -1], positions)
         for depth, layer in enumerate(decoder.layers):
             assert layer.source is not None

@@ -63,7 +63,7 @@ def test_a_missing_private_operator_falls_back(monkeypatch):
 
 @pytest.mark.parametrize(("heads", "size", "length"), [(1, 3, 1), (4, 8, 7), (8, 32, 16), (2, 64, 19), (3, 104, 41)])
 def test_attention(build, heads, size, length):
-    width, prefixes = heads * size, Prefixes.start(3, 0, torch.device("cpu"))
+    width, prefixes = heads * size, Prefixes.start(3, 0)
     for step in range(length - 1):
         parent = torch.arange(5) % len(prefixes.sentence)
         prefixes, _ = prefixes.extend(parent, torch.arange(5) + step)

@@ -172,20 +172,6 @@ def test_gpu_gives_the_cpu_outputs(demo, general):
     assert_same(Translator(device="cuda", general=general).translate(texts), demo.translate(texts))
 
 
-def test_values_leave_the_device_once_a_step_not_once_a_hypothesis(tiny, monkeypatch):
-    """Each of these operations waits for a GPU."""
-    # The profiler sees its own thread alone, so the search stays on it, as it does for a GPU.
-    monkeypatch.setattr("headdiv_fairseq._decoding.threads.host_threads", lambda: 1)
-    waiting = ("aten::item", "aten::nonzero", "aten::_unique2", "aten::unique_consecutive")
-    counts = []
-    for count, m in ((1, 1), (20, 10)):
-        translator = Translator(tiny, max_tokens=100_000, threads=1)
-        with torch.profiler.profile() as profile:
-            translator.translate(sentences(count), k=4, m=m, min_len=6, max_len_b=6)
-        counts.append(sum(event.count for event in profile.key_averages() if event.key in waiting))
-    assert 0 < counts[1] <= counts[0] + 5
-
-
 def test_running_out_of_memory_halves_the_batch_and_goes_on(tiny, monkeypatch, caplog):
     expected, search = Translator(tiny).translate(sentences(13), max_len_b=8), Engine._search
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from ..._options.decoding import Decoding
 from ..candidates import Shortlist, top_k
 from ..draws import Runs
+from ..transfer import send
 from .base import Strategy, Turn
 
 _BLOCK = 128
@@ -70,10 +71,15 @@ class TopP(_Truncated):
         shares = scores.exp()
         mass = shares.cumsum(1)
         token = _drawn(scores.masked_fill(mass - shares >= self.value, -math.inf)[row], tokens[row], runs, step)
-        (short,) = ((mass[:, -1] < self.value) & (scores[:, -1] > -math.inf))[row].nonzero(as_tuple=True)
-        if len(short) and count < log_probs.size(1):
+        if count >= log_probs.size(1):
+            return token
+        (short,) = ((mass[:, -1] < self.value) & (scores[:, -1] > -math.inf))[row].cpu().nonzero(as_tuple=True)
+        if len(short) and row.is_cpu:
             rows, index = row[short].unique(return_inverse=True)
             token[short] = self._among(8 * count, log_probs[rows], index, runs[short], step)
+        elif len(short):  # a GPU sorts the whole vocabulary sooner than it waits again
+            sent, index = send(short, row.device), torch.arange(len(short), device=row.device)
+            token[sent] = self._among(log_probs.size(1), log_probs[row[sent]], index, runs[short], step)
         return token
 
 
@@ -89,7 +95,7 @@ class Epsilon(_Truncated):
         scores = torch.cat([shortlist.scores.gather(1, order), shortlist.end[:, None]], 1)
         best = scores.amax(1, keepdim=True)
         mass = ((scores - best).exp() * (scores >= best.clamp_max(math.log(self.value)))).cumsum(1)
-        place = (mass <= turn.runs.uniform(turn.step)[:, None] * mass[:, -1:]).sum(1, keepdim=True)
+        place = (mass <= send(turn.runs.uniform(turn.step), mass.device)[:, None] * mass[:, -1:]).sum(1, keepdim=True)
         return tokens.gather(1, place.clamp_max_(scores.size(1) - 1))[:, 0]
 
 
