@@ -7,15 +7,15 @@ from setuptools import Extension, find_packages, setup
 HERE = Path(__file__).parent
 KERNELS = "headdiv_fairseq/_decoding/kernels"
 
-FLAGS = ["-O3", "-mavx2", "-mfma", "-ffp-contract=fast", "-fno-strict-aliasing", "-fopenmp"]
+FLAGS = ["-O3", "-mavx2", "-mfma", "-mf16c", "-ffp-contract=fast", "-fno-strict-aliasing", "-fopenmp"]
 
 
-def kernels(build: str, sources: list[str], flags: list[str]) -> Extension:
+def kernels(build: str, flags: list[str]) -> Extension:
     """Optional: without a compiler, or on another processor, the same arithmetic runs in torch."""
     return Extension(
         f"{KERNELS}/_{build}".replace("/", "."),
-        [f"{KERNELS}/{name}.c" for name in sources],
-        depends=[f"{KERNELS}/{name}" for name in ("vectors.h", "matrix_unit.h", "fused.c", "products.c", "avx512.c")],
+        [f"{KERNELS}/{build}.c"],
+        depends=sorted(f"{KERNELS}/{each.name}" for each in (HERE / KERNELS).glob("*.[ch]")),
         extra_compile_args=FLAGS + flags,
         extra_link_args=["-fopenmp"],
         optional=True,
@@ -24,10 +24,10 @@ def kernels(build: str, sources: list[str], flags: list[str]) -> Extension:
 
 AVX512 = [f"-mavx512{part}" for part in ("f", "dq", "bw", "vl")]
 BUILDS = [
-    kernels("avx2", ["fused", "products"], []),
-    kernels("avx512", ["avx512"], AVX512),
-    kernels("vnni", ["vnni"], [*AVX512, "-mavx512vnni"]),
-    kernels("amx", ["amx"], [*AVX512, "-mavx512vnni", "-mamx-tile", "-mamx-int8"]),
+    kernels("avx2", []),
+    kernels("avx512", AVX512),
+    kernels("vnni", [*AVX512, "-mavx512vnni"]),
+    kernels("amx", [*AVX512, "-mavx512vnni", "-mamx-tile", "-mamx-int8"]),
 ]
 
 setup(

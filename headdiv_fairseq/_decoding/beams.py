@@ -27,7 +27,7 @@ class Ended:
 class Beams:
     """The runs that are still searching. Hypothesis g * W + w is place w of run g."""
 
-    def __init__(self, strategy: Strategy, runs: Runs) -> None:
+    def __init__(self, strategy: Strategy, runs: Runs, prunes: bool) -> None:
         self.strategy, self.runs, self.started = strategy, runs, len(runs)
         self.notes: dict[str, Any] = {}
         self.ended: list[Ended] = []
@@ -39,19 +39,27 @@ class Beams:
         self.changed = self.totals.new_zeros(len(self.prefix), 0, dtype=torch.bool)  # [N, T - 1], a head was copied
         self._origin = torch.arange(len(runs))  # [G]
         self._room = torch.full_like(runs.run, width)  # [G], hypotheses that the run has yet to finish
+        self._margin = strategy.margin if prunes else math.inf
+        self._best_ending = torch.full((len(runs),), -math.inf)  # [G]
 
     def advance(self, choice: Choice, is_changed: Tensor, prefixes: Prefixes, eos: int) -> tuple[Tensor, Tensor]:
         """is_changed: [N]. Returns the prefix and the token that each hypothesis goes on with."""
         self.changed = torch.cat([self.changed, is_changed[:, None]], 1)
         self._finish(choice, prefixes, eos)
-        live = ((self._room > 0) & (choice.score[:, 0] > -math.inf)).nonzero()[:, 0]
-        score, parent, token = choice.score[live], choice.parent[live], choice.token[live]
+        score = choice.score
+        if self._margin < math.inf:
+            self._best_ending = self._best_ending.maximum(choice.ended_score.amax(1))
+            floor = self._best_ending.maximum(score[:, 0]) - self._margin
+            score = score.masked_fill(score < floor[:, None], -math.inf)
+        live = ((self._room > 0) & (score[:, 0] > -math.inf)).nonzero()[:, 0]
+        score, parent, token = score[live], choice.parent[live], choice.token[live]
         # An unused place shadows its run's best hypothesis, so that it costs no row of its own.
         unused = ~(score > -math.inf)
         parent, token = torch.where(unused, parent[:, :1], parent), torch.where(unused, token[:, :1], token)
         hypothesis = (live[:, None] * self.strategy.width + parent).view(-1)
         if len(live) < len(self.runs):
             self.runs, self._origin, self._room = self.runs[live], self._origin[live], self._room[live]
+            self._best_ending = self._best_ending[live]
         self.totals = torch.cat([self.totals.index_select(0, hypothesis), score.view(-1, 1)], 1)
         self.changed = self.changed.index_select(0, hypothesis)
         return self.prefix[hypothesis], token.view(-1)

@@ -46,6 +46,9 @@ class Shortlist:
         parts = fetch([part for each in lists for part in (each.scores, each.tokens, each.end)])
         return [cls(*parts[first : first + 3]) for first in range(0, len(parts), 3)]
 
+    def first(self, count: int) -> "Shortlist":
+        return Shortlist(self.scores[:, :count], self.tokens[:, :count], self.end)
+
     def __getitem__(self, rows: Tensor) -> "Shortlist":
         return Shortlist(self.scores[rows], self.tokens[rows], self.end[rows])
 

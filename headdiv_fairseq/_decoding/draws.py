@@ -56,6 +56,10 @@ class Runs:
         bits = _mix(send(self._bits(2 * step + 1), items.device)[:, None] + (items + 1) * _GOLDEN)
         return ((bits & ((1 << 23) - 1)) + 0.5).div_(1 << 23).log_().neg_().log_().neg_()
 
+    def choose(self, step: int, scores: Tensor, items: Tensor) -> Tensor:
+        """One of each run's items, in proportion to exp(score). scores, items: [G, n]."""
+        return items.gather(1, (scores + self.gumbel(step, items)).argmax(1, keepdim=True))[:, 0]
+
     def _bits(self, counter: int | Tensor) -> Tensor:
         return _mix(self.key + ((self.run << 32) + counter + 1) * _GOLDEN)
 

@@ -8,8 +8,11 @@ import torch
 from torch import Tensor
 
 from .algorithm import UNCHANGED, copy_heads, guard
+from .candidates import Shortlist, top_k
+from .draws import Runs
 from .prefixes import Prefixes
 from .rules import Rules
+from .screen import Screening
 from .step import DecoderState, LastAttention
 from .transfer import send
 
@@ -17,6 +20,7 @@ from .transfer import send
 _CHUNK_LOGITS = 2_400_000
 _MIN_CHUNK_ROWS = 120
 _GPU_CHUNK_LOGITS = 1 << 27
+_SAMPLED_AMONG = 50
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Ensemble:
         self.heads = min(member.network.decoder.heads for member in members)
         self._limits, self._forced = limits, forced
         self.history: list[list[LastAttention]] | None = None  # set to [] to keep what `plain_scores` needs
+        self.screening: Screening | None = None  # set it to use `screened`
 
     def start(self) -> Prefixes:
         """Feeds all the start tokens but the last, which is the first step's to feed."""
@@ -87,9 +92,35 @@ class Ensemble:
             log_probs = restricted(rows.prefix[chunk], [each[chunk] for each in features])
             yield log_probs if forbidden is None else log_probs.masked_fill_(forbidden, -math.inf)
 
+    def screened(self, prefixes: Prefixes, attended: list[LastAttention], rows: Rows, count: int) -> Shortlist:
+        """In place of `scores`, each row's best tokens alone. Of the rules, only those on length are left to apply."""
+        assert self.screening
+        (member,), (features,) = self.members, self._features(attended, rows.prefix, rows.heads)
+        sentence, step = prefixes.sentence[rows.prefix], prefixes.length - len(self.rules.marks.start)
+        screen, kept = self.screening.screen, self.screening.kept[sentence]
+        found = Shortlist.join(
+            [member.screened(features[chunk], screen, kept[chunk], count) for chunk in self._chunks(len(features))]
+        )
+        if step >= min(self._limits):
+            found.scores[(torch.tensor(self._limits) <= step)[sentence]] = -math.inf
+        if step < self.rules.options.min_len:
+            found.end.fill_(-math.inf)
+        return found
+
     def plain(self, attended: list[LastAttention], prefix: Tensor) -> Tensor:
         """[n, V], the unmanipulated log-probabilities after these prefixes. The next call may overwrite them."""
         return self._log_probs(self._features(attended, prefix), 1.0)
+
+    def states_of_samples(self, runs: Runs, steps: int) -> Tensor:
+        """[B * steps, D], along one endless sample of each sentence."""
+        prefixes, rows, states = self.start(), torch.arange(self.sentences), []
+        for step in range(steps):
+            states += self._features(self.attend(prefixes), rows)
+            log_probs = self._log_probs(states[-1:], 1.0)
+            log_probs[:, self.rules.marks.eos] = -math.inf
+            scores, tokens = top_k(log_probs, _SAMPLED_AMONG)
+            prefixes, _ = prefixes.extend(rows, runs.choose(step, scores, tokens))
+        return torch.cat(states)
 
     def plain_scores(self, nodes: Tensor, tokens: Tensor) -> Tensor:
         """The unmanipulated log-probability of each token after its node. nodes, tokens: [n]."""

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .kernels import kernels_for
-from .kernels.linear import Linear
+from .kernels.linear import Int8Panels, Linear
 
 Transform = Callable[[Tensor], Tensor]
 
@@ -118,6 +118,11 @@ class Network:
     device: torch.device
 
     @property
+    def cache_dtype(self) -> torch.dtype:
+        """Reading the cache is bound by memory, and beside int8 products float16 loses nothing that shows."""
+        return torch.float16 if isinstance(self.decoder.layers[0].own.into, Int8Panels) else torch.float32
+
+    @property
     def bytes_a_node(self) -> int:
         """Of the keys and values that one prefix adds."""
-        return sum(2 * 4 * layer.own.back.inputs for layer in self.decoder.layers)
+        return sum(2 * self.cache_dtype.itemsize * layer.own.back.inputs for layer in self.decoder.layers)

@@ -23,6 +23,12 @@ class Request:
     prefixes: list[list[int]] | None = None  # for each sentence, how its translations must begin
     source_lengths: range = ANY_LENGTH  # other sentences get no runs
 
+    @property
+    def is_free(self) -> bool:
+        """Nothing but the model decides where a hypothesis goes."""
+        options = self.rules.options
+        return not (self.rules.added or options.unkpen or options.no_repeat_ngram_size) and self.prefixes is None
+
     def lengths(self) -> dict[int, int]:
         """Of the sentences to search, by index."""
         return {index: len(each) for index, each in enumerate(self.sources) if len(each) in self.source_lengths}

@@ -27,6 +27,8 @@ class Conventions:
     unk: int
     banned: tuple[int, ...]  # padding, and rows of the output layer that are no token
     max_len: int  # output tokens, with the end mark
+    # The tokens before and after a source. None unless a token has one number on both sides.
+    frame: tuple[tuple[int, ...], tuple[int, ...]] | None = None
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,12 @@ def _shortlists(
 ) -> list[Shortlist]:
     """For each strategy, one row a hypothesis. Only a chunk of rows has all its log-probabilities at a time."""
     rows, row = Rows.distinct(torch.cat([beams.prefix for beams in live]), torch.cat(chosen, 1), model.heads)
+    if model.screening:
+        listed = model.screened(prefixes, attended, rows, int(max(beams.strategy.wanted for beams in live)))
+        return [
+            beams.strategy.among(listed[own], Turn(beams.runs, step, model.rules.marks.eos, beams.notes))
+            for beams, own in zip(live, row.split([len(beams.prefix) for beams in live]), strict=True)
+        ]
     starts = torch.arange(0, len(rows.prefix) + model.chunk_rows, model.chunk_rows)
     ordered = [each.sort() for each in row.split([len(beams.prefix) for beams in live])]
     bounds = [list(pairwise(torch.searchsorted(each.values, starts).tolist())) for each in ordered]

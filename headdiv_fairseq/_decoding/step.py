@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .candidates import Shortlist
 from .kernels import kernels_for
 from .network import Network
 from .prefixes import Prefixes
+from .screen import Screen
 from .workspace import Workspace
 
 
@@ -97,6 +99,9 @@ class DecoderState:
         result: Tensor = self._kernels.log_softmax_(logits if temperature == 1 else logits.div_(temperature))
         return result
 
+    def screened(self, features: Tensor, screen: Screen, kept: Tensor, count: int) -> Shortlist:
+        return screen.best(features, kept, count, self._workspace)
+
     def _finish_layer(self, depth: int, x: Tensor, weights: Tensor, sentence: Tensor) -> Tensor:
         layer, memory = self.network.decoder.layers[depth], self._memory
         assert layer.source is not None
@@ -113,4 +118,4 @@ class DecoderState:
     def _cache(self, depth: int, nodes: int) -> Tensor:
         """A buffer for each layer, so that every batch fills the same pages and the rest are never touched."""
         like = self._memory.layers[depth]
-        return self._workspace.take(f"cache {depth}", like, nodes, like.size(2))
+        return self._workspace.take(f"cache {depth}", like, nodes, like.size(2), dtype=self.network.cache_dtype)

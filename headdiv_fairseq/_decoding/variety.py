@@ -1,11 +1,12 @@
 """The searches that fill the pool of `--variety`. It is the same at every value, which only weighs diversity."""
 
+import math
 from dataclasses import dataclass
 
 from .._options.decoding import Decoding
 from .requests import ANY_LENGTH
 from .strategies.base import Strategy
-from .strategies.beams import Beam, HeadSampling
+from .strategies.beams import MARGIN, Beam, HeadSampling
 from .strategies.samplers import Epsilon
 
 _HEAD_RUNS = 0.6  # for each output
@@ -28,9 +29,12 @@ def searches(options: Decoding, heads: int | None) -> dict[range, list[Strategy]
     m, found = max(options.m, 3), {}
     for lengths, effort in _EFFORTS.items():
         width = round(effort.beam * max(m, options.beam))
-        found[lengths] = [Beam(width=width, keep=width), Epsilon(runs=round(effort.samples * m), value=effort.epsilon)]
+        found[lengths] = [
+            Beam(width=width, keep=width, margin=MARGIN + math.log(1.5 * m)),  # the m-th best trails by about log m
+            Epsilon(runs=round(effort.samples * m), value=effort.epsilon),
+        ]
         if heads:
-            found[lengths].append(HeadSampling(runs=round(_HEAD_RUNS * m), width=2, keep=2, k=heads))
+            found[lengths].append(HeadSampling(runs=round(_HEAD_RUNS * m), width=2, keep=2, k=heads, margin=MARGIN))
     return found
 
 

@@ -15,7 +15,9 @@ def text_versions(model: Model, pre_encoded: bool) -> dict[str, int]:
 
 
 def versions(model: Model, options: Decoding, pre_encoded: bool) -> dict[str, int]:
-    return options.versions() | text_versions(model, pre_encoded)
+    # Version 1 of int8 computed the whole output layer, and dropped no hypothesis.
+    search = {"int8": 2} if model.weights.precision == "int8" else {}
+    return options.versions() | search | text_versions(model, pre_encoded)
 
 
 def model_settings(model: Model, pre_encoded: bool) -> dict[str, Any]:

@@ -99,6 +99,10 @@ class Model:
     moses_is_inferred: bool = False
     warnings: list[str] = field(default_factory=list)  # for text that is not pre-encoded
 
+    def __post_init__(self) -> None:
+        if self.source.vocabulary.symbols == self.target.vocabulary.symbols:
+            object.__setattr__(self, "marks", replace(self.marks, frame=(self.source.before, self.source.after)))
+
     @property
     def heads(self) -> int | None:
         return self.weights.heads

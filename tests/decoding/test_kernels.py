@@ -76,6 +76,9 @@ def test_attention(build, heads, size, length):
         weights = kernels.source_weights(qkv[:, :width], source, lengths, prefixes, heads)
         results.append([*own, cache, weights, kernels.mix_source(weights, source, lengths, prefixes.sentence)])
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
+    halves = cache.half()
+    torch.testing.assert_close(fused.attend_to_prefix(qkv, halves, prefixes, heads, None), own[0], atol=3e-3, rtol=0)
+    assert fused.attend_to_prefix(1e6 * qkv, halves, prefixes, heads, None).isfinite().all()
 
 
 @pytest.mark.parametrize("size", [3, 64, 1001])

@@ -175,10 +175,10 @@ def test_gpu_gives_the_cpu_outputs(demo, general):
 def test_running_out_of_memory_halves_the_batch_and_goes_on(tiny, monkeypatch, caplog):
     expected, search = Translator(tiny).translate(sentences(13), max_len_b=8), Engine._search
 
-    def cramped(engine, request, work):
+    def cramped(engine, request, work, *more):
         if len(work.sentences) > 3:
             raise torch.OutOfMemoryError
-        return search(engine, request, work)
+        return search(engine, request, work, *more)
 
     monkeypatch.setattr(Engine, "_search", cramped)
     with caplog.at_level(logging.INFO):

@@ -12,13 +12,14 @@ from . import plain
 _MOST_INSERTED = 128  # beyond this k, sorting beats insertion
 _SIGNATURES = {  # pointers, 64-bit integers and floats
     "normalize": "ppppiif",
-    "attend_to_prefix": "pppppiiiii",
+    "attend_to_prefix": "pppppiiiiii",
     "source_weights": "pppppiiii",
     "mix_source": "pppppiiii",
     "log_softmax": "pii",
     "top_k": "ppppiii",
     "multiply": "pppppiiii",
     "multiply_int8": "ppppppppiiii",
+    "screen": "ppppppppppiiiiii",
 }
 
 
@@ -70,7 +71,8 @@ def normalize(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float) ->
 def attend_to_prefix(qkv: Tensor, cache: Tensor, prefixes: Prefixes, heads: int, bias: Tensor | None) -> Tensor:
     (count, length), width = prefixes.path.shape, cache.size(1) // 2
     out = qkv.new_empty(count, width)
-    call("attend_to_prefix", (qkv, cache, prefixes.path, bias, out), count, length, heads, width, prefixes.first_node)
+    sizes = count, length, heads, width, prefixes.first_node, cache.element_size()  # the cache may be float16
+    call("attend_to_prefix", (qkv, cache, prefixes.path, bias, out), *sizes)
     return out
 
 

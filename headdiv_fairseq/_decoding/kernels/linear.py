@@ -4,6 +4,7 @@ The choice follows the CPU's instruction set and not a timing, so that two runs 
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -19,6 +20,7 @@ DTYPES = {"fp32": torch.float32, "int8": torch.float32, "fp16": torch.float16, "
 _ROW_STEP = 8  # oneDNN compiles and keeps a kernel for each row count
 _PACKED_AT_ONCE = 1 << 20  # weights. A large output layer is a gigabyte, and so would each copy of it be.
 _COLUMNS_AT_ONCE = 16
+_AS_BYTES = 2  # as in products.c
 _INT8_LEVELS = 63  # without VNNI, a pair of products of 8-bit weights would overflow its 16-bit sum
 
 
@@ -51,7 +53,9 @@ class Linear:
 
 
 class Panels(Linear):
-    """products.c"""
+    """products.c. An `out` of bytes gets the results cut to 0..255."""
+
+    bias: Tensor
 
     def pack(self, weight: Tensor, change: Change) -> None:
         self.bias = _in_panels(weight.new_zeros(self.outputs) if self.bias is None else self.bias)
@@ -62,7 +66,8 @@ class Panels(Linear):
         assert inputs == self.inputs
         out = rows.new_empty(count, self.outputs) if out is None else out
         name, operands = self.operands(count)
-        fused.call(name, (rows, *operands, self.bias, add, out), count, inputs, self.outputs, self.relu)
+        ending = _AS_BYTES if out.dtype == torch.uint8 else self.relu
+        fused.call(name, (rows, *operands, self.bias, add, out), count, inputs, self.outputs, ending)
         return out
 
     def operands(self, count: int) -> tuple[str, tuple[Tensor, ...]]:
@@ -85,6 +90,11 @@ class Int8Panels(Panels):
     def operands(self, count: int) -> tuple[str, tuple[Tensor, ...]]:
         scratch = self.weight.new_empty(count + -count % 32, self.inputs // 4 + 16)
         return "multiply_int8", (self.weight, self.scale, self.sums, scratch)
+
+    @cached_property
+    def by_rows(self) -> Tensor:
+        """The weights' levels again, [outputs, inputs], for reading a few of them."""
+        return self.weight.transpose(1, 2).flatten(0, 1)[: self.outputs].view(torch.int8)
 
 
 class OneDnn(Linear):

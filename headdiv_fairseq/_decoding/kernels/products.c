@@ -31,10 +31,12 @@ const int64_t int8_levels = 63; /* a pair of products of 8-bit weights would ove
 
 const int64_t panel_outputs = PANEL;
 
+enum { PLAIN, RELU, BYTES }; /* BYTES cuts each result to 0..255, and needs whole panels */
+
 typedef struct {
     const float *bias, *add;
     float *out;
-    int64_t outputs, relu;
+    int64_t outputs, ending;
 } Finish;
 
 /* Out of line, since every tile of every size would hold a copy for each of its sums. */
@@ -44,8 +46,10 @@ static __attribute__((noinline)) void finish_edge(const float *add, float *out, 
 
 INLINE void finish(const Finish *to, int64_t row, int64_t column, Floats sums) {
     int64_t left = to->outputs - column, at = row * to->outputs + column;
-    if (to->relu) sums = larger(all(0), sums);
-    if (__builtin_expect(left >= LANES, 1))
+    if (to->ending) sums = larger(all(0), sums);
+    if (to->ending == BYTES)
+        store_bytes((uint8_t *)to->out + at, VECTOR(min_ps)(sums, all(255)));
+    else if (__builtin_expect(left >= LANES, 1))
         store(to->out + at, sums + (to->add ? load(to->add + at) : all(0)));
     else
         finish_edge(to->add ? to->add + at : NULL, to->out + at, left, sums);
@@ -90,8 +94,8 @@ INLINE void tile(const int count, const float *x, const float *panel, int64_t in
 
 /* weights: [panels, inputs, PANEL] */
 void multiply(const float *x, const float *weights, const float *bias, const float *add, float *out, int64_t rows,
-              int64_t inputs, int64_t outputs, int64_t relu) {
-    Finish to = {bias, add, out, outputs, relu};
+              int64_t inputs, int64_t outputs, int64_t ending) {
+    Finish to = {bias, add, out, outputs, ending};
 #define FLOAT_TILE(count) tile(count, x, weights + column * inputs, inputs, &to, row, column, ahead, pace)
 #pragma omp parallel if (inputs * outputs > 1 << 15)
     {
@@ -156,11 +160,11 @@ INLINE void tile_int8(const int count, const Quantized *from, const int8_t *pane
    bytes: scratch, [rows rounded up to 32, inputs + ROW_TAIL] */
 void multiply_int8(const float *x, const int8_t *weights, const float *scales, const float *sums, uint8_t *bytes,
                    const float *bias, const float *add, float *out, int64_t rows, int64_t inputs, int64_t outputs,
-                   int64_t relu) {
+                   int64_t ending) {
 #define INT8_TILE(count) tile_int8(count, &from, weights + column * inputs, &to, row, column, ahead, pace)
 #pragma omp parallel if (inputs * outputs > 1 << 15)
     {
-        const Finish to = {bias, add, out, outputs, relu};
+        const Finish to = {bias, add, out, outputs, ending};
         const Quantized from = {bytes, scales, sums, inputs};
 #pragma omp for
         for (int64_t row = 0; row < rows; row++) quantize(x + row * inputs, inputs, bytes + row * (inputs + ROW_TAIL));

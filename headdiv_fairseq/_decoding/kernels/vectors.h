@@ -15,6 +15,8 @@ typedef __m512 Floats;
 typedef __m512i Integers;
 INLINE __m256 halved(Floats x) { return _mm512_castps512_ps256(x) + _mm512_extractf32x8_ps(x, 1); }
 INLINE int any_above(Floats x, Floats bound) { return _mm512_cmp_ps_mask(x, bound, _CMP_GT_OQ); }
+INLINE void store_bytes(uint8_t *to, Floats x) { _mm_storeu_si128((__m128i *)to, _mm512_cvtepi32_epi8(_mm512_cvttps_epi32(x))); }
+INLINE Floats load_halves(const uint16_t *at) { return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)at)); }
 #else
 #define LANES 8
 #define VECTOR(name) _mm256_##name
@@ -22,6 +24,12 @@ typedef __m256 Floats;
 typedef __m256i Integers;
 INLINE __m256 halved(Floats x) { return x; }
 INLINE int any_above(Floats x, Floats bound) { return _mm256_movemask_ps(_mm256_cmp_ps(x, bound, _CMP_GT_OQ)); }
+INLINE void store_bytes(uint8_t *to, Floats x) {
+    __m256i whole = _mm256_cvttps_epi32(x);
+    __m128i halves = _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+    _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(halves, halves));
+}
+INLINE Floats load_halves(const uint16_t *at) { return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)at)); }
 #endif
 
 #define all VECTOR(set1_ps)

@@ -1,1 +1,1 @@
-#include "avx512.c"
+#include "all.h"

@@ -1,5 +1,6 @@
 """What the search asks of a strategy. The defaults are one plain beam search."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -29,6 +30,7 @@ class Strategy:
     k: int = 0  # Algorithm 1's K; at 0 no head is ever copied
     guard: float = 0.0
     temperature: float = 1.0
+    margin: float = math.inf  # in int8, a hypothesis is dropped this far below the best log-probability of its run
 
     is_penalised: ClassVar[bool] = False  # its scores are not the model's
     runs_interact: ClassVar[bool] = False  # so a sentence's runs must share a batch
@@ -38,6 +40,11 @@ class Strategy:
     def of(cls, value: float, options: Decoding) -> "Strategy":
         """For `--method NAME=VALUE`. It must give `options.pool_size` hypotheses in all."""
         raise NotImplementedError
+
+    @property
+    def wanted(self) -> float:
+        """How many of a row's best tokens can matter. Unless that is any number, `among` does what `narrow` does."""
+        return self.width
 
     def draw(self, runs: Runs, step: int | Tensor, heads: int) -> Tensor:
         """[G], the head that each run copies wherever this step is confusing."""
@@ -49,7 +56,11 @@ class Strategy:
 
     def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
         """The tokens that n hypotheses may go on with. log_probs: [U, V], left as they are; row: [n]."""
-        return Shortlist.of(log_probs, row, self.width, turn.eos)
+        return Shortlist.of(log_probs, row, int(self.wanted), turn.eos)
+
+    def among(self, best: Shortlist, turn: Turn) -> Shortlist:
+        """As `narrow`, from each hypothesis's best tokens, `wanted` or more. The turn has one entry for each run."""
+        return best.first(int(self.wanted))
 
     def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
         """Each run's next hypotheses. shortlist: [N] rows; totals: [G, W], the scores so far."""

@@ -1,7 +1,7 @@
 """Beam search: plain, with head sampling, and with the sibling penalty."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -11,11 +11,14 @@ from ..candidates import Choice, Shortlist, choose_by_beam
 from ..draws import Runs
 from .base import Strategy, Turn
 
+MARGIN = 3.0  # where only a run's best hypothesis is wanted. On validation data it changes 1% to 3% of them.
+
 
 class Beam(Strategy):
     @classmethod
     def of(cls, value: float, options: Decoding) -> Strategy:
-        return cls(width=max(options.pool_size, options.beam), keep=options.pool_size)
+        keep = options.pool_size
+        return cls(width=max(keep, options.beam), keep=keep, margin=MARGIN if keep == 1 else math.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +33,8 @@ class HeadSampling(Strategy):
         runs, keep = options.m, options.m if options.pick == "nth" else 1
         if options.is_pooled:
             runs, keep = math.ceil(options.pool_size / options.beam), options.beam
-        return cls(runs=runs, width=options.beam, keep=keep, k=int(value), guard=options.guard, head=options.head)
+        heads = cls(runs=runs, width=options.beam, keep=keep, k=int(value), guard=options.guard, head=options.head)
+        return replace(heads, margin=MARGIN) if keep == 1 else heads
 
     def draw(self, runs: Runs, step: int | Tensor, heads: int) -> Tensor:
         return runs.heads(step, heads) if self.head is None else torch.full_like(runs.run, self.head)

@@ -24,9 +24,10 @@ class Narrow(Strategy):
     def of(cls, value: float, options: Decoding) -> Strategy:
         return cls(runs=options.pool_size, strength=value)
 
-    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
-        # The earlier groups cannot penalise so many tokens that one outside these would be chosen.
-        return Shortlist.of(log_probs, row, self.runs * self.width, turn.eos)
+    @property
+    def wanted(self) -> float:
+        """The earlier groups cannot penalise so many tokens that one outside these would be chosen."""
+        return self.runs * self.width
 
     def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
         sentence, (count, width) = turn.runs.sentence, totals.shape

@@ -26,6 +26,10 @@ class Sampling(Strategy):
     def of(cls, value: float, options: Decoding) -> Strategy:
         return cls(runs=options.pool_size)
 
+    @property
+    def wanted(self) -> float:
+        return math.inf
+
     def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
         shares = log_probs if turn.is_normalised else log_probs - log_probs.logsumexp(1, keepdim=True).clamp_min(-1e30)
         token = self.sample(shares, row, turn)
@@ -35,9 +39,9 @@ class Sampling(Strategy):
         """[n]. First a block of the vocabulary and then a token in it, which needs far less noise."""
         blocks = F.pad(log_probs, (0, -log_probs.size(1) % _BLOCK), value=-math.inf).unflatten(1, (-1, _BLOCK))
         names = -2 - torch.arange(blocks.size(1), device=row.device).expand(len(row), -1)  # unlike any token's
-        block = -2 - _drawn(blocks.logsumexp(-1)[row], names, turn.runs, turn.step)
+        block = -2 - turn.runs.choose(turn.step, blocks.logsumexp(-1)[row], names)
         tokens = block[:, None] * _BLOCK + torch.arange(_BLOCK, device=row.device)
-        return _drawn(blocks[row, block], tokens, turn.runs, turn.step)
+        return turn.runs.choose(turn.step, blocks[row, block], tokens)
 
 
 class Temperature(Sampling):
@@ -57,7 +61,7 @@ class _Truncated(Sampling):
 
 class TopK(_Truncated):
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
-        return _drawn(*top_k(log_probs, int(self.value), row), turn.runs, turn.step)
+        return turn.runs.choose(turn.step, *top_k(log_probs, int(self.value), row))
 
 
 class TopP(_Truncated):
@@ -70,7 +74,7 @@ class TopP(_Truncated):
         scores, tokens = top_k(log_probs, count)
         shares = scores.exp()
         mass = shares.cumsum(1)
-        token = _drawn(scores.masked_fill(mass - shares >= self.value, -math.inf)[row], tokens[row], runs, step)
+        token = runs.choose(step, scores.masked_fill(mass - shares >= self.value, -math.inf)[row], tokens[row])
         if count >= log_probs.size(1):
             return token
         (short,) = ((mass[:, -1] < self.value) & (scores[:, -1] > -math.inf))[row].cpu().nonzero(as_tuple=True)
@@ -88,17 +92,23 @@ class Epsilon(_Truncated):
 
     is_ranked = False
 
+    @property
+    def wanted(self) -> float:
+        return math.ceil(1 / self.value)
+
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
-        shortlist = Shortlist.of(log_probs, row, math.ceil(1 / self.value), turn.eos)
+        return self._drawn(Shortlist.of(log_probs, row, int(self.wanted), turn.eos), turn)[0]
+
+    def among(self, best: Shortlist, turn: Turn) -> Shortlist:
+        return Shortlist.only(*self._drawn(best.first(int(self.wanted)), turn), turn.eos)
+
+    def _drawn(self, shortlist: Shortlist, turn: Turn) -> tuple[Tensor, Tensor]:
+        """Each row's token and its score."""
         tokens, order = shortlist.tokens.sort(1)  # an order that rounding cannot change
         tokens = torch.cat([tokens, torch.full_like(tokens[:, :1], turn.eos)], 1)
         scores = torch.cat([shortlist.scores.gather(1, order), shortlist.end[:, None]], 1)
         best = scores.amax(1, keepdim=True)
         mass = ((scores - best).exp() * (scores >= best.clamp_max(math.log(self.value)))).cumsum(1)
-        place = (mass <= send(turn.runs.uniform(turn.step), mass.device)[:, None] * mass[:, -1:]).sum(1, keepdim=True)
-        return tokens.gather(1, place.clamp_max_(scores.size(1) - 1))[:, 0]
-
-
-def _drawn(scores: Tensor, items: Tensor, runs: Runs, step: int) -> Tensor:
-    """One of each row's items, in proportion to exp(score). scores, items: [n, C]."""
-    return items.gather(1, (scores + runs.gumbel(step, items)).argmax(1, keepdim=True))[:, 0]
+        drawn = send(turn.runs.uniform(turn.step), mass.device)[:, None] * mass[:, -1:]
+        place = (mass <= drawn).sum(1, keepdim=True).clamp_max_(scores.size(1) - 1)
+        return tokens.gather(1, place)[:, 0], scores.gather(1, place)[:, 0]
