@@ -1,5 +1,6 @@
 """Groups of flags that several commands take, and the objects that they stand for."""
 
+import gc
 import logging
 import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
@@ -154,14 +155,17 @@ def model_folder(args: Namespace) -> ModelFolder:
 
 def open_weights(args: Namespace, on: Resources | None = None) -> "Weights":
     folder, on = model_folder(args), on or resources(args)  # before the slow imports, so that a slip shows at once
+    gc.disable()  # the imports make a million objects that stay, and searching them takes a fifth of the time
+    try:
+        import torch
 
-    import torch
+        from .._loading.load import load_weights
 
-    from .._loading.load import load_weights
-
-    if on.threads:
-        torch.set_num_threads(on.threads)
-    return load_weights(folder, on)
+        if on.threads:
+            torch.set_num_threads(on.threads)
+        return load_weights(folder, on)
+    finally:
+        gc.enable()
 
 
 def open_model(args: Namespace, on: Resources | None = None) -> "Model":

@@ -12,6 +12,7 @@ from torch import Tensor
 from .._decoding.kernels.linear import BalancedInt8, Linear, prepare
 from .._decoding.network import Block, Encoder, Layer, Network, Norm, Stack, Transform, unchanged
 from .._errors import require
+from .mapped import page_releaser
 
 MOST_POSITIONS = 16_384  # of a model that claims no real limit
 _EPSILON = 1e-5
@@ -46,8 +47,10 @@ class Tensors:
     def __init__(self, named: Mapping[str, Tensor], device: torch.device, precision: str) -> None:
         self.named, self.device, self.precision = named, device, precision
         self._converted: dict[tuple[int, torch.Size], Tensor] = {}  # so that tied embeddings stay one table
+        self._release_pages = page_releaser(named.values())
 
     def get(self, name: str, *shape: int | None) -> Tensor:
+        self._release_pages()
         tensor = self.named.get(name)
         fits = tensor is not None and tensor.dim() == len(shape)
         fits = (
@@ -122,6 +125,8 @@ def freeze(tensors: Tensors, encoder: Shape, decoder: Shape) -> Network:
     source_width, width = (len(tensors.get(f"{side}.layers.0.fc2.bias", None)) for side in ("encoder", "decoder"))
     norm = tensors.optional_norm("decoder.layer_norm", width)
     project = tensors.optional_linear("decoder.project_out_dim", width, None)
+    # First, while nothing else is held: it is the largest.
+    output = tensors.linear(_OUTPUT, inputs=getattr(project, "outputs", width), is_last=True)
     return Network(
         Encoder(
             _embedding(tensors, "encoder", encoder, source_width),
@@ -135,7 +140,7 @@ def freeze(tensors: Tensors, encoder: Shape, decoder: Shape) -> Network:
             lambda x: project(norm(x)),
             decoder.heads,
         ),
-        tensors.linear(_OUTPUT, inputs=getattr(project, "outputs", width), is_last=True),
+        output,
         tensors.device,
     )
 

@@ -73,8 +73,8 @@ class T5(Family):
         require(self.config.dense_act_fn in ACTIVATIONS, f"the activation {self.config.dense_act_fn} is not supported")
         tensors, width = Tensors(model.state_dict(), device, precision), self.config.d_model
         scale = width**-0.5 if getattr(self.config, "scale_decoder_outputs", False) else 1.0
-        encoder, decoder = (self._stack(tensors, model, side) for side in ("encoder", "decoder"))
         output = tensors.linear("lm_head", inputs=width, scale=scale, is_last=True)
+        encoder, decoder = (self._stack(tensors, model, side) for side in ("encoder", "decoder"))
         return Network(Encoder(*encoder), Stack(*decoder), output, device)
 
     def _stack(self, tensors: Tensors, model: Any, side: str) -> tuple[Any, list[Layer], Transform, int, Tensor]:

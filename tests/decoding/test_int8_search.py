@@ -1,0 +1,135 @@
+"""What int8 leaves out: rows of the output layer, and hypotheses that trail."""
+
+import math
+
+import pytest
+import torch
+from hub_models import hub_translator
+from support import DEMO, EXAMPLE_SENTENCES
+
+from headdiv_fairseq import Translator
+from headdiv_fairseq._decoding import engine
+from headdiv_fairseq._decoding.kernels import fused
+from headdiv_fairseq._decoding.kernels.linear import BalancedInt8
+from headdiv_fairseq._decoding.screen import Screen
+from headdiv_fairseq._decoding.step import DecoderState
+from headdiv_fairseq._decoding.workspace import Workspace
+from headdiv_fairseq._io.lines import read_lines
+
+pytestmark = pytest.mark.skipif(fused.LIBRARY is None, reason="our kernels cannot run here")
+END, BANNED, TOKENS = 2, 1, 16_100
+TEXTS = [
+    "Mr Przybylski met Ngozi Okonjo in Ouagadougou.",
+    "Please save your changes before you close the window.",
+    "The council says that rents have risen faster than wages since 2019.",
+    "Thanks!",
+]
+
+
+@pytest.fixture(params=fused.BUILDS)
+def screened(request, monkeypatch):
+    """A layer whose usual states use their first 16 columns alone. Gives its exact and its screened scores."""
+    monkeypatch.setattr(fused, "LIBRARY", fused.load(request.param) or pytest.skip("this CPU cannot run that build"))
+    torch.manual_seed(0)
+    layer = BalancedInt8(torch.randn(TOKENS, 64), torch.randn(TOKENS), False)
+    screen = Screen(layer, usual_states(300), (BANNED,))
+
+    def scores(states, kept=(), count=5):
+        exact = layer(states).index_fill(1, torch.tensor(BANNED), -math.inf).log_softmax(1)
+        return exact, screen.best(states, torch.tensor([END, *kept]).repeat(len(states), 1), count, Workspace())
+
+    return scores
+
+
+def usual_states(count):
+    return torch.randn(count, 64) * torch.tensor([1.5] * 16 + [0.02] * 48)
+
+
+def test_the_best_tokens_and_their_scores_are_the_whole_layers(screened):
+    exact, found = screened(usual_states(40))
+    torch.testing.assert_close(found.end, exact[:, END], atol=0.05, rtol=0)
+    best = exact.index_fill(1, torch.tensor(END), -math.inf).topk(5)
+    assert torch.equal(found.tokens, best.indices)
+    torch.testing.assert_close(found.scores, best.values, atol=0.05, rtol=0)
+
+
+def test_a_state_that_the_guess_cannot_see_gets_the_whole_layer(screened):
+    states = 0.5 * torch.randn(9, 64).index_fill(1, torch.arange(16), 0)
+    exact, found = screened(states)
+    assert (found.tokens[:, 0] == exact.argmax(1)).sum() >= 8
+
+
+def test_a_sources_token_is_never_left_out_and_a_banned_one_always(screened):
+    state = usual_states(1)
+    worst = int(screened(state)[0].index_fill(1, torch.tensor(BANNED), 0).argmin())
+    without, (exact, found) = screened(state, count=2000)[1], screened(state, (worst, worst, BANNED), 2000)
+    listed = found.tokens[found.scores > -math.inf].tolist()
+    assert worst not in without.tokens[without.scores > -math.inf] and listed.count(worst) == 1 and BANNED not in listed
+    assert float(found.scores[0, listed.index(worst)]) == pytest.approx(float(exact[0, worst]), abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def t5():
+    return hub_translator("google-t5/t5-small", source_lang="en", target_lang="de", precision="int8")
+
+
+def texts(found):
+    return [[each.text for each in own] for own in found]
+
+
+@pytest.fixture
+def screenings(monkeypatch):
+    rows, best = [], Screen.best
+    monkeypatch.setattr(Screen, "best", lambda *args: rows.append(len(args[1])) or best(*args))
+    return rows
+
+
+def test_a_real_model_says_the_same_with_a_screen(t5, screenings, monkeypatch):
+    screened = t5.translate(TEXTS, k=0, m=1)
+    assert screenings and "Przybylski" in screened[0][0].text and "Ouagadougou" in screened[0][0].text
+    monkeypatch.setattr(engine, "can_screen", lambda layer: False)
+    whole = t5.translate(TEXTS, k=0, m=1)
+    assert texts(screened) == texts(whole)
+    assert [own[0].score for own in screened] == pytest.approx([own[0].score for own in whole], abs=0.02)
+
+
+def test_the_seed_alone_decides_with_a_screen(t5, screenings):
+    alone = [t5.translate(each, variety=0.3) for each in TEXTS[1::2]]
+    assert screenings
+    assert texts(t5.translate(TEXTS, variety=0.3)[1::2]) == texts(alone)
+
+
+def test_the_limits_on_length_hold_with_a_screen(t5, screenings):
+    assert t5.translate(TEXTS[1], k=0, m=1, max_len_b=1)[0].text == "Bitte"
+    assert len(t5.translate("Thanks!", k=0, m=1, min_len=12)[0].text) > 20 and screenings
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "sampling"},
+        {"method": "top-p"},
+        {"logits_processor": lambda ids, scores: scores},
+        {"guard": 0.1},
+        {"unkpen": 1.0},
+    ],
+)
+def test_a_search_that_may_want_any_token_has_them_all(t5, screenings, options):
+    assert t5.translate("Thanks!", m=2, **options) and not screenings
+
+
+def test_a_glossarys_rare_term_is_reached(t5):
+    assert all("Zwyx" in each.text for each in t5.translate(TEXTS[1], variety=0.3, glossary={"window": "Zwyx"}))
+
+
+@pytest.mark.parametrize(
+    ("precision", "options", "drops"), [("int8", {}, 1), ("int8", {"lenpen": 2}, 0), ("fp32", {}, 0)]
+)
+def test_only_int8_drops_trailing_hypotheses(monkeypatch, precision, options, drops):
+    rows, attend = [], DecoderState.attend
+    monkeypatch.setattr(DecoderState, "attend", lambda *args: rows.append(len(args[1].sentence)) or attend(*args))
+    translator, lines = Translator(DEMO, precision=precision), read_lines(EXAMPLE_SENTENCES)
+    best, work = translator.translate(lines, k=0, m=1, **options), sum(rows)
+    five = translator.translate(lines, method="beam", **options)
+    assert texts(best) == [own[:1] for own in texts(five)]
+    assert (work < sum(rows) - work) == drops
