@@ -41,9 +41,10 @@ test-install: $(VENV)/.tools
 test-fresh:
 	scripts/test-fresh.sh $(PYTHON)
 
+# The files of recipes/lib share variables, so they are checked within each recipe that sources them.
 lint: $(VENV)/.tools
 	ruff check .
 	ruff format --check .
-	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+	git ls-files -z '*.sh' .ci/run ':!recipes/lib' | xargs -0 shellcheck --external-sources --check-sourced
 	if command -v actionlint > /dev/null; then actionlint; fi
 	mypy

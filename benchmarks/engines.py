@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 
@@ -85,6 +87,29 @@ def ours(subject: Subject, precision: str, threads: int | None = None) -> dict[s
         return [[each.text for each in translations] for translations in found]
 
     return {job: partial(run, options) for job, options in OUR_JOBS.items()}
+
+
+_earlier_jobs: dict[str, Run] = {}
+
+
+def _start_earlier(subject: Subject, precision: str) -> None:
+    _earlier_jobs.update(ours(subject, precision))
+
+
+def _run_earlier(job: str, lines: list[str]) -> Outputs:
+    return _earlier_jobs[job](lines)
+
+
+@contextmanager
+def earlier(subject: Subject, precision: str, checkout: str | None) -> Iterator[dict[str, Run]]:
+    """As `ours`, from another checkout's package, in a process of its own. Empty without one."""
+    if checkout is None:
+        yield {}
+        return
+    with mock.patch.object(sys, "path", [checkout, *sys.path]):  # which the new process inherits
+        pool = multiprocessing.get_context("spawn").Pool(1, _start_earlier, (subject, precision))
+    with pool:
+        yield {job: lambda lines, job=job: pool.apply(_run_earlier, (job, lines)) for job in OUR_JOBS}
 
 
 class CTranslate2:

@@ -3,8 +3,11 @@
 profile=small
 own_options='  --model MODEL           also score this English-French model, such as google-t5/t5-small
 '
-# shellcheck source=recipes/common.sh
-source "$(dirname "$0")/../common.sh"
+lib=$(dirname "$0")/../lib
+source "$lib/options.sh"
+source "$lib/stages.sh"
+source "$lib/data.sh"
+source "$lib/train.sh"
 start "$@"
 [[ $profile == small ]] || fail "--profile $profile: the paper has no such table, so this recipe is always small"
 [[ ${corpus:-multi30k-fr} == multi30k-fr ]] || fail "--corpus $corpus: the gold alignments are English-French"

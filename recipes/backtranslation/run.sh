@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
 # Tables 7 to 9: back-translation of the training targets in both directions, and of monolingual text.
-# shellcheck source=recipes/common.sh
-source "$(dirname "$0")/../common.sh"
+lib=$(dirname "$0")/../lib
+source "$lib/options.sh"
+source "$lib/stages.sh"
+source "$lib/data.sh"
+source "$lib/train.sh"
 start "$@"
 if [[ $profile == paper ]]; then use_corpus nist; else use_corpus multi30k-10k; fi
-IFS=, read -ra methods <<< "${methods:-beam,sampling,heads=3,heads=4,heads=5,heads=8,selected}"
+IFS=, read -ra methods <<< "${methods:-beam,sampling,heads=3,heads=4,heads=5,heads=8,variety=0.3,variety=0.6}"
 
 # train_and_test "TEST...": one forward model, with the variables of `experiment`. All seeds share the synthetic data.
 train_and_test() {
@@ -27,6 +30,7 @@ experiment() {
     if [[ $method != none ]]; then
       name=$table.$method synthetic=$dir/synthetic/$table.$method how=(--method "$method")
       if [[ $method == selected ]]; then how=(--method heads=8+beam+epsilon --guard 0.1 --pick diverse); fi
+      if [[ $method == variety=* ]]; then how=(--variety "${method#*=}"); fi
       stage "synthetic.$name" run headdiv backtranslate --model "$dir/models/$to-$from.2" "${@:7}" "${how[@]}" \
         --parallel "$dir/tok/train.$from" "$dir/tok/train.$to" --valid "$text/$5.$from" "$text/$5.$to" \
         --binarize "$dir/models/$from-$to.2" --out "$synthetic" "${decode_flags[@]}"

@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Table 10: varied responses, on STC from your own files, or with --corpus dailydialog.
-# shellcheck source=recipes/common.sh
-source "$(dirname "$0")/../common.sh"
+lib=$(dirname "$0")/../lib
+source "$lib/options.sh"
+source "$lib/stages.sh"
+source "$lib/data.sh"
+source "$lib/train.sh"
 start "$@"
 if [[ $profile == paper ]]; then use_corpus stc; else use_corpus dailydialog; fi
 IFS=, read -ra methods <<< "${methods:-heads=3,heads=8}"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
 # Total people's ratings. Usage: total.sh sheet-key.json SHEET.csv... (one sheet for each rater)
-# shellcheck source=recipes/common.sh
-source "$(dirname "$0")/../common.sh"
+lib=$(dirname "$0")/../lib
+source "$lib/options.sh"
 python -m steps total-ratings "$@"

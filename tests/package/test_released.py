@@ -47,8 +47,12 @@ def public_surface():
     names += [f"Translator.translate({each.name})" for each in dataclasses.fields(Decoding)]
     names += [each.name for each in dataclasses.fields(HeadSamplingConfig) if "${" not in str(each.default)]
     names += [f"recipes/{path.parent.name}" for path in ROOT.glob("recipes/*/run.sh")]
-    names += [f"run.sh {flag}" for flag in re.findall(r"^  (--[\w-]+)", (ROOT / "recipes/common.sh").read_text(), re.M)]
-    names += [f"run.sh {flag}" for flag in re.findall(r"  (--[\w-]+) [A-Z]", (ROOT / "recipes/wmt.sh").read_text())]
+    names += [
+        f"run.sh {flag}" for flag in re.findall(r"^  (--[\w-]+)", (ROOT / "recipes/lib/options.sh").read_text(), re.M)
+    ]
+    names += [
+        f"run.sh {flag}" for flag in re.findall(r"  (--[\w-]+) [A-Z]", (ROOT / "recipes/lib/pretrained.sh").read_text())
+    ]
     names += [
         f"--arch {name}"
         for name in ("transformer_headdiv", "transformer_headdiv_small", "lstm_attention")

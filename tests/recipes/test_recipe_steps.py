@@ -265,6 +265,26 @@ def test_paper_profiles_parse_and_hold_the_papers_settings(tmp_path, recipe):
     assert (subwords.size, subwords.joint) == (sizes.get(recipe, 30_000), recipe in sizes)
 
 
+def test_the_small_mixture_trains_from_the_start_for_as_long_as_its_base_model(tmp_path):
+    commands = dry_run("multi30k", tmp_path / "work", "--profile", "small")
+    base, mixture = (each for each in commands if each[0] == "fairseq-train")
+    assert set(base) - set(mixture) == {base[base.index("--save-dir") + 1], "--decoder-layers", "2"}
+    assert "hMoEup" in mixture and "--finetune-from-model" not in mixture
+
+
+def test_a_fine_tuned_mixture_is_not_taken_for_a_whole_one(tmp_path):
+    (tmp_path / "multi30k/checkpoints").mkdir(parents=True)
+    (tmp_path / "multi30k/checkpoints/experts.start.pt").touch()
+    done = run(ROOT / "recipes/multi30k/run.sh", "--work-dir", tmp_path, "--dry-run")
+    assert done.status == 1 and "fine-tuned mixture" in done.err
+
+
+def test_back_translation_takes_a_variety(tmp_path):
+    commands = dry_run("backtranslation", tmp_path / "work", "--corpus", "wmt16", "--methods", "variety=0.6")
+    made = [build_parser().parse_args(each[1:]) for each in commands if each[1] == "backtranslate"]
+    assert [each.variety for each in made] == [0.6, 0.6]
+
+
 def test_several_nodes(tmp_path):
     commands = dry_run("wmt14_en_de", tmp_path / "work", "--gpus", 16, "--launcher", "srun --nodes 2")
     words = next(each for each in commands if each[:4] == ["srun", "--nodes", "2", "fairseq-train"])
@@ -331,7 +351,7 @@ def test_recipes_side_by_side_run_a_shared_stage_once_and_retry_a_failed_one(tmp
     script = write(
         tmp_path / "run.sh",
         [
-            f"source {shlex.quote(str(ROOT / 'recipes/common.sh'))}",
+            *(f"source {shlex.quote(str(ROOT / 'recipes/lib' / each))}.sh" for each in ("options", "stages", "data")),
             'start "$@"; use_corpus multi30k',
             'work() { sleep 0.5; $FIRST; echo ran >> "$dir/log"; }',
             "stage shared work",

@@ -72,6 +72,11 @@ def test_nist(finished):
         "42.66",
         "10.70",
     )
+    shares = rows(tables.parents[1] / "nist/expert-shares.csv")
+    assert len(shares) == 5 and sum(float(each["% of training pairs"]) for each in shares) == pytest.approx(
+        100, abs=0.1
+    )
+    assert "variety=0.3" in table and (tables / "expert-shares.md").exists()
     sets = [float(table["sampling"][f"MT0{number} pwb"]) for number in (4, 5, 6)]
     assert float(table["sampling"]["pwb"]) == pytest.approx(sum(sets) / 3, abs=0.011)
     assert len(rows(tables / "table2.csv")) == 10 and rows(tables / "analysis/table1.csv")[0]["The paper"] == "5.27"

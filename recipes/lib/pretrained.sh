@@ -1,24 +1,8 @@
-# What the two WMT recipes share: their tables from models that they train, or from one that you name.
+# The WMT recipes' tables from a model that you name.
 # shellcheck shell=bash
 own_options='  --model MODEL           train nothing, and take any model that "headdiv translate" takes (results go to work/MODEL)
   --sentences N           with --model: a random N of the test set, the same each time (default: all)
 '
-# shellcheck source=recipes/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-
-# wmt CORPUS TARGET PAPER_TABLE
-wmt() {
-  if [[ -n $pretrained ]]; then
-    use_pretrained "$1" "$2"
-    pretrained_tables "$3"
-  else
-    [[ -z $sentences ]] || fail "--sentences needs --model"
-    use_corpus "$1"
-    prepare
-    diversity_table "$3"
-    depth_table "table12-$1" beam 2 6
-  fi
-}
 
 use_pretrained() {
   local flag
@@ -34,15 +18,16 @@ use_pretrained() {
   keep_to "--model $pretrained, ${sentences:-all} sentences"
 }
 
-# pretrained_tables PAPER_TABLE: that table, Tables 1 and 2 and Figures 2 to 5 from --model, on plain text.
+# pretrained_tables CORPUS TARGET PAPER_TABLE: that table, Tables 1 and 2 and Figures 2 to 5 from --model, on plain text.
 pretrained_tables() {
+  use_pretrained "$1" "$2"
   local model=(--model "$pretrained" --source-lang "$src" --target-lang "$tgt" "${decode_flags[@]}")
   local rows=sampling,sibling=0.5,diverse-beam=0.5,heads,noise=1,variety=0.3,variety=0.6
   step corpus "$corpus-test" "$dir/raw" --downloads "$work/downloads" ${data_dir:+--data-dir "$data_dir"}
   step sample "$dir" "$src" "$tgt" ${sentences:+--sentences "$sentences"}
   run headdiv compare --source "$dir/tok/test.$src" --ref "$dir/tok/test.$tgt" --methods "${methods:-$rows}" \
     --tokenize "$([[ $tgt == ro ]] && echo ro || echo 13a)" --seeds "$seeds" --out "$dir/compare/given/test" "${model[@]}"
-  step diversity-table "$dir" "$tgt" given "$tables" "$1" test
+  step diversity-table "$dir" "$tgt" given "$tables" "$3" test
   run cp "$dir/compare/given/test"/{figure4.png,figure5.png,equal-pwb.md,report.html} "$tables"
   stage analyze run headdiv analyze --source "$dir/tok/test.$src" --out "$tables/analysis" "${model[@]}"
   if [[ ${methods:-$rows} == *heads* ]]; then stage steer step steer-example "$dir/tok/test.$src" "$tables" "${model[@]}"; fi
