@@ -1,7 +1,10 @@
 """The engines that the speed benchmark times. Each takes text and gives text; loading is never timed."""
 
+import json
 import multiprocessing
 import os
+import pickle
+import subprocess
 import sys
 import tempfile
 from argparse import Namespace
@@ -11,7 +14,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import torch
 
@@ -89,15 +91,12 @@ def ours(subject: Subject, precision: str, threads: int | None = None) -> dict[s
     return {job: partial(run, options) for job, options in OUR_JOBS.items()}
 
 
-_earlier_jobs: dict[str, Run] = {}
-
-
-def _start_earlier(subject: Subject, precision: str) -> None:
-    _earlier_jobs.update(ours(subject, precision))
-
-
-def _run_earlier(job: str, lines: list[str]) -> Outputs:
-    return _earlier_jobs[job](lines)
+def answer_requests() -> None:
+    """The other end of `earlier`."""
+    jobs = ours(*pickle.load(sys.stdin.buffer))
+    while sys.stdin.buffer.peek(1):
+        job, lines = pickle.load(sys.stdin.buffer)
+        print(json.dumps(jobs[job](lines)), flush=True)
 
 
 @contextmanager
@@ -106,10 +105,19 @@ def earlier(subject: Subject, precision: str, checkout: str | None) -> Iterator[
     if checkout is None:
         yield {}
         return
-    with mock.patch.object(sys, "path", [checkout, *sys.path]):  # which the new process inherits
-        pool = multiprocessing.get_context("spawn").Pool(1, _start_earlier, (subject, precision))
-    with pool:
-        yield {job: lambda lines, job=job: pool.apply(_run_earlier, (job, lines)) for job in OUR_JOBS}
+    if not Path(checkout, "headdiv_fairseq").is_dir():
+        sys.exit(f"--earlier {checkout} is no checkout of this project")
+    path = os.pathsep.join([str(Path(checkout).resolve()), str(Path(__file__).parent.resolve())])
+    program = [sys.executable, "-c", "import sys; sys.path.pop(0); import engines; engines.answer_requests()"]
+    with subprocess.Popen(program, stdin=-1, stdout=-1, env=os.environ | {"PYTHONPATH": path}) as process:
+
+        def run(job: str, lines: list[str]) -> Outputs:
+            pickle.dump((job, lines), process.stdin)
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())
+
+        pickle.dump((subject, precision), process.stdin)
+        yield {job: partial(run, job) for job in OUR_JOBS}
 
 
 class CTranslate2:

@@ -1,5 +1,6 @@
 """Cut work into batches that fit a token budget."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from .strategies.base import Strategy
 
 BUDGET_BEAM = 5  # the budget counts a source token once for each run at this beam width
 _WORTH_SHARING = 400  # tokens; less work than this is not split among threads
+_WORTH_HALVING = 1200  # tokens; smaller batches lose more in their steps than a thread does by waiting
 
 Lengths = Mapping[int, int]  # in tokens, by each sentence's index
 
@@ -52,11 +54,17 @@ def plan_alone(
 
 
 def plan_work(
-    lengths: Lengths, strategies: Sequence[Strategy], max_tokens: int, max_sentences: int | None, shares: int
+    lengths: Lengths,
+    strategies: Sequence[Strategy],
+    max_tokens: int,
+    max_sentences: int | None,
+    shares: int,
+    fewest_shares: int,
 ) -> list[Work]:
     """Strategies of one temperature share a tree wherever all their runs of a sentence fit the budget.
 
     Little work goes in smaller batches, about `shares` of them, so that no thread stands idle.
+    Very little goes in `fewest_shares` even ones.
     """
     work = []
     for temperature in dict.fromkeys(each.temperature for each in strategies):
@@ -64,6 +72,8 @@ def plan_work(
         width = sum(each.runs * each.width for each in group.values())
         share = max(sum(lengths.values()) * width // BUDGET_BEAM // shares, _WORTH_SHARING)
         budget = max_tokens if shares == 1 else min(max_tokens, share)
+        if fewest_shares < shares and share < _WORTH_HALVING:
+            budget = _even_budget(lengths, width, range(budget, max_tokens + 1), fewest_shares)
         for batch in plan_batches(lengths, 1, width, budget, max_sentences, False):
             longest = lengths[batch.sentences[0]]
             if longest * width <= max_tokens * BUDGET_BEAM:
@@ -75,3 +85,12 @@ def plan_work(
                     for part in plan_alone({0: longest}, strategy, max_tokens, 1)
                 ]
     return work
+
+
+def _even_budget(lengths: Lengths, width: int, budgets: range, count: int) -> int:
+    """The least that gives no more than `count` batches, or else the most."""
+
+    def is_enough(budget: int) -> bool:
+        return len(plan_batches(lengths, 1, width, budget, None, False)) <= count
+
+    return budgets[bisect_left(budgets, True, hi=len(budgets) - 1, key=is_enough)]

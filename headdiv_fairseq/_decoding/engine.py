@@ -60,7 +60,7 @@ class Engine:
         screen = self._screen_for(request) if lengths else None
         found = Found([[[] for _ in request.strategies] for _ in request.sources])
         for work, (results, steps, confusing) in self._in_batches(
-            lambda: plan_work(lengths, request.strategies, self.max_tokens, self.resources.batch_size, self._shares()),
+            lambda: plan_work(lengths, request.strategies, self.max_tokens, self.resources.batch_size, *self._shares()),
             lambda work: self._search(request, work, screen),
         ):
             found.steps, found.confusing_steps = found.steps + steps, found.confusing_steps + confusing
@@ -143,13 +143,14 @@ class Engine:
         states = model.states_of_samples(Runs.start(sources, range(1), 0, self.device), steps)
         return Screen(network.output, states, marks.banned)
 
-    def _shares(self) -> int:
+    def _shares(self) -> tuple[int, int]:
+        """The batches that little work is cut into, and very little."""
         if self.device.type != "cpu":
-            return 1
+            return 1, 1
         if self.resources.one_thread_a_batch:  # batches decide the rounding, so threads must not decide batches
-            return MAX_LANES
+            return MAX_LANES, MAX_LANES
         lanes = min(self.resources.threads or host_threads(), MAX_LANES)
-        return 1 if lanes == 1 else 2 * lanes
+        return 1 if lanes == 1 else 2 * lanes, lanes
 
     def _in_batches(
         self, plan: Callable[[], Sequence[Item]], work: Callable[[Item], Result]

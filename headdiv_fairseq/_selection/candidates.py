@@ -33,8 +33,12 @@ class Candidate:
         return gist_of(self.text) or self.text
 
     @cached_property
+    def _written_words(self) -> list[str]:
+        return WORD.findall(self.text)
+
+    @cached_property
     def words(self) -> list[str]:
-        return words_of(self.text)
+        return [word.casefold() for word in self._written_words]
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
@@ -58,10 +62,11 @@ class Candidate:
     @cached_property
     def _word_of_token(self) -> list[int]:
         """A token counts for the word that it begins in. White space is not counted, since they differ in it."""
-        ends = list(accumulate(map(len, WORD.findall(self.text))))
-        *starts, spelt = accumulate((len(piece.strip()) for piece in self.pieces), initial=0)
+        ends = list(accumulate(map(len, self._written_words)))
+        *starts, spelt = accumulate(map(len, map(str.strip, self.pieces)), initial=0)
         # A token that is half of a character spells more than the text has.
-        return [min(bisect_right(ends, start * ends[-1] / spelt), len(ends) - 1) for start in starts if ends and spelt]
+        whole, last = ends[-1] if ends else 0, len(ends) - 1
+        return [bisect_right(ends, start * whole / spelt, 0, last) for start in starts] if ends and spelt else []
 
 
 def words_of(text: str) -> list[str]:

@@ -8,13 +8,14 @@ import torch
 from support import DEMO, EXAMPLE_SENTENCES, TINY, make_model, sentences
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._decoding.batches import plan_batches
+from headdiv_fairseq._decoding.batches import plan_batches, plan_work
 from headdiv_fairseq._decoding.candidates import top_k
 from headdiv_fairseq._decoding.engine import Engine, default_max_tokens
 from headdiv_fairseq._decoding.ensemble import Ensemble
 from headdiv_fairseq._decoding.kernels import fused, say_if_slow
 from headdiv_fairseq._decoding.kernels.linear import prepare
 from headdiv_fairseq._decoding.step import DecoderState
+from headdiv_fairseq._decoding.strategies.base import Strategy
 from headdiv_fairseq._io.lines import read_lines
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -139,6 +140,12 @@ def test_batches_fit_the_budget_and_cover_every_run(runs):
     assert all(len(each.sentences) * len(each.runs) * lengths[each.sentences[0]] <= 500 for each in batches)
     covered = sorted((index, run) for each in batches for index in each.sentences for run in each.runs)
     assert covered == [(index, run) for index in range(50) for run in range(runs)]
+
+
+@pytest.mark.parametrize(("sentences", "batches"), [(1, 1), (32, 2), (200, 5)])
+def test_little_work_is_one_batch_for_each_thread(sentences, batches):
+    lengths = {index: 8 + index % 13 for index in range(sentences)}
+    assert len(plan_work(lengths, [Strategy(runs=5, width=5)], 6000, None, 4, 2)) == batches
 
 
 def test_int8_is_close_and_does_not_depend_on_the_batch():
