@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve setup test test-recipes test-slurm test-browser test-large test-builds test-install test-fresh lint
+.PHONY: demo serve setup test test-docs test-recipes test-slurm test-browser test-large test-builds test-install test-fresh lint
 
 demo: setup
 	@examples/demo.sh
@@ -26,7 +26,7 @@ $(VENV)/.tools: $(VENV)/.installed requirements/tools.txt
 test: $(VENV)/.tools
 	OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
-test-recipes test-browser test-large: test-%: $(VENV)/.tools
+test-docs test-recipes test-browser test-large: test-%: $(VENV)/.tools
 	pytest -m $*
 
 test-slurm: $(VENV)/.tools
