@@ -111,7 +111,7 @@ class Engine:
             rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
             forced = pad_sequence(rows, batch_first=True, padding_value=-1)
         with self.ensemble(sources, request.rules, width, forced) as model:
-            model.screening = screen and Screening.of(screen, sources, request.rules.marks.eos)
+            model.screening = Screening.of(screen, sources, request.rules.marks.eos) if screen else None
             # A length penalty above 1 rewards the long hypotheses that trail.
             prunes = self._is_int8 and request.is_free and request.rules.options.lenpen <= 1
             everyone = [

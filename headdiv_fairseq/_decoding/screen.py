@@ -78,7 +78,7 @@ class Screen:
         guesses = workspace.take("guesses", x, rows, self._guess.outputs, dtype=torch.uint8)
         self._guess(self._reduce(x), out=guesses)
         found = Shortlist(x.new_empty(rows, count), kept.new_empty(rows, count), x.new_empty(rows))
-        given = x, exact.by_rows, exact.scale, exact.sums, self._bias, guesses, kept
+        given = x, exact.by_rows, exact.scale, exact.sums, self._bias, guesses, kept.clamp_max(exact.outputs - 1)
         sizes = *x.shape, exact.outputs, guesses.size(1), kept.size(1), count
         fused.call("screen", (*given, found.scores, found.tokens, found.end), *sizes)
         return found
