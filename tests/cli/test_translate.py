@@ -223,3 +223,16 @@ def test_a_closing_line_counts_the_doubts(tiny):
     command = ("translate", "--model", tiny, "--max-len-b", 3)
     assert "of 5 outputs have doubts" in headdiv(*command, "--doubts", stdin="w1\n").err
     assert "doubts" not in headdiv(*command, stdin="w1\n").err
+
+
+@pytest.mark.parametrize(
+    ("k", "advice"),
+    [
+        (1, "; the outputs hardly differ, so raise -k (up to 8) or use --variety 0.3"),
+        (3, "; --variety 0.3 gives distinct ones"),
+        (8, ""),
+    ],
+)
+def test_the_closing_line_points_to_variety_when_outputs_repeat(k, advice):
+    result = headdiv("translate", EXAMPLE_SENTENCES, "-k", k)
+    assert result.err.endswith(f"of outputs are duplicates{advice}\n")
