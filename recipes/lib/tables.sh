@@ -10,6 +10,8 @@ compare() {
     --out "$dir/compare/$1/$2" "${decode_flags[@]}" "${@:4}"
 }
 
+decode_experts() { step decode-experts "$dir" "$src" "$tgt" "$dir/outputs/$1" "${@:2}"; }
+
 # diversity_table PAPER_TABLE: the layout of Tables 3 to 5, with Figures 4 and 5.
 diversity_table() {
   local set model=$src-$tgt.2 sets=("${tests[@]}")
@@ -17,9 +19,12 @@ diversity_table() {
   rows+=,top-p=0.8,guard=8,select:heads,variety
   if [[ $corpus == nist ]]; then sets+=("$dev"); fi
   stage shares.experts step expert-shares "$dir" "$src" "$tgt"
-  stage decode.experts step decode-experts "$dir" "$src" "$tgt" "${sets[@]}" "${decode_flags[@]}"
+  stage decode.experts decode_experts experts "${sets[@]}" "${decode_flags[@]}"
+  # Shen et al. 2019 give each expert no beam, which makes them differ more.
+  stage decode.greedy.experts decode_experts greedy-experts "${sets[@]}" "${decode_flags[@]}" --beam 1
   for set in "${sets[@]}"; do
-    compare "$model" "$set" "${methods:-$rows}" --system "mixture of experts=$dir/outputs/experts/$set.txt"
+    compare "$model" "$set" "${methods:-$rows}" --system "mixture of experts=$dir/outputs/experts/$set.txt" \
+      --system "greedy experts=$dir/outputs/greedy-experts/$set.txt"
   done
   step diversity-table "$dir" "$tgt" "$model" "$tables" "$1" "${sets[@]}"
   run cp "$dir/compare/$model/${tests[0]}"/{figure4.png,figure5.png,equal-pwb.md,report.html} "$dir/expert-shares.md" "$tables"

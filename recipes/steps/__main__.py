@@ -31,7 +31,7 @@ _STEPS: dict[str, dict[str, dict[str, Any]]] = {
     "text.sample": {**_CORPUS, "--sentences": _NUMBER},
     "text.subwords": {**_CORPUS, "--kind": {}, "--size": _NUMBER, "--joint": _SWITCH},
     "experts.expert_shares": _CORPUS,
-    "experts.decode_experts": {**_CORPUS, "sets": _MANY, "options": {}},
+    "experts.decode_experts": {**_CORPUS, "out": _PATH, "sets": _MANY, "options": {}},
     "steering.steer_example": {"model": _MODEL, "source": _PATH, "out": _PATH, "options": {}},
     "results.diversity_table": {"folder": _PATH, "language": {}, "model": {}, "out": _PATH, "name": {}, "sets": _MANY},
     "results.depth_table": {"folder": _PATH, "out": _PATH, "name": {}, "--layers": _MANY | _NUMBER, "--sets": _MANY},

@@ -64,7 +64,7 @@ def expert_shares(folder: Path, source: str, target: str) -> Table:
     return table
 
 
-def decode_experts(folder: Path, source: str, target: str, sets: list[str], options: Decoding) -> None:
+def decode_experts(folder: Path, source: str, target: str, out: Path, sets: list[str], options: Decoding) -> None:
     """Writes one line for each expert, as M lines a sentence."""
     from headdiv_fairseq._decoding.engine import Engine
     from headdiv_fairseq._decoding.requests import Request
@@ -84,7 +84,4 @@ def decode_experts(folder: Path, source: str, target: str, sets: list[str], opti
         sources = [task.source_dictionary.encode_line(line, add_if_not_exist=False).tolist() for line in lines]
         found = [engine.find(Request(sources, beam, rules)).runs for rules in experts]
         best = (runs[0][0][0].tokens[:-1] for sentence in zip(*found, strict=True) for runs in sentence)
-        write_lines(
-            folder / f"outputs/experts/{name}.txt",
-            (merge_pieces([symbols[each] for each in tokens]) for tokens in best),
-        )
+        write_lines(out / f"{name}.txt", (merge_pieces([symbols[each] for each in tokens]) for tokens in best))

@@ -18,7 +18,7 @@ from . import paper
 from .text import Scoring, Variant, references
 
 _DEVELOPMENT_SET = "MT03"  # shown in the paper's tables, but left out of their means
-_EXPERTS = "mixture of experts"
+_EXPERT_FOLDERS = {"mixture of experts": "experts", "greedy experts": "greedy-experts"}
 
 
 def publish(table: Table, out: Path, name: str) -> None:
@@ -84,8 +84,9 @@ def _mean_point(rows: list[dict[str, Any]]) -> tuple[float, float]:
 
 
 def _rescored(variant: Variant, folder: Path, model: str, name: str, label: str) -> dict[str, float]:
-    paths = [folder / f"outputs/experts/{name}.txt"]
-    if label != _EXPERTS:
+    if label in _EXPERT_FOLDERS:
+        paths = [folder / f"outputs/{_EXPERT_FOLDERS[label]}/{name}.txt"]
+    else:
         paths = _runs(folder / "compare" / model / name, label, "txt")
     points = []
     for path in paths:

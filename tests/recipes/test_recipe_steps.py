@@ -7,6 +7,7 @@ import shlex
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -270,6 +271,15 @@ def test_the_small_mixture_trains_from_the_start_for_as_long_as_its_base_model(t
     base, mixture = (each for each in commands if each[0] == "fairseq-train")
     assert set(base) - set(mixture) == {base[base.index("--save-dir") + 1], "--decoder-layers", "2"}
     assert "hMoEup" in mixture and "--finetune-from-model" not in mixture
+
+
+def test_the_experts_are_decoded_with_the_beam_and_greedily(tmp_path):
+    commands = dry_run("multi30k", tmp_path / "work")
+    decoded = [each for each in commands if "decode-experts" in each]
+    assert [(Path(each[7]).name, each[9:]) for each in decoded] == [
+        ("experts", []),
+        ("greedy-experts", ["--beam", "1"]),
+    ]
 
 
 def test_a_fine_tuned_mixture_is_not_taken_for_a_whole_one(tmp_path):

@@ -139,7 +139,7 @@ def test_decoder_depth(finished):
 def test_multi30k_resumes_and_refuses_other_settings(finished):
     table = finished("multi30k") / "table3.csv"
     before = table.read_text()
-    assert set(rows(table, "System")) > PAPER_ROWS
+    assert set(rows(table, "System")) > PAPER_ROWS | {"greedy experts"}
     by_length = rows(table.with_name("figure5.csv"), "Source words")
     assert {"sentences", "beam", "heads=4"} < set(by_length)
     sentences = len((table.parents[2] / "multi30k/tok/test.de").read_text("utf-8").splitlines())
