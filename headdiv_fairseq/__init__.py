@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ._plugin.flags import add_head_sampling
     from ._selection.translation import Doubt, Translation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Doubt",
     "HeaddivError",

@@ -1,11 +1,12 @@
 """Write tests/released/VERSION: what this release stores, and its public names, for test_released.py."""
 
+import logging
 import os
 import shutil
 from pathlib import Path
 
-from package.test_released import public_surface
-from support import ROOT, headdiv, write
+from package.test_released import RESUMED, public_surface
+from support import ROOT, headdiv, sentences, write
 
 import headdiv_fairseq
 
@@ -20,6 +21,7 @@ COMMANDS = [
 ]
 
 if __name__ == "__main__":
+    logging.disable(logging.INFO)  # importing fairseq turns on every library's debug lines
     folder = FIRST.with_name(headdiv_fairseq.__version__)
     folder.mkdir()
     os.chdir(folder)
@@ -35,3 +37,6 @@ if __name__ == "__main__":
             path.unlink()
     for path in list(folder.rglob(".*")):
         path.unlink()
+    # Last, since this folder is known by its lock file.
+    piped = write(Path("long.de"), sentences(25, longest=4)).read_bytes()
+    assert headdiv(*RESUMED.split(), stdin=piped + b"\xff\n").status == 1

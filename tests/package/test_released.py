@@ -22,6 +22,10 @@ from headdiv_fairseq._plugin.flags import HeadSamplingConfig
 from headdiv_fairseq._serving.app import create_app
 from headdiv_fairseq._serving.libretranslate import Question
 
+RESUMED = (
+    "translate --model model --max-len-b 3 -m 2 --variety 0.3 --max-tokens 120 --format jsonl -o long.jsonl --resume"
+)
+
 
 def public_surface():
     (commands,) = (each for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction))
@@ -122,3 +126,15 @@ def test_a_folder_made_with_variety_is_kept(release):
     done = headdiv("backtranslate", *"--model model --input test.de --max-len-b 8 --variety 0.3 --out varied".split())
     assert done.status == 0, done.err
     assert contents(release / "varied") == before
+
+
+def test_an_unfinished_output_goes_on(release):
+    folder = release / "long.jsonl.unfinished"
+    if not folder.exists():
+        pytest.skip("this release had no --resume")
+    first = json.loads((folder / "pieces.jsonl").read_text().splitlines()[0])
+    kept = (folder / "output").read_bytes()[: first["size"]]
+    done = headdiv(*RESUMED.split(), stdin=(release / "long.de").read_text())
+    assert done.status == 0 and "records are done" in done.err, done.err
+    whole = (release / "long.jsonl").read_bytes()
+    assert whole.startswith(kept) and whole.count(b"\n") == 25
