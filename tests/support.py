@@ -66,7 +66,8 @@ def make_model(
     model = tasks.setup_task(config.task).build_model(config.model)
     with torch.no_grad():
         for key, weights in model.named_parameters():
-            if key.endswith("bias") or "layer_norm" in key:
+            # Official fairseq also has copies such as fc1_bias; a draw for them would give that build another model.
+            if key.endswith(".bias") or "layer_norm" in key:
                 weights += 0.1 * torch.randn_like(weights)
             elif "encoder_attn" in key:
                 weights *= 2
