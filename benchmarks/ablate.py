@@ -18,15 +18,15 @@ from typing import Any
 import numpy as np
 
 from headdiv_fairseq._cli import arguments
-from headdiv_fairseq._io.lines import Line, windows
-from headdiv_fairseq._io.nbest import fill_places
-from headdiv_fairseq._io.output import write_lines
-from headdiv_fairseq._io.parallel import read_parallel
-from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._formats.lines import Line, windows
+from headdiv_fairseq._formats.nbest import fill_places
+from headdiv_fairseq._formats.parallel import read_parallel
+from headdiv_fairseq._formats.tables import Table
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._metrics.curves import Estimates, difference_at, estimate, quality_at
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
+from headdiv_fairseq._runs.output import write_lines
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
 from headdiv_fairseq._selection.pool import Pool, Sentence
@@ -36,7 +36,7 @@ VARIETIES, SHOWN_VARIETY = (0, 0.15, 0.3, 0.45, 0.6, 0.8, 1), 0.3
 
 
 def searched(args: argparse.Namespace) -> Iterator[str]:
-    from headdiv_fairseq._jobs.pipeline import Pipeline
+    from headdiv_fairseq._translation.pipeline import Pipeline
 
     sources, *references = read_parallel([args.source, *args.ref])
     text = TextOptions.among(vars(args))

@@ -19,11 +19,11 @@ from typing import Any
 
 import headdiv_fairseq
 from headdiv_fairseq import Translator
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import write_lines
-from headdiv_fairseq._io.parallel import read_parallel
-from headdiv_fairseq._io.tables import Table
-from headdiv_fairseq._words.subwords import merge_pieces
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.parallel import read_parallel
+from headdiv_fairseq._formats.tables import Table
+from headdiv_fairseq._language.pieces import merge_pieces
+from headdiv_fairseq._runs.output import write_lines
 
 METHODS = {"--variety 0.3": {"variety": 0.3}, "-k 4": {"k": 4}}
 HEADER = ["Method", "Glossary", "With every term, %", "rfb", "pwb", "Seconds"]

@@ -14,8 +14,8 @@ from collections.abc import Callable
 from unittest.mock import MagicMock
 
 from headdiv_fairseq import select
-from headdiv_fairseq._io.nbest import read_nbest
-from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._formats.nbest import read_nbest
+from headdiv_fairseq._formats.tables import Table
 
 SIZES, ROUNDS = (64, 256), 3
 

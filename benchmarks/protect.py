@@ -17,8 +17,8 @@ from statistics import fmean
 import sacrebleu
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._io.parallel import read_parallel
-from headdiv_fairseq._words.marks import find_marks
+from headdiv_fairseq._formats.parallel import read_parallel
+from headdiv_fairseq._markup.marks import find_marks
 
 NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z][a-z]+(?: [A-Z][a-z]+)*|\d+)(?=[ ,.]\D|\.$)")
 PHRASE = re.compile(r"(?<= )[a-z]{4,}(?: [a-z]{4,}){0,2}(?=[ ,.])")

@@ -22,8 +22,8 @@ from typing import Any
 
 from headdiv_fairseq import Translator
 from headdiv_fairseq._cli.main import main as headdiv
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import write_lines
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._runs.output import write_lines
 
 MODEL = {"model": "google-t5/t5-small", "source_lang": "en", "target_lang": "de", "precision": "int8"}
 FLAGS = [word for name, value in MODEL.items() for word in ("--" + name.replace("_", "-"), value)]

@@ -19,10 +19,10 @@ from engines import CORES, Run, Settings, Subject
 
 import headdiv_fairseq
 from headdiv_fairseq._decoding.kernels import fused
-from headdiv_fairseq._io.output import write_lines
-from headdiv_fairseq._io.parallel import read_parallel
-from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._formats.parallel import read_parallel
+from headdiv_fairseq._formats.tables import Table
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
+from headdiv_fairseq._runs.output import write_lines
 
 HEADDIV = [sys.executable, "-m", "headdiv_fairseq"]
 _TRIAL_SHARE = 3  # a peer's settings are tried on a third of the sentences

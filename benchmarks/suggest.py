@@ -15,7 +15,7 @@ import torch
 import transformers
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._io.parallel import read_parallel
+from headdiv_fairseq._formats.parallel import read_parallel
 
 MODEL, PROMPT, M = "google-t5/t5-small", "translate English to German: ", 5
 

@@ -19,9 +19,9 @@ from typing import Any
 
 import numpy as np
 
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import write_lines
-from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.tables import Table
+from headdiv_fairseq._runs.output import write_lines
 
 FOLDER = Path(__file__).with_name("trust")
 NEWS, NEWS_WORDS = 100, range(6, 26)
@@ -77,9 +77,9 @@ def fit(args: argparse.Namespace) -> None:
     from ablate import Trial
     from sklearn.linear_model import LogisticRegression
 
-    from headdiv_fairseq._jobs.judges import load_judges
     from headdiv_fairseq._options.running import Resources
     from headdiv_fairseq._selection import confidence
+    from headdiv_fairseq._translation.judges import load_judges
 
     labels = read_labels()
     pools = [pool for path in args.pools for pool in Trial(path).pools]

@@ -10,14 +10,14 @@ from ._autoload import register_with_fairseq as _register_with_fairseq
 from ._errors import HeaddivError
 
 if TYPE_CHECKING:
-    from ._jobs.paraphrase import Paraphrase
-    from ._jobs.scoring import score
-    from ._jobs.selecting import select
-    from ._jobs.steer import SteeredTranslation
-    from ._jobs.suggest import Suggestion
-    from ._jobs.translator import Translator
+    from ._api.translator import Translator
+    from ._paraphrase.round_trip import Paraphrase
     from ._plugin.flags import add_head_sampling
+    from ._research.scoring import score
     from ._selection.translation import Doubt, Translation
+    from ._translation.engine.steer import SteeredTranslation
+    from ._translation.engine.suggest import Suggestion
+    from ._translation.selecting import select
 
 __version__ = "0.3.0"
 __all__ = [
@@ -36,14 +36,14 @@ __all__ = [
 # Imported on first use, because most bring in torch.
 _HOMES = {
     "Doubt": "._selection.translation",
-    "Paraphrase": "._jobs.paraphrase",
-    "SteeredTranslation": "._jobs.steer",
-    "Suggestion": "._jobs.suggest",
+    "Paraphrase": "._paraphrase.round_trip",
+    "SteeredTranslation": "._translation.engine.steer",
+    "Suggestion": "._translation.engine.suggest",
     "Translation": "._selection.translation",
-    "Translator": "._jobs.translator",
+    "Translator": "._api.translator",
     "add_head_sampling": "._plugin.flags",
-    "score": "._jobs.scoring",
-    "select": "._jobs.selecting",
+    "score": "._research.scoring",
+    "select": "._translation.selecting",
 }
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._errors import require
-from .._io.lines import Line, read_lines
-from .._io.output import refuse_overwriting
-from .._io.parallel import read_beside, read_parallel
-from .._io.pipes import as_files
-from .._io.structured import refuse_structured
+from .._formats.lines import Line, read_lines
+from .._formats.parallel import read_beside, read_parallel
+from .._formats.pipes import as_files
+from .._formats.structured import refuse_structured
+from .._language.pieces import merge_pieces
 from .._options.running import TextOptions
-from .._words.subwords import merge_pieces
+from .._runs.output import refuse_overwriting
 from . import arguments
 from .files import add_as_lines
 from .labels import labelled_files
@@ -74,11 +74,11 @@ def run(args: Namespace) -> None:
     )
     model = arguments.open_model(args)
 
-    from .._jobs.analysis.heads import analyze_heads
-    from .._jobs.analysis.report import write_report
-    from .._jobs.analysis.words import analyze_words
-    from .._jobs.pipeline import Pipeline
-    from .._jobs.recording import require_one_checkpoint
+    from .._research.analysis.heads import analyze_heads
+    from .._research.analysis.report import write_report
+    from .._research.analysis.words import analyze_words
+    from .._translation.engine.attention import require_one_checkpoint
+    from .._translation.pipeline import Pipeline
 
     require_one_checkpoint(model)
     pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._errors import require
-from .._io.lines import check_line, stream_lines
+from .._formats.lines import check_line, stream_lines
 from .._loading.folders import ModelFolder
 from .._options.declare import Option, Options
 from .._options.decoding import Decoding, SearchOptions
@@ -18,8 +18,8 @@ from .._options.running import ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 
 if TYPE_CHECKING:
-    from .._jobs.terms.lexicon import Lexicon
     from .._loading.model import Model, Weights
+    from .._translation.lexicon import Lexicon
 
 Fields = TypeVar("Fields")
 _DEFAULT = " (default: %(default)s)"
@@ -134,7 +134,7 @@ def wording_files(args: Namespace) -> list[str | None]:
 
 
 def lexicon(args: Namespace, languages: tuple[str | None, str | None]) -> "Lexicon":
-    from .._jobs.terms.lexicon import Lexicon
+    from .._translation.lexicon import Lexicon
 
     return Lexicon.load(Wording.among(vars(args)), languages, getattr(args, "encoding", None))
 

@@ -9,20 +9,20 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._backtranslation.pairs import PairRules
 from .._errors import require
-from .._io.lines import stream_lines
-from .._io.output import refuse_overwriting
-from .._io.pipes import as_files, is_pipe, refuse_pipes
-from .._io.structured import HEAD_LINES, refuse_structured
+from .._formats.lines import stream_lines
+from .._formats.pipes import as_files, is_pipe, refuse_pipes
+from .._formats.structured import HEAD_LINES, refuse_structured
 from .._options.decoding import Decoding
-from .._words.pairs import PairRules
+from .._runs.output import refuse_overwriting
 from . import arguments
 from .arguments import positive
 from .files import add_as_lines
 
 if TYPE_CHECKING:
-    from .._jobs.backtranslation.corpus import Parallel
-    from .._jobs.backtranslation.slurm import Cluster
+    from .._backtranslation.corpus import Parallel
+    from .._backtranslation.slurm import Cluster
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -104,11 +104,11 @@ def run(args: Namespace) -> None:
     if model.direction_is_guessed:
         logger.warning(model.guessed_direction)
 
-    from .._io import workdir
-    from .._jobs.backtranslation.binarize import Binarizer, load_forward_model
-    from .._jobs.backtranslation.job import Job
-    from .._jobs.backtranslation.run import Backtranslation, settle_precision
-    from .._jobs.backtranslation.shards import build_pipeline
+    from .._backtranslation.binarize import Binarizer, load_forward_model
+    from .._backtranslation.job import Job
+    from .._backtranslation.run import Backtranslation, settle_precision
+    from .._backtranslation.shards import build_pipeline
+    from .._runs import workdir
 
     out, resources = args.out.absolute(), settle_precision(resources, model, cluster)
     weights = model.fingerprint().get("model_sha256")
@@ -179,7 +179,7 @@ def _input(args: Namespace) -> str:
 
 def _pairs(args: Namespace, files: dict[str, str]) -> list["Parallel | None"]:
     """The real pairs and the validation set, where both sides are among these files."""
-    from .._jobs.backtranslation.corpus import Parallel
+    from .._backtranslation.corpus import Parallel
 
     return [
         Parallel(files[names[0]], files[names[1]], args.encoding, args.pre_encoded, names is args.valid)
@@ -202,7 +202,7 @@ def _check_inputs(args: Namespace, unchecked: dict[str, str], others: dict[str, 
 
 
 def _cluster(args: Namespace) -> "Cluster":
-    from .._jobs.backtranslation.slurm import Cluster
+    from .._backtranslation.slurm import Cluster
 
     require(all("=" in each for each in args.sbatch), "--sbatch takes NAME=VALUE, such as mem=16G")
     extra = dict(each.lstrip("-").split("=", 1) for each in args.sbatch)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._errors import require
-from .._io.lines import display_name
-from .._io.nbest import read_nbest
-from .._io.parallel import filled_length, read_test_set
-from .._io.pipes import as_files, is_pipe, refuse_pipes
-from .._io.structured import refuse_structured
+from .._formats.lines import display_name
+from .._formats.nbest import read_nbest
+from .._formats.parallel import filled_length, read_test_set
+from .._formats.pipes import as_files, is_pipe, refuse_pipes
+from .._formats.structured import refuse_structured
 from .._metrics.similarity import DEFAULT_MODEL
 from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from .._options.decoding import Decoding
@@ -23,8 +23,8 @@ from .files import add_as_lines
 from .labels import labelled_files
 
 if TYPE_CHECKING:
-    from .._jobs.compare.corpus import Corpus
     from .._loading.model import Model
+    from .._research.compare.corpus import Corpus
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -96,10 +96,10 @@ def _compare(args: Namespace, warnings: list[str]) -> None:
     refuse_pipes(arguments.model_folder(args).files())
     model = arguments.open_model(args)
 
-    from .._jobs.compare.meaning import Meaning
-    from .._jobs.compare.plan import plan
-    from .._jobs.compare.run import BASELINE, Comparison
-    from .._jobs.compare.sweep import Sweep
+    from .._research.compare.meaning import Meaning
+    from .._research.compare.plan import plan
+    from .._research.compare.run import BASELINE, Comparison
+    from .._research.compare.sweep import Sweep
 
     settings = plan(specs, base, model.heads, args.variety)
     if not any(each.is_random for each in settings):
@@ -139,8 +139,8 @@ def _seeds(args: Namespace) -> range:
 
 
 def _read_corpus(name: str, source: str, references: list[str], args: Namespace) -> "Corpus":
-    from .._jobs.compare.corpus import Corpus
     from .._metrics.bleu import SentenceBleu
+    from .._research.compare.corpus import Corpus
 
     sources, named = read_test_set(source, references, args.encoding)
     require(any(sources or ()), f"{display_name(source)} has no sentences")

@@ -25,6 +25,6 @@ def run(args: Namespace) -> None:
     require(is_free, f"--out {args.out} exists and is not an empty folder")
     model = arguments.open_checkpoints(args, "export")
 
-    from .._jobs.export import export_model
+    from .._loading.export import export_model
 
     export_model(model, args.out, half=args.stored == "fp16")

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from .._io.pipes import is_pipe
+from .._formats.pipes import is_pipe
 
 
 def add_as_lines(parser: Any) -> None:

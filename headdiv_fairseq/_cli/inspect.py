@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from .._errors import require
-from .._io.characters import clean
-from .._io.lines import STDIN, Line, stream_text
-from .._io.output import refuse_overwriting
-from .._io.structured import refuse_structured
+from .._formats.lines import STDIN, Line, stream_text
+from .._formats.structured import refuse_structured
+from .._language.characters import clean
 from .._options.running import TextOptions
+from .._runs.output import refuse_overwriting
 from . import arguments
 from .files import add_as_lines
 
@@ -60,9 +60,9 @@ def run(args: Namespace) -> None:
     refuse_overwriting((each for paths in pictures.values() for each in paths), inputs)
     model = arguments.open_model(args)
 
-    from .._jobs.copied_heads import inspect
-    from .._jobs.pipeline import Pipeline
     from .._reports.heads_page import write_html, write_picture
+    from .._research.inspection import inspect
+    from .._translation.pipeline import Pipeline
 
     if model.heads is None and (options.k, options.variety, options.method) == (None, None, "heads"):
         options = replace(options, k=0)

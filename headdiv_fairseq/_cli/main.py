@@ -13,8 +13,8 @@ from typing import NoReturn
 
 from .. import __version__
 from .._errors import HeaddivError, first_line, is_about_a_flag
-from .._io.characters import printable
-from .._io.signals import Stopped, stopping_cleanly
+from .._language.characters import printable
+from .._runs.signals import Stopped, stopping_cleanly
 
 _COMMANDS = (
     "translate",

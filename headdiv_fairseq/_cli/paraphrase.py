@@ -9,15 +9,15 @@ from itertools import chain, islice
 from typing import IO
 
 from .._errors import require
-from .._io.characters import printable
-from .._io.datasets import open_dataset
-from .._io.lines import STDIN
-from .._io.unfinished import check_output, resumable
+from .._formats.datasets import open_dataset
+from .._formats.lines import STDIN
+from .._language.characters import printable
 from .._loading.folders import ModelFolder
 from .._options.decoding import SearchOptions
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
 from .._reports.terminal import progress_bar
+from .._runs.unfinished import check_output, resumable
 from . import arguments, files
 
 EXAMPLES = (
@@ -93,9 +93,9 @@ def run(args: Namespace) -> None:
     with resumable(args.output, args.resume) as work:
         import torch
 
-        from .._jobs.paraphrase import Paraphraser, directions
-        from .._jobs.paraphrase_table import TableJob
         from .._loading.load import load_weights
+        from .._paraphrase.round_trip import Paraphraser, directions
+        from .._paraphrase.table import TableJob
 
         if resources.threads:
             torch.set_num_threads(resources.threads)

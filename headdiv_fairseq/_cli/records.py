@@ -7,11 +7,11 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import IO
 
-from .._io.characters import printable
-from .._io.nbest import format_nbest
-from .._jobs.records import Record
+from .._formats.nbest import format_nbest
+from .._language.characters import printable
 from .._reports.terminal import DOUBTED, with_doubts
 from .._selection.translation import KINDS, Translation
+from .._translation.records import Record
 
 logger = logging.getLogger("headdiv_fairseq")
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from .._errors import require
-from .._io.lines import display_name
-from .._io.nbest import NBest, read_nbest
-from .._io.parallel import filled_length, read_test_set
-from .._io.pipes import as_files
+from .._formats.lines import display_name
+from .._formats.nbest import NBest, read_nbest
+from .._formats.parallel import filled_length, read_test_set
+from .._formats.pipes import as_files
 from .._metrics.similarity import DEFAULT_MODEL
 from .._metrics.text_checks import warn_about_text
 from . import arguments
@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._jobs.scoring import score_systems
+    from .._research.scoring import score_systems
 
     names = [args.hyp, *args.ref, *filter(None, [args.source, args.baseline])]
     with as_files(names, only_repeated=True) as files:  # an XML test set may be named in every role

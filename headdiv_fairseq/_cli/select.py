@@ -4,13 +4,13 @@ import logging
 from argparse import ArgumentParser, Namespace
 
 from .._errors import FlagError
-from .._io.lines import STDIN, windows
-from .._io.output import file_or_stdout, refuse_overwriting
-from .._io.pools import PoolFiles
+from .._formats.lines import STDIN, windows
+from .._formats.pools import PoolFiles
 from .._options.decoding import Selecting
 from .._options.running import ModelSettings
 from .._options.wording import Wording
 from .._reports.terminal import progress_bar
+from .._runs.output import file_or_stdout, refuse_overwriting
 from . import arguments, records
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._jobs.selecting import Selector, idle_without_model
+    from .._translation.selecting import Selector, idle_without_model
 
     options, settings, resources = (
         Selecting.among(vars(args)),

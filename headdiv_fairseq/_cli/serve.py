@@ -47,7 +47,7 @@ def run(args: Namespace) -> None:
     with listen(serving) as listener:  # first, so that a port in use shows at once
         weights = arguments.open_weights(args, replace(arguments.resources(args), each_as_alone=True))
 
-        from .._jobs.service.desk import Desk
+        from .._serving.service.service import TranslationService
 
-        desk = Desk(weights, given, text, Wording.among(vars(args)), args.encoding)
-        serve(desk, serving, listener, lambda address: print(f"Serving at {address} (Ctrl-C stops it)", flush=True))
+        service = TranslationService(weights, given, text, Wording.among(vars(args)), args.encoding)
+        serve(service, serving, listener, lambda address: print(f"Serving at {address} (Ctrl-C stops it)", flush=True))

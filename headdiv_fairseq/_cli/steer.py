@@ -7,15 +7,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from .._io.characters import printable
-from .._io.output import refuse_overwriting
+from .._language.characters import printable
 from .._options.decoding import SearchOptions
 from .._options.running import TextOptions
 from .._reports.terminal import highlight
+from .._runs.output import refuse_overwriting
 from . import arguments
 
 if TYPE_CHECKING:
-    from .._jobs.steer import SteeredTranslation
+    from .._translation.engine.steer import SteeredTranslation
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -48,7 +48,7 @@ def run(args: Namespace) -> None:
     refuse_overwriting([args.plot], arguments.model_folder(args).files())
     model = arguments.open_model(args)
 
-    from .._jobs.steer import steer
+    from .._translation.engine.steer import steer
 
     steering = steer(model, args.sentence, args.prefix, args.word, options, TextOptions.among(vars(args)))
     found = steering.translations

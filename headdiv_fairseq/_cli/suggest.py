@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from .._io.characters import printable
+from .._language.characters import printable
 from .._options.writing import Suggesting
 from .._reports.terminal import highlight
 from . import arguments
@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     options = Suggesting.among(vars(args))
     model = arguments.open_model(args)
 
-    from .._jobs.suggest import Suggester
+    from .._translation.engine.suggest import Suggester
 
     found = Suggester(model, arguments.lexicon(args, model.known_languages)).suggest(
         args.sentence, args.prefix, options

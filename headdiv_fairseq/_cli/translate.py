@@ -12,16 +12,16 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from .._errors import HeaddivError
-from .._io.lines import STDIN, Line, check_line, lines_and_pauses, prompt_windows
-from .._io.structured import HEAD_LINES, refuse_structured
-from .._io.unfinished import Work, check_output, resumable
+from .._formats.lines import STDIN, Line, check_line, lines_and_pauses, prompt_windows
+from .._formats.paragraphs import first_wrapped, paragraphs
+from .._formats.structured import HEAD_LINES, refuse_structured
 from .._options.running import TextOptions
 from .._reports.terminal import progress_bar
-from .._words.paragraphs import first_wrapped, paragraphs
+from .._runs.unfinished import Work, check_output, resumable
 from . import arguments, files, records
 
 if TYPE_CHECKING:
-    from .._jobs.documents import Documents
+    from .._translation.documents import Documents
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -63,10 +63,10 @@ def run(args: Namespace) -> None:
     with resumable(args.output, args.resume) as work, _naming_paragraphs() if args.paragraphs else nullcontext():
         model = arguments.open_model(args)
 
-        from .._jobs.documents import Documents
-        from .._jobs.pipeline import Pipeline
-        from .._jobs.rehearsal import refuse_long_lines
-        from .._jobs.resuming import run_settings
+        from .._translation.documents import Documents
+        from .._translation.engine.resuming import run_settings
+        from .._translation.pipeline import Pipeline
+        from .._translation.rehearsal import refuse_long_lines
 
         pipeline = Pipeline(model, options, resources, text, lexicon=arguments.lexicon(args, model.known_languages))
         if is_file and text.long_lines == "refuse":

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
-from .._words.sentences import bare_word
+from .._language.sentences import bare_word
 from .candidates import top_k
 from .cursors import Cursor
 from .rules import Rules
@@ -98,7 +98,7 @@ class AlternativesSearch:
         return self._beams(self._choose(found))
 
     def _restricted(self, live: list[Alternative], log_probs: Tensor) -> Tensor:
-        fed = [*self.rules.marks.start, *self.question.forced]
+        fed = [*self.rules.special_tokens.start, *self.question.forced]
         input_ids = torch.tensor([[*fed, *each.tokens] for each in live], device=log_probs.device)
         must_end = len(self.question.forced) + len(live[0].tokens) >= self.rules.length_limit(
             len(self.question.word_of)

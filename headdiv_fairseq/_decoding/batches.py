@@ -20,7 +20,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Work:
+class SearchTask:
     """One search over one tree of prefixes."""
 
     sentences: list[int]
@@ -60,7 +60,7 @@ def plan_work(
     max_sentences: int | None,
     shares: int,
     fewest_shares: int,
-) -> list[Work]:
+) -> list[SearchTask]:
     """Strategies of one temperature share a tree wherever all their runs of a sentence fit the budget.
 
     Little work goes in smaller batches, about `shares` of them, so that no thread stands idle.
@@ -77,11 +77,11 @@ def plan_work(
         for batch in plan_batches(lengths, 1, width, budget, max_sentences, False):
             longest = lengths[batch.sentences[0]]
             if longest * width <= max_tokens * BUDGET_BEAM:
-                work.append(Work(batch.sentences, {index: range(each.runs) for index, each in group.items()}))
+                work.append(SearchTask(batch.sentences, {index: range(each.runs) for index, each in group.items()}))
                 continue
             for index, strategy in group.items():
                 work += [
-                    Work(batch.sentences, {index: part.runs})
+                    SearchTask(batch.sentences, {index: part.runs})
                     for part in plan_alone({0: longest}, strategy, max_tokens, 1)
                 ]
     return work

@@ -11,7 +11,7 @@ from .transfer import fetch
 
 
 @dataclass(frozen=True)
-class Shortlist:
+class TopTokens:
     """All that a step needs of a row: its C best tokens other than the end mark, and the end mark."""
 
     scores: Tensor  # [U, C], best first
@@ -19,7 +19,7 @@ class Shortlist:
     end: Tensor  # [U]
 
     @classmethod
-    def of(cls, log_probs: Tensor, row: Tensor, count: int, eos: int) -> "Shortlist":
+    def of(cls, log_probs: Tensor, row: Tensor, count: int, eos: int) -> "TopTokens":
         """For these [n] rows of [U, V]."""
         end = log_probs[:, eos].clone()
         log_probs[:, eos] = -math.inf
@@ -28,13 +28,13 @@ class Shortlist:
         return cls(scores, tokens, end[row])
 
     @classmethod
-    def only(cls, token: Tensor, score: Tensor, eos: int) -> "Shortlist":
+    def only(cls, token: Tensor, score: Tensor, eos: int) -> "TopTokens":
         """One token for each row, which may be the end mark. token, score: [U]."""
         ends = token == eos
         return cls(score.masked_fill(ends, -math.inf)[:, None], token[:, None], score.masked_fill(~ends, -math.inf))
 
     @classmethod
-    def join(cls, parts: list["Shortlist"]) -> "Shortlist":
+    def join(cls, parts: list["TopTokens"]) -> "TopTokens":
         return (
             parts[0]
             if len(parts) == 1
@@ -42,15 +42,15 @@ class Shortlist:
         )
 
     @classmethod
-    def on_host(cls, lists: list["Shortlist"]) -> list["Shortlist"]:
+    def on_host(cls, lists: list["TopTokens"]) -> list["TopTokens"]:
         parts = fetch([part for each in lists for part in (each.scores, each.tokens, each.end)])
         return [cls(*parts[first : first + 3]) for first in range(0, len(parts), 3)]
 
-    def first(self, count: int) -> "Shortlist":
-        return Shortlist(self.scores[:, :count], self.tokens[:, :count], self.end)
+    def first(self, count: int) -> "TopTokens":
+        return TopTokens(self.scores[:, :count], self.tokens[:, :count], self.end)
 
-    def __getitem__(self, rows: Tensor) -> "Shortlist":
-        return Shortlist(self.scores[rows], self.tokens[rows], self.end[rows])
+    def __getitem__(self, rows: Tensor) -> "TopTokens":
+        return TopTokens(self.scores[rows], self.tokens[rows], self.end[rows])
 
 
 @dataclass(frozen=True)
@@ -71,17 +71,17 @@ def top_k(values: Tensor, k: int, row: Tensor | None = None) -> tuple[Tensor, Te
     return best
 
 
-def choose_by_beam(shortlist: Shortlist, totals: Tensor) -> Choice:
+def choose_by_beam(top_tokens: TopTokens, totals: Tensor) -> Choice:
     """fairseq's rule: the W best continuations go on, and an ending counts if it is in the top W.
 
-    shortlist: one row for each hypothesis; totals: [G, W], the scores so far.
+    top_tokens: one row for each hypothesis; totals: [G, W], the scores so far.
     """
     runs, width = totals.shape
-    score, place = (shortlist.scores + totals.view(-1, 1)).view(runs, -1).topk(width)
-    overall, origin = torch.cat([shortlist.end.view(runs, width) + totals, score], 1).topk(width)
+    score, place = (top_tokens.scores + totals.view(-1, 1)).view(runs, -1).topk(width)
+    overall, origin = torch.cat([top_tokens.end.view(runs, width) + totals, score], 1).topk(width)
     return Choice(
-        parent=place // shortlist.scores.size(1),
-        token=shortlist.tokens.reshape(runs, -1).gather(1, place),
+        parent=place // top_tokens.scores.size(1),
+        token=top_tokens.tokens.reshape(runs, -1).gather(1, place),
         score=score,
         ended_parent=origin % width,
         ended_score=overall.masked_fill_(origin >= width, -math.inf),

@@ -30,7 +30,7 @@ class Cursor(Protocol):
 class TunedCursor:
     def __init__(self, model: Ensemble, forced: list[int]) -> None:
         self._model = model
-        fed = torch.tensor([[*model.rules.marks.start, *forced]])
+        fed = torch.tensor([[*model.rules.special_tokens.start, *forced]])
         nodes = torch.arange(fed.size(1))[None]
         chain = [Prefixes(nodes[:, 0], fed[:, :end], nodes[:, :end], end - 1) for end in range(1, fed.size(1) + 1)]
         self._by_layer: list[Tensor] = []
@@ -81,5 +81,5 @@ class ReplayingCursor:
         self._replay()
 
     def _replay(self) -> None:
-        targets = [[*each, self._rules.marks.eos] for each in self._targets]
+        targets = [[*each, self._rules.special_tokens.eos] for each in self._targets]
         self._recordings = self._path.record([self._source] * len(targets), targets, self._rules)

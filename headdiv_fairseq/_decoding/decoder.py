@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from .._loading.speller import Decoded, Speller
 from .._options.decoding import Decoding
 from .._selection.choice import in_places, picks_from, pool_for
 from .._selection.pool import Pool, Sentence
 from . import variety
 from .requests import ANY_LENGTH, Request, Run, SearchPath
 from .rules import Rules
-from .speller import Decoded, Speller
 from .strategies import strategy_for
 
 logger = logging.getLogger("headdiv_fairseq")

@@ -14,7 +14,7 @@ from .._errors import require
 from .._options.decoding import SearchOptions
 from .._options.running import CPU_MAX_TOKENS, LEAST_CPU_MAX_TOKENS, Resources
 from . import replay
-from .batches import BUDGET_BEAM, Batch, Work, plan_batches, plan_work
+from .batches import BUDGET_BEAM, Batch, SearchTask, plan_batches, plan_work
 from .beams import Beams
 from .draws import Runs
 from .ensemble import Ensemble
@@ -22,9 +22,9 @@ from .kernels import say_if_slow
 from .kernels.linear import BalancedInt8
 from .network import Network
 from .requests import Found, Recording, Request, Run, SearchPath
-from .rules import Conventions, Rules
-from .screen import MOST_WANTED, NONSENSE_STEPS, Screen, Screening, can_screen, nonsense
+from .rules import Rules, SpecialTokens
 from .search import search
+from .shortlist import MOST_WANTED, NONSENSE_STEPS, BatchShortlist, VocabularyShortlist, can_shortlist, nonsense
 from .step import DecoderState, Memory
 from .threads import MAX_LANES, host_threads, run_side_by_side
 from .workspace import Workspace
@@ -38,7 +38,7 @@ Result = TypeVar("Result")
 _CPU_BYTES = 240_000_000  # for each thread
 _GPU_SHARE = 0.25  # of the free memory
 _MOST_GPU_TOKENS = 200_000
-_KEPT_SCREENS = 4  # one for each direction
+_KEPT_SHORTLISTS = 4  # one for each direction
 
 
 class Engine:
@@ -51,17 +51,17 @@ class Engine:
         self._idle_workspaces: deque[list[Workspace]] = deque()  # each with one for each network
         self._last_sentence: tuple[list[list[int]], list[Memory]] = ([], [])
         self._is_int8 = isinstance(networks[0].output, BalancedInt8)
-        self._screens: dict[Conventions, Screen] = {}
+        self._shortlists: dict[SpecialTokens, VocabularyShortlist] = {}
 
     def find(self, request: Request) -> Found:
         lengths = request.lengths()
         if lengths:
             request.rules.check_room(min(lengths.values()))
-        screen = self._screen_for(request) if lengths else None
+        shortlist = self._shortlist_for(request) if lengths else None
         found = Found([[[] for _ in request.strategies] for _ in request.sources])
         for work, (results, steps, confusing) in self._in_batches(
             lambda: plan_work(lengths, request.strategies, self.max_tokens, self.resources.batch_size, *self._shares()),
-            lambda work: self._search(request, work, screen),
+            lambda work: self._search(request, work, shortlist),
         ):
             found.steps, found.confusing_steps = found.steps + steps, found.confusing_steps + confusing
             for (index, numbers), runs in zip(work.runs.items(), results, strict=True):
@@ -99,7 +99,9 @@ class Engine:
             for index, (size, (weights, log_probs)) in enumerate(zip(map(len, sources), replayed, strict=True))
         ]
 
-    def _search(self, request: Request, work: Work, screen: Screen | None) -> tuple[list[list[Run]], int, int]:
+    def _search(
+        self, request: Request, work: SearchTask, shortlist: VocabularyShortlist | None
+    ) -> tuple[list[list[Run]], int, int]:
         sources = [request.sources[index] for index in work.sentences]
         width = sum(len(runs) * request.strategies[index].width for index, runs in work.runs.items())
         forced = None
@@ -111,7 +113,9 @@ class Engine:
             rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
             forced = pad_sequence(rows, batch_first=True, padding_value=-1)
         with self.ensemble(sources, request.rules, width, forced) as model:
-            model.screening = Screening.of(screen, sources, request.rules.marks.eos) if screen else None
+            model.shortlist = (
+                BatchShortlist.of(shortlist, sources, request.rules.special_tokens.eos) if shortlist else None
+            )
             # A length penalty above 1 rewards the long hypotheses that trail.
             prunes = self._is_int8 and request.is_free and request.rules.options.lenpen <= 1
             everyone = [
@@ -120,28 +124,30 @@ class Engine:
             ]
             return search(model, everyone, request.rescore)
 
-    def _screen_for(self, request: Request) -> Screen | None:
+    def _shortlist_for(self, request: Request) -> VocabularyShortlist | None:
         """None if a rule, a forced start or a strategy may want any token."""
-        marks, (network, *others) = request.rules.marks, self.networks
+        special, (network, *others) = request.rules.special_tokens, self.networks
         needs_few = all(
             each.wanted <= MOST_WANTED and each.temperature == 1 and not each.guard for each in request.strategies
         )
-        if others or not (marks.frame and needs_few and request.is_free and can_screen(network.output)):
+        if others or not (special.frame and needs_few and request.is_free and can_shortlist(network.output)):
             return None
-        if (screen := self._screens.get(marks)) is None:
-            (screen,) = run_side_by_side(self._new_screen, [marks], 1, True)  # threads would change its rounding
-            self._screens = dict([*self._screens.items(), (marks, screen)][-_KEPT_SCREENS:])
-        return screen
+        if (shortlist := self._shortlists.get(special)) is None:
+            (shortlist,) = run_side_by_side(
+                self._new_shortlist, [special], 1, True
+            )  # threads would change its rounding
+            self._shortlists = dict([*self._shortlists.items(), (special, shortlist)][-_KEPT_SHORTLISTS:])
+        return shortlist
 
     @torch.inference_mode()
-    def _new_screen(self, marks: Conventions) -> Screen:
-        assert marks.frame
-        (network,), sources = self.networks, nonsense(*marks.frame)
+    def _new_shortlist(self, special: SpecialTokens) -> VocabularyShortlist:
+        assert special.frame
+        (network,), sources = self.networks, nonsense(*special.frame)
         state = DecoderState(network, Memory.of(network, *self._padded(sources), False), len(sources), Workspace())
-        model = Ensemble([state], Rules(marks, SearchOptions()), [NONSENSE_STEPS] * len(sources), None)
-        steps = min(NONSENSE_STEPS, marks.max_len)
+        model = Ensemble([state], Rules(special, SearchOptions()), [NONSENSE_STEPS] * len(sources), None)
+        steps = min(NONSENSE_STEPS, special.max_len)
         states = model.states_of_samples(Runs.start(sources, range(1), 0, self.device), steps)
-        return Screen(network.output, states, marks.banned)
+        return VocabularyShortlist(network.output, states, special.banned)
 
     def _shares(self) -> tuple[int, int]:
         """The batches that little work is cut into, and very little."""

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from .algorithm import UNCHANGED, copy_heads, guard
-from .candidates import Shortlist, top_k
+from .candidates import TopTokens, top_k
 from .draws import Runs
 from .prefixes import Prefixes
 from .rules import Rules
-from .screen import Screening
+from .shortlist import BatchShortlist
 from .step import DecoderState, LastAttention
 from .transfer import send
 
@@ -50,11 +50,11 @@ class Ensemble:
         self.heads = min(member.network.decoder.heads for member in members)
         self._limits, self._forced = limits, forced
         self.history: list[list[LastAttention]] | None = None  # set to [] to keep what `plain_scores` needs
-        self.screening: Screening | None = None  # set it to use `screened`
+        self.shortlist: BatchShortlist | None = None  # set it to use `shortlisted`
 
     def start(self) -> Prefixes:
         """Feeds all the start tokens but the last, which is the first step's to feed."""
-        begin, *tags = self.rules.marks.start
+        begin, *tags = self.rules.special_tokens.start
         prefixes = Prefixes.start(self.sentences, begin)
         for tag in tags:
             self.attend(prefixes)
@@ -92,14 +92,17 @@ class Ensemble:
             log_probs = restricted(rows.prefix[chunk], [each[chunk] for each in features])
             yield log_probs if forbidden is None else log_probs.masked_fill_(forbidden, -math.inf)
 
-    def screened(self, prefixes: Prefixes, attended: list[LastAttention], rows: Rows, count: int) -> Shortlist:
+    def shortlisted(self, prefixes: Prefixes, attended: list[LastAttention], rows: Rows, count: int) -> TopTokens:
         """In place of `scores`, each row's best tokens alone. Of the rules, only those on length are left to apply."""
-        assert self.screening
+        assert self.shortlist
         (member,), (features,) = self.members, self._features(attended, rows.prefix, rows.heads)
-        sentence, step = prefixes.sentence[rows.prefix], prefixes.length - len(self.rules.marks.start)
-        screen, kept = self.screening.screen, self.screening.kept[sentence]
-        found = Shortlist.join(
-            [member.screened(features[chunk], screen, kept[chunk], count) for chunk in self._chunks(len(features))]
+        sentence, step = prefixes.sentence[rows.prefix], prefixes.length - len(self.rules.special_tokens.start)
+        shortlist, kept = self.shortlist.layer, self.shortlist.kept[sentence]
+        found = TopTokens.join(
+            [
+                member.shortlisted(features[chunk], shortlist, kept[chunk], count)
+                for chunk in self._chunks(len(features))
+            ]
         )
         if step >= min(self._limits):
             found.scores[(torch.tensor(self._limits) <= step)[sentence]] = -math.inf
@@ -117,7 +120,7 @@ class Ensemble:
         for step in range(steps):
             states += self._features(self.attend(prefixes), rows)
             log_probs = self._log_probs(states[-1:], 1.0)
-            log_probs[:, self.rules.marks.eos] = -math.inf
+            log_probs[:, self.rules.special_tokens.eos] = -math.inf
             scores, tokens = top_k(log_probs, _SAMPLED_AMONG)
             prefixes, _ = prefixes.extend(rows, runs.choose(step, scores, tokens))
         return torch.cat(states)
@@ -148,7 +151,7 @@ class Ensemble:
         return (slice(start, start + self.chunk_rows) for start in range(0, count, self.chunk_rows))
 
     def _restricted(self, log_probs: Tensor, prefixes: Prefixes, prefix: Tensor) -> Tensor:
-        step, at_limit, forced = prefixes.length - len(self.rules.marks.start), None, None
+        step, at_limit, forced = prefixes.length - len(self.rules.special_tokens.start), None, None
         if step >= min(self._limits):
             at_limit = send((torch.tensor(self._limits) <= step)[prefixes.sentence[prefix]], self.device)
         if self._forced is not None and step < self._forced.size(1):

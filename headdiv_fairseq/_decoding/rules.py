@@ -19,7 +19,7 @@ _FORBIDDEN_END = 30.0
 
 
 @dataclass(frozen=True)
-class Conventions:
+class SpecialTokens:
     """A model's special tokens, and its room for a translation."""
 
     start: tuple[int, ...]  # fed first, and neither manipulated nor scored: the begin mark and any language tag
@@ -33,13 +33,15 @@ class Conventions:
 
 @dataclass(frozen=True)
 class Rules:
-    marks: Conventions
+    special_tokens: SpecialTokens
     options: SearchOptions
     added: tuple[TokenRule, ...] = ()  # they come first, so that none can undo ours
 
     def length_limit(self, source_length: int) -> int:
         """Output tokens allowed before the end mark."""
-        return min(int(self.options.max_len_a * source_length + self.options.max_len_b), self.marks.max_len - 1)
+        return min(
+            int(self.options.max_len_a * source_length + self.options.max_len_b), self.special_tokens.max_len - 1
+        )
 
     def check_room(self, shortest_source: int) -> None:
         least, most = self.options.min_len, self.length_limit(shortest_source)
@@ -52,14 +54,14 @@ class Rules:
         log_probs = self.apply_added(input_ids, log_probs, at_limit)
         for rule in self._token_rules:
             log_probs = rule(input_ids, log_probs)
-        marks, options, step = self.marks, self.options, input_ids.size(1) - len(self.marks.start)
+        special, options, step = self.special_tokens, self.options, input_ids.size(1) - len(self.special_tokens.start)
         if at_limit is not None:
-            log_probs[:, : marks.eos].masked_fill_(at_limit[:, None], -math.inf)
-            log_probs[:, marks.eos + 1 :].masked_fill_(at_limit[:, None], -math.inf)
+            log_probs[:, : special.eos].masked_fill_(at_limit[:, None], -math.inf)
+            log_probs[:, special.eos + 1 :].masked_fill_(at_limit[:, None], -math.inf)
         if step < options.min_len and forced is None:
-            log_probs[:, marks.eos] = -math.inf
+            log_probs[:, special.eos] = -math.inf
         elif step < options.min_len and forced is not None:
-            log_probs[:, marks.eos].masked_fill_(forced < 0, -math.inf)
+            log_probs[:, special.eos].masked_fill_(forced < 0, -math.inf)
         if forced is not None:
             others = torch.arange(log_probs.size(1), device=forced.device) != forced[:, None]
             log_probs.masked_fill_(others & (forced >= 0)[:, None], -math.inf)
@@ -67,7 +69,7 @@ class Rules:
 
     def apply_added(self, input_ids: Tensor, log_probs: Tensor, at_limit: Tensor | None) -> Tensor:
         """No rule can keep a row from ending at the length limit, but it does make that end a poor one."""
-        eos = self.marks.eos
+        eos = self.special_tokens.eos
         least = log_probs[:, eos] - _FORBIDDEN_END if self.added and at_limit is not None else None
         for rule in self.added:
             log_probs = rule(input_ids, log_probs)
@@ -86,14 +88,14 @@ class Rules:
 
     @cached_property
     def _banned(self) -> Tensor:
-        return torch.tensor(self.marks.banned, dtype=torch.long)
+        return torch.tensor(self.special_tokens.banned, dtype=torch.long)
 
     def _penalise_unknown(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
-        log_probs[:, self.marks.unk] -= self.options.unkpen
+        log_probs[:, self.special_tokens.unk] -= self.options.unkpen
         return log_probs
 
     def _block_repeats(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
-        block_repeats_(log_probs, input_ids[:, len(self.marks.start) :], self.options.no_repeat_ngram_size)
+        block_repeats_(log_probs, input_ids[:, len(self.special_tokens.start) :], self.options.no_repeat_ngram_size)
         return log_probs
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .algorithm import UNCHANGED, choose_heads, confine
 from .beams import Beams
-from .candidates import Shortlist
+from .candidates import TopTokens
 from .ensemble import Ensemble, Rows
 from .prefixes import Prefixes
 from .requests import Hypothesis, Run
@@ -26,7 +26,7 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
     The strategies must have one temperature, and those that copy heads one guard.
     """
     model.history = [] if rescore else None
-    prefixes, eos = model.start(), model.rules.marks.eos
+    prefixes, eos = model.start(), model.rules.special_tokens.eos
     step, steps, confusing = 0, 0, 0
     while live := [beams for beams in everyone if len(beams.runs)]:
         attended = model.attend(prefixes)
@@ -34,14 +34,14 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
         if (positions := live[0].strategy.focus(step)) is not None:
             attended = [replace(last, weights=confine(last.weights, positions)) for last in attended]
         onward = []
-        for beams, heads, shortlist in zip(
-            live, chosen, _shortlists(model, prefixes, attended, live, chosen, step), strict=True
+        for beams, heads, top_tokens in zip(
+            live, chosen, _top_tokens(model, prefixes, attended, live, chosen, step), strict=True
         ):
             is_changed = heads != UNCHANGED
             if beams.strategy.k:
                 steps, confusing = steps + heads.numel(), confusing + int(is_changed.sum())
             totals = beams.totals[:, -1].reshape(len(beams.runs), -1)
-            choice = beams.strategy.choose(shortlist, totals, Turn(beams.runs, step, eos, beams.notes))
+            choice = beams.strategy.choose(top_tokens, totals, Turn(beams.runs, step, eos, beams.notes))
             onward.append(beams.advance(choice, is_changed.any(0), prefixes, eos))
         prefixes, index = prefixes.extend(*(torch.cat(column) for column in zip(*onward, strict=True)))
         for beams, prefix in zip(live, index.split([len(token) for _, token in onward]), strict=True):
@@ -66,36 +66,36 @@ def _chosen_heads(model: Ensemble, live: list[Beams], attended: list[LastAttenti
     ]
 
 
-def _shortlists(
+def _top_tokens(
     model: Ensemble,
     prefixes: Prefixes,
     attended: list[LastAttention],
     live: list[Beams],
     chosen: list[Tensor],
     step: int,
-) -> list[Shortlist]:
+) -> list[TopTokens]:
     """For each strategy, one row a hypothesis. Only a chunk of rows has all its log-probabilities at a time."""
     rows, row = Rows.distinct(torch.cat([beams.prefix for beams in live]), torch.cat(chosen, 1), model.heads)
-    if model.screening:
-        listed = model.screened(prefixes, attended, rows, int(max(beams.strategy.wanted for beams in live)))
+    if model.shortlist:
+        listed = model.shortlisted(prefixes, attended, rows, int(max(beams.strategy.wanted for beams in live)))
         return [
-            beams.strategy.among(listed[own], Turn(beams.runs, step, model.rules.marks.eos, beams.notes))
+            beams.strategy.among(listed[own], Turn(beams.runs, step, model.rules.special_tokens.eos, beams.notes))
             for beams, own in zip(live, row.split([len(beams.prefix) for beams in live]), strict=True)
         ]
     starts = torch.arange(0, len(rows.prefix) + model.chunk_rows, model.chunk_rows)
     ordered = [each.sort() for each in row.split([len(beams.prefix) for beams in live])]
     bounds = [list(pairwise(torch.searchsorted(each.values, starts).tolist())) for each in ordered]
-    parts: list[list[Shortlist]] = [[] for _ in live]
+    parts: list[list[TopTokens]] = [[] for _ in live]
     share = max(beams.strategy.guard for beams in live)
     for chunk, log_probs in enumerate(model.scores(prefixes, attended, rows, live[0].strategy.temperature, share)):
         for beams, (own_rows, order), spans, found in zip(live, ordered, bounds, parts, strict=True):
             first, end = spans[chunk]
             if first < end:
                 runs, rules = beams.runs[order[first:end] // beams.strategy.width], model.rules
-                turn = Turn(runs, step, rules.marks.eos, beams.notes, not rules.added)
+                turn = Turn(runs, step, rules.special_tokens.eos, beams.notes, not rules.added)
                 own = send(own_rows[first:end] - chunk * model.chunk_rows, model.device)
                 found.append(beams.strategy.narrow(log_probs, own, turn))
-    joined = Shortlist.on_host(list(map(Shortlist.join, parts)))
+    joined = TopTokens.on_host(list(map(TopTokens.join, parts)))
     return [found[each.indices.argsort()] for found, each in zip(joined, ordered, strict=True)]
 
 
@@ -125,7 +125,7 @@ def _plain_scores(model: Ensemble, everyone: list[Beams]) -> list[Tensor]:
     )
     changed |= bool(model.rules.added)
     if model.rules.options.unkpen:
-        changed |= tokens == model.rules.marks.unk
+        changed |= tokens == model.rules.special_tokens.unk
     scores[changed] = model.plain_scores(nodes[changed], tokens[changed])
     parts = scores.split([ended.tokens.numel() for _, ended in endings])
     return [part.view(ended.tokens.shape) for part, (_, ended) in zip(parts, endings, strict=True)]

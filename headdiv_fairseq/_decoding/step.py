@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from .candidates import Shortlist
+from .candidates import TopTokens
 from .kernels import kernels_for
 from .network import Network
 from .prefixes import Prefixes
-from .screen import Screen
+from .shortlist import VocabularyShortlist
 from .workspace import Workspace
 
 
@@ -99,8 +99,8 @@ class DecoderState:
         result: Tensor = self._kernels.log_softmax_(logits if temperature == 1 else logits.div_(temperature))
         return result
 
-    def screened(self, features: Tensor, screen: Screen, kept: Tensor, count: int) -> Shortlist:
-        return screen.best(features, kept, count, self._workspace)
+    def shortlisted(self, features: Tensor, shortlist: VocabularyShortlist, kept: Tensor, count: int) -> TopTokens:
+        return shortlist.best(features, kept, count, self._workspace)
 
     def _finish_layer(self, depth: int, x: Tensor, weights: Tensor, sentence: Tensor) -> Tensor:
         layer, memory = self.network.decoder.layers[depth], self._memory

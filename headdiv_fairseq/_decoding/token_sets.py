@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .._words.scripts import UNSPACED
-from .._words.sentences import has_letters
+from .._language.scripts import UNSPACED
+from .._language.sentences import has_letters
 
 _ENDS_A_WORD = re.compile(rf"\s|[{UNSPACED}]|[^\w'’\ufffd-]+\s*\Z")
 _IS_ENDED = re.compile(rf"[\s{UNSPACED}]\Z")

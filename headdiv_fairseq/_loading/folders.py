@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import HeaddivError, require
-from .._io.output import read_versioned_json, write_json
 from .._options.running import ModelSettings
+from .._runs.output import read_versioned_json, write_json
 
 DEMO_MODEL = Path(__file__).parent.parent / "demo_model"
 SETTINGS_FILE = "headdiv.json"

@@ -7,13 +7,13 @@ from typing import Any
 
 from .._decoding.network import Network
 from .._decoding.requests import SearchPath
-from .._decoding.rules import Conventions
-from .._decoding.speller import Speller
+from .._decoding.rules import SpecialTokens
 from .._options.running import ModelSettings, Resources
-from .._words.subwords import Codec, uses_continuations, uses_word_starts
-from .._words.vocabulary import Vocabulary
 from .devices import resolve_device, resolve_precision
 from .folders import ModelFolder
+from .speller import Speller
+from .subwords import Codec, uses_continuations, uses_word_starts
+from .vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Model:
     weights: Weights
     source: Side
     target: Side
-    marks: Conventions
+    special_tokens: SpecialTokens
     folder: ModelFolder  # its settings are complete
     direction_is_guessed: bool = False
     moses_is_inferred: bool = False
@@ -101,7 +101,9 @@ class Model:
 
     def __post_init__(self) -> None:
         if self.source.vocabulary.symbols == self.target.vocabulary.symbols:
-            object.__setattr__(self, "marks", replace(self.marks, frame=(self.source.before, self.source.after)))
+            object.__setattr__(
+                self, "special_tokens", replace(self.special_tokens, frame=(self.source.before, self.source.after))
+            )
 
     @property
     def heads(self) -> int | None:

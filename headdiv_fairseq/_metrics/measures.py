@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sacrebleu.metrics import CHRF
 
-from .._io.nbest import NBest
-from .._words.subwords import merge_pieces
+from .._formats.nbest import NBest
+from .._language.pieces import merge_pieces
 from .bleu import Counts, Scores, SentenceBleu, Statistics, deq, interval, paired_p_value
 from .scripts import is_chinese as is_chinese
 from .scripts import source_lengths

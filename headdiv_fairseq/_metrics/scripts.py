@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from .._words.scripts import SCRIPTS, SYLLABIC
+from .._language.scripts import SCRIPTS, SYLLABIC
 
 _SAMPLE = 1000  # lines
 _LETTERS_IN_A_WORD = 3  # roughly, without vowel and tone marks

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from statistics import fmean
 
 from .._errors import HeaddivError, first_line, require
+from .._language.pieces import merge_pieces
 from .._transformers import import_transformers
-from .._words.subwords import merge_pieces
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from .._words.subwords import CONTINUES, WORD_START
+from .._language.pieces import CONTINUES, WORD_START
 from .scripts import is_segmented, script_without_spaces
 
 logger = logging.getLogger("headdiv_fairseq")

@@ -72,13 +72,14 @@ class GeneralPath:
 
     def score(self, sources: list[list[int]], targets: list[list[list[int]]], rules: Rules) -> list[list[list[float]]]:
         return [
-            forced.token_scores(self.models, *pair, rules.marks.start) for pair in zip(sources, targets, strict=True)
+            forced.token_scores(self.models, *pair, rules.special_tokens.start)
+            for pair in zip(sources, targets, strict=True)
         ]
 
     def record(
         self, sources: list[list[int]], targets: list[list[int]], rules: Rules, whole: bool = True
     ) -> list[Recording]:
-        return forced.record(self.models[0], sources, targets, rules.marks.start)
+        return forced.record(self.models[0], sources, targets, rules.special_tokens.start)
 
     @torch.no_grad()
     def _search(self, request: Request, strategy: Strategy, batch: Batch, extras: Extras, found: Found) -> list[Run]:
@@ -105,7 +106,7 @@ class GeneralPath:
             prefixes = nn.utils.rnn.pad_sequence(own, batch_first=True, padding_value=pad).to(self.device)
         constraints = None if extras.constraints is None else extras.constraints[rows]
         with self._seeded(extras.stock and stable_hash(request.seed, tokens.tolist(), batch.runs)):
-            finished = generator._generate(sample, prefixes, constraints, request.rules.marks.start[-1])
+            finished = generator._generate(sample, prefixes, constraints, request.rules.special_tokens.start[-1])
         found.steps += model.steps
         found.confusing_steps += int(model.confusing_steps)
         return [
@@ -114,7 +115,7 @@ class GeneralPath:
         ]
 
     def _generator(self, model: RunEnsemble, stock: SequenceGenerator | None) -> SequenceGenerator:
-        strategy, options, marks = model.strategy, model.rules.options, model.rules.marks
+        strategy, options, special = model.strategy, model.rules.options, model.rules.special_tokens
         is_plain_beam = type(strategy).narrow is Strategy.narrow and type(strategy).choose is Strategy.choose
         generator = SequenceGenerator(
             model,
@@ -122,14 +123,14 @@ class GeneralPath:
             beam_size=strategy.width,
             max_len_a=options.max_len_a,
             max_len_b=options.max_len_b,
-            max_len=marks.max_len,
+            max_len=special.max_len,
             min_len=options.min_len,
             len_penalty=options.lenpen,
             unk_penalty=options.unkpen,
             temperature=strategy.temperature,
             no_repeat_ngram_size=options.no_repeat_ngram_size,
             search_strategy=(stock and stock.search) if is_plain_beam else StrategySearch(self.dictionary, model),
-            eos=marks.eos,
+            eos=special.eos,
         )
         if not is_plain_beam:
             generator.beam_size = strategy.width  # which fairseq caps at the size of the vocabulary
@@ -155,7 +156,7 @@ class GeneralPath:
         for index in request.lengths():
             hypotheses = [each for runs in found.runs[index] for run in runs for each in run]
             targets = list(dict.fromkeys(tuple(each.tokens) for each in hypotheses))
-            source, start = request.sources[index], request.rules.marks.start
+            source, start = request.sources[index], request.rules.special_tokens.start
             scores = forced.token_scores(self.models, source, list(map(list, targets)), start)
             by_target = dict(zip(targets, scores, strict=True))
             for each in hypotheses:

@@ -10,15 +10,16 @@ from torch import Tensor
 
 from .._decoding.decoder import UNFINISHED, Decoder
 from .._decoding.requests import Hypothesis
-from .._decoding.rules import Conventions, Rules
-from .._decoding.speller import Speller
+from .._decoding.rules import Rules, SpecialTokens
 from .._errors import require
+from .._language.pieces import merge_pieces
 from .._loading.fairseq_models.freeze import head_count
+from .._loading.speller import Speller
 from .._loading.standard import MOST_POSITIONS
+from .._loading.subwords import Codec
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import Resources
 from .._selection.pool import Sentence
-from .._words.subwords import Codec, merge_pieces
 from .compat import at_end_of_run
 from .dispatch import Dispatch
 
@@ -72,7 +73,7 @@ class HeadSamplingGenerator(SequenceGenerator):
             **{name: getattr(stock, name) for name in ("min_len", "max_len_a", "max_len_b")},
         )
         self.rules = Rules(
-            Conventions((self.eos,), self.eos, self.unk, (self.pad,), min(self.max_len, MOST_POSITIONS)), search
+            SpecialTokens((self.eos,), self.eos, self.unk, (self.pad,), min(self.max_len, MOST_POSITIONS)), search
         )
         self.decoder = Decoder(self.dispatch, options, self.rules, _speller(stock), head_count(self.dispatch.models))
         needs_full_context = any(getattr(model, "full_context_alignment", False) for model in self.model.models)
@@ -103,8 +104,8 @@ class HeadSamplingGenerator(SequenceGenerator):
             )
         self._refuse_what_the_command_drops(sample, prefix_tokens, constraints)
         start = (self.eos if bos_token is None else bos_token, *tags)
-        marks = replace(self.rules.marks, start=start, max_len=self.rules.marks.max_len - len(tags))
-        self.decoder.rules = replace(self.rules, marks=marks)
+        special = replace(self.rules.special_tokens, start=start, max_len=self.rules.special_tokens.max_len - len(tags))
+        self.decoder.rules = replace(self.rules, special_tokens=special)
         self.dispatch.extras = replace(
             self.dispatch.extras, constraints=constraints, ids=sample.get("id"), other_inputs=inputs
         )

@@ -36,7 +36,7 @@ class RunEnsemble(EnsembleModel):
     def forward_decoder(
         self, tokens: Tensor, encoder_outs: Any, incremental_states: list[dict[str, Any]], temperature: float = 1.0
     ) -> tuple[Tensor, Tensor | None]:
-        strategy, step, earlier = self.strategy, tokens.size(1) - 1, self.rules.marks.start[:-1]
+        strategy, step, earlier = self.strategy, tokens.size(1) - 1, self.rules.special_tokens.start[:-1]
         tokens = torch.cat([tokens.new_tensor(earlier).expand(len(tokens), -1), tokens], 1)
         for length in range(0 if step else len(earlier)):  # fairseq knows of one start token only
             super().forward_decoder(tokens[:, : length + 1], encoder_outs, incremental_states, temperature)
@@ -62,7 +62,7 @@ class RunEnsemble(EnsembleModel):
         """fairseq's loop has the other rules itself."""
         log_probs, attention = super().forward_decoder(tokens, *state)
         step, limit = (
-            tokens.size(1) - len(self.rules.marks.start),
+            tokens.size(1) - len(self.rules.special_tokens.start),
             self.rules.length_limit(self.inputs["src_tokens"].size(1)),
         )
         at_limit = log_probs.new_ones(len(log_probs), dtype=torch.bool) if step >= limit else None

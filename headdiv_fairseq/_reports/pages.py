@@ -4,8 +4,8 @@ from pathlib import Path
 
 import jinja2
 
-from .._io.characters import printable
-from .._io.output import write_lines
+from .._language.characters import printable
+from .._runs.output import write_lines
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),

@@ -20,8 +20,8 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
-from .._io.characters import printable
-from .._io.output import whole_file
+from .._language.characters import printable
+from .._runs.output import whole_file
 
 logger = logging.getLogger("headdiv_fairseq")
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import IO, Any
 
-from .._io.characters import printable
+from .._language.characters import printable
 from .._selection.candidates import WORD
 from .._selection.translation import Translation
 

@@ -8,8 +8,8 @@ from itertools import accumulate
 
 import regex
 
-from .._words.scripts import UNSPACED
-from .._words.subwords import UNKNOWN
+from .._language.pieces import UNKNOWN
+from .._language.scripts import UNSPACED
 
 # Unlike `re`, this library counts a combining vowel as part of its word.
 WORD = regex.compile(rf"(?:[^\W{UNSPACED}]+|{UNKNOWN})+|\S")

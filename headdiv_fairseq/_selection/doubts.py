@@ -5,9 +5,9 @@ from typing import Any
 
 import regex
 
-from .._words.quantities import differences
-from .._words.sentences import plain_language
-from .._words.subwords import LOST_LETTER, UNKNOWN
+from .._language.pieces import LOST_LETTER, UNKNOWN
+from .._language.quantities import differences
+from .._language.sentences import plain_language
 from .candidates import WORD, Candidate
 from .pool import Pool
 from .translation import Doubt

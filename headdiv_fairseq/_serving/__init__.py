@@ -1,1 +1,1 @@
-"""HTTP for `headdiv serve`. What is translated, and how, is decided in _jobs/service."""
+"""`headdiv serve`: routes, guards and the page. What is translated, and how, is decided in service/."""

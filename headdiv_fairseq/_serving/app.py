@@ -14,13 +14,13 @@ from starlette.types import ASGIApp
 
 from .. import __version__
 from .._errors import HeaddivError
-from .._jobs.service.desk import Desk
-from .._jobs.service.turns import Turns
 from .._options.serving import Serving
 from . import libretranslate, v1
-from .counter import Counter
+from .admission import Admission
 from .guard import Guard, refusal
 from .schemas import Error
+from .service.scheduler import Scheduler
+from .service.service import TranslationService
 
 _PAGE = {each.name: each for each in Path(__file__).with_name("page").glob("*.*")}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -33,7 +33,7 @@ _FIELDS = {
 }
 
 
-def create_app(desk: Desk, turns: Turns, options: Serving) -> ASGIApp:
+def create_app(service: TranslationService, scheduler: Scheduler, options: Serving) -> ASGIApp:
     app = FastAPI(
         title="headdiv",
         version=__version__,
@@ -46,9 +46,9 @@ def create_app(desk: Desk, turns: Turns, options: Serving) -> ASGIApp:
             (HeaddivError, HTTPException, RequestValidationError, ValidationError), _refuse
         ),
     )
-    counter = Counter(desk, turns, options)
-    app.include_router(libretranslate.routes(counter))
-    app.include_router(v1.routes(counter), prefix="/v1")
+    admission = Admission(service, scheduler, options)
+    app.include_router(libretranslate.routes(admission))
+    app.include_router(v1.routes(admission), prefix="/v1")
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def index() -> Response:

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .._io.characters import printable
+from .._language.characters import printable
 from .._options.serving import Serving, ip_address
 
 logger = logging.getLogger("headdiv_fairseq")

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from .._errors import HeaddivError, require
-from .._jobs.service.desk import Order
-from .._jobs.service.directions import AUTO
 from .._options.serving import MOST_OUTPUTS, MOST_TEXTS
-from .counter import Counter
+from .admission import Admission
 from .schemas import Code, Text
+from .service.directions import AUTO
+from .service.service import Order
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
@@ -27,8 +27,8 @@ class Question(BaseModel):
     api_key: str | None = None
 
 
-def routes(counter: Counter) -> APIRouter:
-    router, desk, directions = APIRouter(tags=["LibreTranslate"]), counter.desk, counter.desk.directions
+def routes(admission: Admission) -> APIRouter:
+    router, service, directions = APIRouter(tags=["LibreTranslate"]), admission.service, admission.service.directions
     schema = Question.model_json_schema()
     schema["properties"]["q"] = {"oneOf": [{"type": "string"}, schema["properties"]["q"]]}
     body = {"content": dict.fromkeys(("application/json", *_FORMS), {"schema": schema}), "required": True}
@@ -38,13 +38,13 @@ def routes(counter: Counter) -> APIRouter:
     async def translate(request: Request) -> dict[str, Any]:
         """`translatedText`; `alternatives` if any are asked for; `detectedLanguage` for the source `auto`."""
         fields = await _fields(request)
-        counter.check_key(request, fields.get("api_key"))
+        admission.check_key(request, fields.get("api_key"))
         is_one = "q" in fields and not isinstance(fields["q"], list)
         asked = Question.model_validate(fields | ({"q": [fields["q"]]} if is_one else {}))
-        counter.check_size(asked.q)
+        admission.check_size(asked.q)
         direction = directions.find(asked.source, asked.target)
-        order = Order(direction, desk.bare_options(1 + asked.alternatives), is_html=asked.format == "html")
-        found = await counter.wait_for(request, lambda: desk.translate_whole(asked.q, order))
+        order = Order(direction, service.bare_options(1 + asked.alternatives), is_html=asked.format == "html")
+        found = await admission.wait_for(request, lambda: service.translate_whole(asked.q, order))
         answer: dict[str, list[Any]] = {"translatedText": [each[0] for each in found]}
         if asked.alternatives:
             answer["alternatives"] = [each[1:] for each in found]

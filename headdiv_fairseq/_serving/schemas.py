@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .._jobs.service.directions import Language
-from .._jobs.suggest import Suggestion
 from .._options.serving import LONGEST_SENTENCE, MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS, MOST_VARIETIES
 from .._selection.translation import Doubt
+from .._translation.engine.suggest import Suggestion
+from .service.directions import Language
 
 Text = Annotated[str, Field(min_length=0)]  # a constraint makes pydantic refuse half a surrogate pair
 Code = Annotated[str, Field(max_length=40)]

@@ -10,7 +10,7 @@ from .._errors import FlagError
 from .._options.serving import Serving, ip_address
 
 if TYPE_CHECKING:
-    from .._jobs.service.desk import Desk
+    from .service.service import TranslationService
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -27,18 +27,20 @@ def listen(options: Serving) -> socket.socket:
     return listener
 
 
-def serve(desk: "Desk", options: Serving, listener: socket.socket, announce: Callable[[str], None]) -> None:
+def serve(
+    service: "TranslationService", options: Serving, listener: socket.socket, announce: Callable[[str], None]
+) -> None:
     """Until SIGTERM or Ctrl-C, and then until every request that it has taken is answered."""
     import uvicorn
 
-    from .._jobs.service.turns import Turns
     from .app import create_app
+    from .service.scheduler import Scheduler
 
-    turns = Turns()
-    with closing(turns):
-        turns.submit(desk.warm_up).result()
+    scheduler = Scheduler()
+    with closing(scheduler):
+        scheduler.submit(service.warm_up).result()
         config = uvicorn.Config(
-            create_app(desk, turns, options),
+            create_app(service, scheduler, options),
             log_config=None,
             access_log=False,  # a query may hold a user's text
             server_header=False,

@@ -4,35 +4,35 @@ from dataclasses import asdict
 
 from fastapi import APIRouter, Depends, Request
 
-from .._jobs.records import Record
-from .._jobs.service.desk import Order
 from .._options.serving import MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS
 from .._reports.terminal import differing_spans
 from .._selection.translation import KINDS
+from .._translation.records import Record
 from . import schemas
-from .counter import Counter
+from .admission import Admission
+from .service.service import Order
 
 
-def routes(counter: Counter) -> APIRouter:
+def routes(admission: Admission) -> APIRouter:
     async def check_key(request: Request) -> None:
-        counter.check_key(request)
+        admission.check_key(request)
 
     router = APIRouter(tags=["headdiv"], dependencies=[Depends(check_key)])
-    desk, directions = counter.desk, counter.desk.directions
+    service, directions = admission.service, admission.service.directions
 
     @router.get("/model")
     async def model() -> schemas.ModelAnswer:
         """Its directions, and the server's defaults and limits."""
         source, target = (directions.codes[each] for each in directions.default)
-        characters = counter.options.max_characters
+        characters = admission.options.max_characters
         return schemas.ModelAnswer(
-            name=desk.name,
+            name=service.name,
             languages=directions.languages,
             source=source,
             target=target,
-            m=desk.options.outputs,
-            variety=desk.options.variety,
-            heads=desk.heads_to_show,
+            m=service.options.outputs,
+            variety=service.options.variety,
+            heads=service.heads_to_show,
             doubts=KINDS,
             limits=schemas.Limits(characters=characters, sentences=MOST_TEXTS, m=MOST_OUTPUTS, terms=MOST_TERMS),
         )
@@ -40,9 +40,9 @@ def routes(counter: Counter) -> APIRouter:
     @router.post("/sentences")
     async def sentences(request: Request, asked: schemas.SentencesQuestion) -> schemas.SentencesAnswer:
         """A text's sentences, with what lies between them."""
-        counter.check_size([asked.text])
-        order = Order(directions.find(asked.source, asked.target), desk.checked_options(None, ()))
-        found, after = await counter.wait_for(request, lambda: desk.sentences(asked.text, order))
+        admission.check_size([asked.text])
+        order = Order(directions.find(asked.source, asked.target), service.checked_options(None, ()))
+        found, after = await admission.wait_for(request, lambda: service.sentences(asked.text, order))
         return schemas.SentencesAnswer(
             sentences=[schemas.Sentence(before=before, text=text) for before, text in found], after=after
         )
@@ -50,10 +50,10 @@ def routes(counter: Counter) -> APIRouter:
     @router.post("/translate")
     async def translate(request: Request, asked: schemas.TranslateQuestion) -> schemas.TranslateAnswer:
         """Each sentence's different translations, best first, with their doubts."""
-        counter.check_size(asked.sentences)
-        options = desk.checked_options(asked.m, asked.varieties)
+        admission.check_size(asked.sentences)
+        options = service.checked_options(asked.m, asked.varieties)
         order = Order(directions.find(asked.source, asked.target), options, _rows(asked.glossary))
-        found = await counter.wait_for(request, lambda: desk.translate(asked.sentences, order))
+        found = await admission.wait_for(request, lambda: service.translate(asked.sentences, order))
         return schemas.TranslateAnswer(
             results=[
                 schemas.Result(source=source, choices=list(map(_choice, (each.variety for each in options), records)))
@@ -65,8 +65,8 @@ def routes(counter: Counter) -> APIRouter:
     async def suggest(request: Request, asked: schemas.SuggestQuestion) -> schemas.SuggestAnswer:
         """Ways to go on from a prefix, each with another next word. Without a space at its end, it is completed."""
         direction, terms = directions.find(asked.source, asked.target), _rows(asked.glossary)
-        found = await counter.wait_for(
-            request, lambda: desk.suggest(asked.sentence, asked.prefix, asked.m, direction, terms)
+        found = await admission.wait_for(
+            request, lambda: service.suggest(asked.sentence, asked.prefix, asked.m, direction, terms)
         )
         return schemas.SuggestAnswer(suggestions=found)
 
@@ -74,7 +74,7 @@ def routes(counter: Counter) -> APIRouter:
     async def align(request: Request, asked: schemas.AlignQuestion) -> schemas.AlignAnswer:
         """Each word of any translation, with the words of the sentence that attention links to it."""
         direction = directions.find(asked.source, asked.target)
-        found = await counter.wait_for(request, lambda: desk.links(asked.sentence, asked.translation, direction))
+        found = await admission.wait_for(request, lambda: service.links(asked.sentence, asked.translation, direction))
         return schemas.AlignAnswer(
             links=[schemas.Link(start=start, end=end, source=own) for (start, end), own in found]
         )
@@ -83,7 +83,7 @@ def routes(counter: Counter) -> APIRouter:
     async def heads(request: Request, asked: schemas.HeadsQuestion) -> schemas.HeadsAnswer:
         """What each head points at after the prefix, and the translation that copying it for that step gives."""
         direction = directions.find(asked.source, asked.target)
-        found = await counter.wait_for(request, lambda: desk.heads(asked.sentence, asked.prefix, direction))
+        found = await admission.wait_for(request, lambda: service.heads(asked.sentence, asked.prefix, direction))
         return schemas.HeadsAnswer(
             words=found.words,
             heads=[schemas.Head(**asdict(each), weights=found.weights[each.head]) for each in found.translations],

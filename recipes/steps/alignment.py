@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from headdiv_fairseq._errors import require
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import read_versioned_json, write_lines
-from headdiv_fairseq._io.tables import Cell, Table
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.tables import Cell, Table
 from headdiv_fairseq._metrics.alignment import ErrorRate, Link, parse_alignments
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics, paired_p_value
+from headdiv_fairseq._runs.output import read_versioned_json, write_lines
 
 from .formats import Pair, read_pairs
 from .results import publish

@@ -9,10 +9,10 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 from headdiv_fairseq._errors import HeaddivError, require
-from headdiv_fairseq._io.lines import read_lines, stream_text
-from headdiv_fairseq._io.output import whole_file, write_lines
-from headdiv_fairseq._io.parallel import require_equal_counts
+from headdiv_fairseq._formats.lines import read_lines, stream_text
+from headdiv_fairseq._formats.parallel import require_equal_counts
 from headdiv_fairseq._metrics.scripts import with_commas_below
+from headdiv_fairseq._runs.output import whole_file, write_lines
 
 from . import archives
 from .files import Files

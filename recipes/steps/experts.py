@@ -6,13 +6,13 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import write_lines
-from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.tables import Table
+from headdiv_fairseq._language.pieces import merge_pieces
+from headdiv_fairseq._loading.vocabulary import EOS, PAD, UNK
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import Resources
-from headdiv_fairseq._words.subwords import merge_pieces
-from headdiv_fairseq._words.vocabulary import EOS, PAD, UNK
+from headdiv_fairseq._runs.output import write_lines
 
 EXPERTS = 5
 _SAMPLED_PAIRS, _BATCH_PAIRS = 3000, 50
@@ -68,14 +68,14 @@ def decode_experts(folder: Path, source: str, target: str, out: Path, sets: list
     """Writes one line for each expert, as M lines a sentence."""
     from headdiv_fairseq._decoding.engine import Engine
     from headdiv_fairseq._decoding.requests import Request
-    from headdiv_fairseq._decoding.rules import Conventions, Rules
+    from headdiv_fairseq._decoding.rules import Rules, SpecialTokens
     from headdiv_fairseq._decoding.strategies.base import Strategy
     from headdiv_fairseq._loading.fairseq_models.freeze import freeze_model, max_positions
 
     model, task = _load(folder, source, target)
     engine, beam = Engine([freeze_model(model, _DEVICE, "fp32")], Resources()), [Strategy(width=options.beam)]
     experts = [
-        Rules(Conventions((task.expert_index(expert),), EOS, UNK, (PAD,), max_positions(model)[1]), options)
+        Rules(SpecialTokens((task.expert_index(expert),), EOS, UNK, (PAD,), max_positions(model)[1]), options)
         for expert in range(EXPERTS)
     ]
     symbols = task.target_dictionary.symbols

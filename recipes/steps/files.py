@@ -15,8 +15,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from headdiv_fairseq._errors import HeaddivError, first_line, require
-from headdiv_fairseq._io.output import whole_file
-from headdiv_fairseq._io.workdir import hash_files
+from headdiv_fairseq._runs.output import whole_file
+from headdiv_fairseq._runs.workdir import hash_files
 
 from .archives import Download
 

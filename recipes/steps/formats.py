@@ -6,9 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from headdiv_fairseq._errors import HeaddivError
-from headdiv_fairseq._io.lines import clean, read_versions, stream_lines, stream_text
-from headdiv_fairseq._io.markup import unescape
-from headdiv_fairseq._io.parallel import require_equal_counts
+from headdiv_fairseq._formats.lines import clean, read_versions, stream_lines, stream_text
+from headdiv_fairseq._formats.parallel import require_equal_counts
+from headdiv_fairseq._formats.test_sets import unescape
 
 Pair = tuple[str, str]
 

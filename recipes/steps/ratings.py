@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import fmean
 
 from headdiv_fairseq._errors import HeaddivError, require
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.nbest import read_nbest
-from headdiv_fairseq._io.output import read_versioned_json, write_json, write_lines
-from headdiv_fairseq._io.tables import Cell, Table
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.nbest import read_nbest
+from headdiv_fairseq._formats.tables import Cell, Table
+from headdiv_fairseq._runs.output import read_versioned_json, write_json, write_lines
 
 from . import paper
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.nbest import read_nbest
-from headdiv_fairseq._io.output import read_versioned_json
-from headdiv_fairseq._io.tables import Cell, Table
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.nbest import read_nbest
+from headdiv_fairseq._formats.tables import Cell, Table
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics, deq, paired_p_value
 from headdiv_fairseq._metrics.tradeoff import run_name
 from headdiv_fairseq._reports.plots import plot_curves
+from headdiv_fairseq._runs.output import read_versioned_json
 
 from . import paper
 from .text import Scoring, Variant, references

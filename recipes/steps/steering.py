@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.tables import Table
-from headdiv_fairseq._jobs.steer import steer
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._formats.tables import Table
 from headdiv_fairseq._loading.model import Model
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._reports.plots import plot_heads
+from headdiv_fairseq._translation.engine.steer import steer
 
 _EXAMPLE_WORDS, _EXAMPLE_SENTENCES, _EXAMPLE_PREFIXES = 14, 3, 4
 
@@ -22,7 +22,7 @@ def steer_example(model: Model, source: Path, out: Path, options: Decoding) -> N
         words = trials[-1][2].translations[0].translation.split()
         for prefix in (" ".join(words[:count]) for count in range(1, min(len(words), _EXAMPLE_PREFIXES))):
             tokens = model.target.ids(model.target.codec.encode(prefix))
-            if model.marks.unk not in tokens and len(tokens) < options.max_len_b:
+            if model.special_tokens.unk not in tokens and len(tokens) < options.max_len_b:
                 trials.append((sentence, prefix, steer(model, sentence, prefix, None, options, TextOptions())))
     sentence, prefix, steering = max(
         trials, key=lambda trial: len({each.translation for each in trial[2].translations})

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from headdiv_fairseq._errors import HeaddivError, first_line, require
-from headdiv_fairseq._io.lines import read_lines, stream_text
-from headdiv_fairseq._io.output import read_versioned_json, whole_file, write_json, write_lines
+from headdiv_fairseq._formats.lines import read_lines, stream_text
+from headdiv_fairseq._loading.segmenters import load_segmenter
 from headdiv_fairseq._metrics.bleu import SentenceBleu
 from headdiv_fairseq._metrics.measures import is_chinese
-from headdiv_fairseq._words.segmenters import load_segmenter
+from headdiv_fairseq._runs.output import read_versioned_json, whole_file, write_json, write_lines
 
 from .corpora import Layout
 

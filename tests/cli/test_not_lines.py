@@ -8,9 +8,9 @@ from file_forms import FORMS
 from support import headdiv, sentences, write
 
 from headdiv_fairseq import HeaddivError
-from headdiv_fairseq._io.lines import Line
-from headdiv_fairseq._io.structured import refuse_structured
-from headdiv_fairseq._words.paragraphs import first_wrapped, paragraphs
+from headdiv_fairseq._formats.lines import Line
+from headdiv_fairseq._formats.paragraphs import first_wrapped, paragraphs
+from headdiv_fairseq._formats.structured import refuse_structured
 
 PO = '# A comment\nmsgid ""\nmsgstr ""\n\n#: main.c:12\nmsgid "Save"\nmsgstr ""\n'
 DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'

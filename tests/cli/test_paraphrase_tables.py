@@ -9,12 +9,12 @@ import pytest
 from support import headdiv, write
 
 from headdiv_fairseq import Paraphrase
-from headdiv_fairseq._jobs.paraphrase import Paraphraser
+from headdiv_fairseq._paraphrase.round_trip import Paraphraser
 
 
 @pytest.fixture
 def paraphrase(tiny, monkeypatch):
-    monkeypatch.setattr("headdiv_fairseq._jobs.paraphrase.directions", lambda out, *_: [out.in_direction()] * 2)
+    monkeypatch.setattr("headdiv_fairseq._paraphrase.round_trip.directions", lambda out, *_: [out.in_direction()] * 2)
     monkeypatch.setattr(Paraphraser, "paraphrase", lambda _, lines: ([Paraphrase(x.text.upper(), "")] for x in lines))
     return lambda *args, stdin="": headdiv("paraphrase", "--model", tiny, *args, stdin=stdin)
 

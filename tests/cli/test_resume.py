@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import pytest
 from support import ENVIRONMENT, HEADDIV, headdiv, sentences, write
 
-from headdiv_fairseq._io import workdir
-from headdiv_fairseq._jobs.pipeline import Pipeline
+from headdiv_fairseq._runs import workdir
+from headdiv_fairseq._translation.pipeline import Pipeline
 
 LINES = sentences(70, longest=4)
 TEXT = "".join(line + "\n" for line in LINES)
@@ -107,7 +107,7 @@ def test_after_the_last_write_fails(command, out, goes_on, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("headdiv_fairseq._io.unfinished.whole_file", full)
+        patch.setattr("headdiv_fairseq._runs.unfinished.whole_file", full)
         headdiv(*command, "-o", out, stdin=TEXT).refused("No space")
     (out.parent / ".out.0123abcd.partial").write_text("of a run that was killed there")
     goes_on(71)

@@ -6,7 +6,7 @@ from support import REFERENCE, needs_shared, sentences
 from headdiv_fairseq import Translator
 from headdiv_fairseq._decoding.algorithm import UNCHANGED, choose_heads, copy_heads, guard
 from headdiv_fairseq._decoding.draws import Runs
-from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._formats.lines import read_lines
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 
 CPU = torch.device("cpu")

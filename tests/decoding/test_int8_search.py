@@ -11,10 +11,10 @@ from headdiv_fairseq import Translator
 from headdiv_fairseq._decoding import engine
 from headdiv_fairseq._decoding.kernels import fused
 from headdiv_fairseq._decoding.kernels.linear import BalancedInt8
-from headdiv_fairseq._decoding.screen import Screen
+from headdiv_fairseq._decoding.shortlist import VocabularyShortlist
 from headdiv_fairseq._decoding.step import DecoderState
 from headdiv_fairseq._decoding.workspace import Workspace
-from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._formats.lines import read_lines
 
 pytestmark = pytest.mark.skipif(fused.LIBRARY is None, reason="our kernels cannot run here")
 END, BANNED, TOKENS = 2, 1, 16_100
@@ -27,16 +27,16 @@ TEXTS = [
 
 
 @pytest.fixture(params=fused.BUILDS)
-def screened(request, monkeypatch):
-    """A layer whose usual states use their first 16 columns alone. Gives its exact and its screened scores."""
+def shortlisted(request, monkeypatch):
+    """A layer whose usual states use their first 16 columns alone. Gives its exact and its shortlisted scores."""
     monkeypatch.setattr(fused, "LIBRARY", fused.load(request.param) or pytest.skip("this CPU cannot run that build"))
     torch.manual_seed(0)
     layer = BalancedInt8(torch.randn(TOKENS, 64), torch.randn(TOKENS), False)
-    screen = Screen(layer, usual_states(300), (BANNED,))
+    shortlist = VocabularyShortlist(layer, usual_states(300), (BANNED,))
 
     def scores(states, kept=(), count=5):
         exact = layer(states).index_fill(1, torch.tensor(BANNED), -math.inf).log_softmax(1)
-        return exact, screen.best(states, torch.tensor([END, *kept]).repeat(len(states), 1), count, Workspace())
+        return exact, shortlist.best(states, torch.tensor([END, *kept]).repeat(len(states), 1), count, Workspace())
 
     return scores
 
@@ -45,24 +45,24 @@ def usual_states(count):
     return torch.randn(count, 64) * torch.tensor([1.5] * 16 + [0.02] * 48)
 
 
-def test_the_best_tokens_and_their_scores_are_the_whole_layers(screened):
-    exact, found = screened(usual_states(40))
+def test_the_best_tokens_and_their_scores_are_the_whole_layers(shortlisted):
+    exact, found = shortlisted(usual_states(40))
     torch.testing.assert_close(found.end, exact[:, END], atol=0.05, rtol=0)
     best = exact.index_fill(1, torch.tensor(END), -math.inf).topk(5)
     assert torch.equal(found.tokens, best.indices)
     torch.testing.assert_close(found.scores, best.values, atol=0.05, rtol=0)
 
 
-def test_a_state_that_the_guess_cannot_see_gets_the_whole_layer(screened):
+def test_a_state_that_the_guess_cannot_see_gets_the_whole_layer(shortlisted):
     states = 0.5 * torch.randn(9, 64).index_fill(1, torch.arange(16), 0)
-    exact, found = screened(states)
+    exact, found = shortlisted(states)
     assert (found.tokens[:, 0] == exact.argmax(1)).sum() >= 8
 
 
-def test_a_sources_token_is_never_left_out_and_a_banned_one_always(screened):
+def test_a_sources_token_is_never_left_out_and_a_banned_one_always(shortlisted):
     state = usual_states(1)
-    worst = int(screened(state)[0].index_fill(1, torch.tensor(BANNED), 0).argmin())
-    without, (exact, found) = screened(state, count=2000)[1], screened(state, (worst, worst, BANNED), 2000)
+    worst = int(shortlisted(state)[0].index_fill(1, torch.tensor(BANNED), 0).argmin())
+    without, (exact, found) = shortlisted(state, count=2000)[1], shortlisted(state, (worst, worst, BANNED), 2000)
     listed = found.tokens[found.scores > -math.inf].tolist()
     assert worst not in without.tokens[without.scores > -math.inf] and listed.count(worst) == 1 and BANNED not in listed
     assert float(found.scores[0, listed.index(worst)]) == pytest.approx(float(exact[0, worst]), abs=0.05)
@@ -78,30 +78,30 @@ def texts(found):
 
 
 @pytest.fixture
-def screenings(monkeypatch):
-    rows, best = [], Screen.best
-    monkeypatch.setattr(Screen, "best", lambda *args: rows.append(len(args[1])) or best(*args))
+def shortlisted_rows(monkeypatch):
+    rows, best = [], VocabularyShortlist.best
+    monkeypatch.setattr(VocabularyShortlist, "best", lambda *args: rows.append(len(args[1])) or best(*args))
     return rows
 
 
-def test_a_real_model_says_the_same_with_a_screen(t5, screenings, monkeypatch):
-    screened = t5.translate(TEXTS, k=0, m=1)
-    assert screenings and "Przybylski" in screened[0][0].text and "Ouagadougou" in screened[0][0].text
-    monkeypatch.setattr(engine, "can_screen", lambda layer: False)
+def test_a_real_model_says_the_same_with_a_shortlist(t5, shortlisted_rows, monkeypatch):
+    shortlisted = t5.translate(TEXTS, k=0, m=1)
+    assert shortlisted_rows and "Przybylski" in shortlisted[0][0].text and "Ouagadougou" in shortlisted[0][0].text
+    monkeypatch.setattr(engine, "can_shortlist", lambda layer: False)
     whole = t5.translate(TEXTS, k=0, m=1)
-    assert texts(screened) == texts(whole)
-    assert [own[0].score for own in screened] == pytest.approx([own[0].score for own in whole], abs=0.02)
+    assert texts(shortlisted) == texts(whole)
+    assert [own[0].score for own in shortlisted] == pytest.approx([own[0].score for own in whole], abs=0.02)
 
 
-def test_the_seed_alone_decides_with_a_screen(t5, screenings):
+def test_the_seed_alone_decides_with_a_shortlist(t5, shortlisted_rows):
     alone = [t5.translate(each, variety=0.3) for each in TEXTS[1::2]]
-    assert screenings
+    assert shortlisted_rows
     assert texts(t5.translate(TEXTS, variety=0.3)[1::2]) == texts(alone)
 
 
-def test_the_limits_on_length_hold_with_a_screen(t5, screenings):
+def test_the_limits_on_length_hold_with_a_shortlist(t5, shortlisted_rows):
     assert t5.translate(TEXTS[1], k=0, m=1, max_len_b=1)[0].text == "Bitte"
-    assert len(t5.translate("Thanks!", k=0, m=1, min_len=12)[0].text) > 20 and screenings
+    assert len(t5.translate("Thanks!", k=0, m=1, min_len=12)[0].text) > 20 and shortlisted_rows
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ def test_the_limits_on_length_hold_with_a_screen(t5, screenings):
         {"unkpen": 1.0},
     ],
 )
-def test_a_search_that_may_want_any_token_has_them_all(t5, screenings, options):
-    assert t5.translate("Thanks!", m=2, **options) and not screenings
+def test_a_search_that_may_want_any_token_has_them_all(t5, shortlisted_rows, options):
+    assert t5.translate("Thanks!", m=2, **options) and not shortlisted_rows
 
 
 def test_a_glossarys_rare_term_is_reached(t5):

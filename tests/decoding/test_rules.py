@@ -8,12 +8,12 @@ from hub_models import transformers
 from support import WORDS, headdiv, sentences
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._io.lines import Line
-from headdiv_fairseq._jobs.documents import Documents
-from headdiv_fairseq._jobs.pipeline import Pipeline
+from headdiv_fairseq._formats.lines import Line
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.methods import METHODS
 from headdiv_fairseq._options.running import Resources, TextOptions
+from headdiv_fairseq._translation.documents import Documents
+from headdiv_fairseq._translation.pipeline import Pipeline
 
 TEXTS = sentences(3)
 

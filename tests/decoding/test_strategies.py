@@ -11,9 +11,9 @@ from fairseq_runs import K, by_translator, generate
 from support import headdiv, sentences
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._jobs.paths import decoder_for
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.methods import METHODS
+from headdiv_fairseq._translation.engine.paths import decoder_for
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from headdiv_fairseq._decoding.kernels import fused, say_if_slow
 from headdiv_fairseq._decoding.kernels.linear import prepare
 from headdiv_fairseq._decoding.step import DecoderState
 from headdiv_fairseq._decoding.strategies.base import Strategy
-from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._formats.lines import read_lines
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 FEATURES = (

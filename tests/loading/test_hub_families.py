@@ -5,8 +5,8 @@ import torch
 from hub_models import FAMILIES, TEXTS, hub_translator, make_hub_model, transformers
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._jobs.paths import decoder_for
 from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._translation.engine.paths import decoder_for
 
 NEWS = ["The central bank raised interest rates on Thursday.", "Heavy rain has closed two roads near the old harbour."]
 
@@ -31,11 +31,11 @@ class Pair:
 
     def generate(self, texts, beam):
         inputs = self.tokenizer([self.prompt + text for text in texts], padding=True, return_tensors="pt")
-        eos, pad = self.model.marks.eos, self.theirs.config.pad_token_id
+        eos, pad = self.model.special_tokens.eos, self.theirs.config.pad_token_id
 
         def rules(tokens, scores):
             """At the limit, fairseq's search takes the end mark at its real score."""
-            scores[:, list(self.model.marks.banned)] = -torch.inf
+            scores[:, list(self.model.special_tokens.banned)] = -torch.inf
             if tokens.size(1) == len(self.start) + self.longest:
                 scores[:, :eos] = scores[:, eos + 1 :] = -torch.inf
             return scores

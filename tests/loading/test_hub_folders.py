@@ -9,9 +9,9 @@ import pytest
 from hub_models import TEXTS, make_hub_model
 from support import headdiv, write
 
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._jobs.backtranslation.shards import Worker
-from headdiv_fairseq._jobs.compare.report import Report
+from headdiv_fairseq._backtranslation.shards import Worker
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._research.compare.report import Report
 
 FLAGS = ("--source-lang", "de", "--target-lang", "ja", "--max-len-b", 6, "-m", 2)
 COMMIT = "1" * 40
@@ -93,7 +93,7 @@ def test_a_worker_loads_the_model_as_the_job_did(nllb, tmp_path, monkeypatch):
         for shard in shards:
             worker.translate(shard)
 
-    monkeypatch.setattr("headdiv_fairseq._jobs.backtranslation.run.run_in_processes", in_this_process)
+    monkeypatch.setattr("headdiv_fairseq._backtranslation.run.run_in_processes", in_this_process)
     command = ("backtranslate", "--model", nllb, *FLAGS, "--input", write(tmp_path / "text", TEXTS), "--shard-size", 2)
     for workers in (1, 2):
         assert headdiv(*command, "--workers", workers, "--out", tmp_path / str(workers)).status == 0

@@ -95,7 +95,7 @@ def test_tags_have_fairseqs_numbers(published, family, saved_by):
     source, target = (tags[code] for code in (("deu_Latn", "jpn_Jpan") if family == "nllb" else ("de_DE", "ja_XX")))
     words = [index + 1 for index in pieces.encode(TEXTS[0])]
     expected = ([*words, 2, source], (target,)) if family == "mbart" else ([source, *words, 2], (2, target))
-    assert (model.source.ids(model.source.codec.encode(TEXTS[0])), model.marks.start) == expected
+    assert (model.source.ids(model.source.codec.encode(TEXTS[0])), model.special_tokens.start) == expected
     assert model.speller().text([*tags.values(), *words]) == TEXTS[0]
 
 
@@ -236,4 +236,4 @@ def test_mbart50_on_its_real_sentencepiece_model(published, tmp_path):
     change_json(folder / "config.json", vocab_size=250_054)
     model, text = Translator(folder, source_lang="en", target_lang="ro")._model, "It’s “Öl” — 東京 ½"
     assert model.source.ids(model.source.codec.encode(text)) == [250_004, *xlmr.tokenizer(text)["input_ids"][1:]]
-    assert model.marks.start == (2, 250_020) and set(model.weights._family.tags) == set(CODES["mbart50"])
+    assert model.special_tokens.start == (2, 250_020) and set(model.weights._family.tags) == set(CODES["mbart50"])

@@ -14,10 +14,10 @@ from test_models import MakesFolder, edit, folder, translate  # noqa: F401
 
 from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._loading.folders import ModelFolder
+from headdiv_fairseq._loading.segmenters import load_segmenter
+from headdiv_fairseq._loading.subwords import Codec
+from headdiv_fairseq._loading.vocabulary import read_dictionary
 from headdiv_fairseq._options.running import ModelSettings
-from headdiv_fairseq._words.segmenters import load_segmenter
-from headdiv_fairseq._words.subwords import Codec
-from headdiv_fairseq._words.vocabulary import read_dictionary
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import torch
 from support import DEMO, REFERENCE, SHARED, TINY, WORDS, headdiv, make_model, needs_shared, write
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._io.lines import read_lines
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._language.pieces import merge_pieces, word_numbers
+from headdiv_fairseq._loading.segmenters import load_segmenter
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
-from headdiv_fairseq._words.segmenters import load_segmenter
-from headdiv_fairseq._words.subwords import merge_pieces, word_numbers
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
 

@@ -8,7 +8,7 @@ import sacrebleu
 from file_forms import as_jsonl
 from support import HEADDIV, SHARED, figures, headdiv, needs_shared, run, sentences, write
 
-from headdiv_fairseq._io.nbest import read_nbest
+from headdiv_fairseq._formats.nbest import read_nbest
 from headdiv_fairseq._metrics.bleu import deq
 
 REFERENCES = ["the cat sat on the mat today", "a dog runs in the green park"]

@@ -9,8 +9,8 @@ import sacrebleu
 from file_forms import as_jsonl
 from support import figures, headdiv, piped, sentences, write
 
-from headdiv_fairseq._io.nbest import format_nbest, read_nbest
-from headdiv_fairseq._io.parallel import read_beside
+from headdiv_fairseq._formats.nbest import format_nbest, read_nbest
+from headdiv_fairseq._formats.parallel import read_beside
 from headdiv_fairseq._metrics.scripts import source_lengths
 
 FIRST = [f"The man's {text} runs." for text in sentences(12)]

@@ -5,18 +5,22 @@ import ast
 import pytest
 from support import ROOT
 
-LAYERS = "_options _io _words _metrics _selection _reports _decoding _loading _plugin _jobs _serving _cli".split()
+LAYERS = (
+    "_language _options _runs _markup _formats _metrics _selection _reports _decoding _loading _plugin _translation "
+    "_paraphrase _backtranslation _research _api _serving _cli"
+).split()
 LIBRARIES = {
     **dict.fromkeys(LAYERS[: LAYERS.index("_decoding")], {"torch", "fairseq"}),
     "_decoding": {"fairseq", "transformers"},
     "_plugin": {"transformers"},
-    "_jobs": {"fairseq", "transformers", "fastapi", "starlette"},
-    "_serving": {"torch", "fairseq", "transformers", "_decoding", "_loading", "_plugin"},
+    **dict.fromkeys(LAYERS[LAYERS.index("_translation") : -2], {"fairseq", "transformers", "fastapi", "starlette"}),
+    "_serving": {"torch", "fairseq", "transformers", "_decoding", "_plugin"},
 }
 FORBIDDEN = {
     **{layer: {*LAYERS[place + 1 :], *LIBRARIES.get(layer, ())} for place, layer in enumerate(LAYERS)},
     "_loading/checkpoints": {"fairseq", "transformers"},
     "_loading/hub": {"fairseq", "fairseq_models"},
+    "_serving/service": {"fastapi", "starlette"},
 }
 
 
@@ -30,9 +34,9 @@ def imported(source):
 
 
 def test_every_form_of_import_is_seen():
-    forms = "import headdiv_fairseq._cli.main; from headdiv_fairseq import _jobs;"
-    forms += "from .. import _io; from .._words.a import b"
-    assert list(imported(forms)) == ["_cli", "_jobs", "_io", "_words"]
+    forms = "import headdiv_fairseq._cli.main; from headdiv_fairseq import _api;"
+    forms += "from .. import _runs; from .._markup.a import b"
+    assert list(imported(forms)) == ["_cli", "_api", "_runs", "_markup"]
 
 
 @pytest.mark.parametrize("layer", FORBIDDEN)
@@ -41,3 +45,8 @@ def test_imports(layer):
     assert paths
     for path in paths:
         assert not set(imported(path.read_text("utf-8"))) & FORBIDDEN[layer], path
+
+
+def test_routes_reach_a_model_only_through_the_service():
+    for path in (ROOT / "headdiv_fairseq/_serving").glob("*.py"):
+        assert "_loading" not in set(imported(path.read_text("utf-8"))), path

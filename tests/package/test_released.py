@@ -13,7 +13,6 @@ from support import ROOT, headdiv
 
 import headdiv_fairseq
 from headdiv_fairseq._cli.main import build_parser
-from headdiv_fairseq._jobs.service.desk import Desk
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._options.serving import Serving
@@ -21,6 +20,7 @@ from headdiv_fairseq._options.wording import Wording
 from headdiv_fairseq._plugin.flags import HeadSamplingConfig
 from headdiv_fairseq._serving.app import create_app
 from headdiv_fairseq._serving.libretranslate import Question
+from headdiv_fairseq._serving.service.service import TranslationService
 
 RESUMED = (
     "translate --model model --max-len-b 3 -m 2 --variety 0.3 --max-tokens 120 --format jsonl -o long.jsonl --resume"
@@ -66,8 +66,8 @@ def public_surface():
 
 
 def http_surface():
-    desk = Desk(headdiv_fairseq.Translator(device="cpu")._weights, {}, TextOptions(), Wording())
-    described = create_app(desk, None, Serving()).openapi()
+    service = TranslationService(headdiv_fairseq.Translator(device="cpu")._weights, {}, TextOptions(), Wording())
+    described = create_app(service, None, Serving()).openapi()
     yield from (f"{method.upper()} {path}" for path, methods in described["paths"].items() for method in methods)
     yield from (f"POST /translate {field}" for field in Question.model_fields)
     for name, schema in described["components"]["schemas"].items():

@@ -26,8 +26,8 @@ from support import ROOT, SHARED, make_model, needs_shared, run, sentences, writ
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._cli.main import build_parser
-from headdiv_fairseq._io.lines import read_lines
-from headdiv_fairseq._io.output import write_json, write_lines
+from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._runs.output import write_json, write_lines
 
 RECIPES = sorted(path.parent.name for path in ROOT.glob("recipes/*/run.sh"))
 CONTENT = bytes(range(256)) * 400

@@ -4,7 +4,7 @@ import io
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
-from headdiv_fairseq._io.tables import Table
+from headdiv_fairseq._formats.tables import Table
 from headdiv_fairseq._reports.pages import write_page
 from headdiv_fairseq._reports.plots import Point, plot_by_length, plot_curves, plot_heads
 from headdiv_fairseq._reports.terminal import highlight

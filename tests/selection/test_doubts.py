@@ -10,7 +10,6 @@ from hub_models import transformers
 from support import WORDS, headdiv, sentences, write
 
 from headdiv_fairseq import Doubt, HeaddivError, Translation, Translator, select
-from headdiv_fairseq._jobs.judges.masked import MaskedJudge
 from headdiv_fairseq._options.methods import METHODS
 from headdiv_fairseq._options.running import Resources
 from headdiv_fairseq._reports.terminal import with_doubts
@@ -18,6 +17,7 @@ from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.confidence import assess
 from headdiv_fairseq._selection.pool import Pool, Sentence
 from headdiv_fairseq._selection.translation import rewritten
+from headdiv_fairseq._translation.judges.masked import MaskedJudge
 
 GERMAN = {"source_lang": "en", "target_lang": "de"}
 TOWER = "The old tower is 240 feet tall, says Anna in her PDF."

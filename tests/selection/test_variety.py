@@ -9,13 +9,13 @@ from fairseq_runs import by_translator, generate, interactive
 from support import EXAMPLE_SENTENCES, headdiv, sentences
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._jobs.paths import decoder_for
 from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
 from headdiv_fairseq._selection.pool import Pool, Sentence
 from headdiv_fairseq._selection.recipes import recipe_for
+from headdiv_fairseq._translation.engine.paths import decoder_for
 
 CAPTIONS = [
     *EXAMPLE_SENTENCES.read_text("utf-8").splitlines(),

@@ -5,9 +5,9 @@ from hub_models import TEXTS, make_hub_model
 from support import TINY, WORDS, make_model, write
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._jobs.service.desk import Desk, Order
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._options.wording import Wording
+from headdiv_fairseq._serving.service.service import Order, TranslationService
 
 NLLB = ["de", "en", "ja", "zh-Hans", "zh-Hant", "ar"]
 OFFERED = {
@@ -32,28 +32,28 @@ def folders(tmp_path_factory):
 
 
 def desk_for(translator, **wording):
-    return Desk(translator._weights, {"max_len_b": 6}, TextOptions(), Wording(**wording))
+    return TranslationService(translator._weights, {"max_len_b": 6}, TextOptions(), Wording(**wording))
 
 
-def translated(desk, source, target, text=TEXTS[0]):
-    plan = desk.translate_whole([text], Order(desk.directions.find(source, target), desk.bare_options(1)))
+def translated(service, source, target, text=TEXTS[0]):
+    plan = service.translate_whole([text], Order(service.directions.find(source, target), service.bare_options(1)))
     return plan.finish(plan.run(plan.items))[0][0]
 
 
 @pytest.mark.parametrize("name", OFFERED)
 def test_directions(folders, name):
     translator = Translator(folders[name])
-    desk = desk_for(translator)
-    offered = {each.code: sorted(each.targets) for each in desk.directions.languages if each.targets}
+    service = desk_for(translator)
+    offered = {each.code: sorted(each.targets) for each in service.directions.languages if each.targets}
     assert offered == {source: sorted(targets) for source, targets in OFFERED[name].items()}
-    assert len(set(desk.directions.default)) == 2
+    assert len(set(service.directions.default)) == 2
     for source, targets in offered.items():
         named = {"source_lang": source, "target_lang": targets[-1]} if name != "bart" else {}
         (wanted,) = translator.translate(TEXTS[0], k=0, m=1, max_len_b=6, **named)
-        assert translated(desk, source, targets[-1]) == wanted.text
+        assert translated(service, source, targets[-1]) == wanted.text
     if len(offered) > 1:
         with pytest.raises(HeaddivError, match="auto needs a model with one source language"):
-            desk.directions.find("auto", None)
+            service.directions.find("auto", None)
 
 
 def test_names_and_the_default_that_flags_give(folders):
@@ -68,6 +68,6 @@ def test_a_glossary_file_is_for_one_direction(folders, tmp_path):
     with pytest.raises(HeaddivError, match="--glossary .* --target-lang"):
         desk_for(Translator(folders["fairseq"]), glossary=terms)
     translator = Translator(folders["fairseq"], source_lang="de", target_lang="en")
-    plain, desk = desk_for(translator), desk_for(translator, glossary=terms)
-    assert "w30" in translated(desk, "de", "en", "w1 w2") and "w30" not in translated(plain, "de", "en", "w1 w2")
-    assert translated(desk, "de", "fr", "w1 w2") == translated(plain, "de", "fr", "w1 w2")
+    plain, service = desk_for(translator), desk_for(translator, glossary=terms)
+    assert "w30" in translated(service, "de", "en", "w1 w2") and "w30" not in translated(plain, "de", "en", "w1 w2")
+    assert translated(service, "de", "fr", "w1 w2") == translated(plain, "de", "fr", "w1 w2")

@@ -2,4 +2,4 @@
 
 #include "fused.c"
 #include "products.c"
-#include "screen.c"
+#include "shortlist.c"

@@ -19,7 +19,7 @@ _SIGNATURES = {  # pointers, 64-bit integers and floats
     "top_k": "ppppiii",
     "multiply": "pppppiiii",
     "multiply_int8": "ppppppppiiii",
-    "screen": "ppppppppppiiiiii",
+    "shortlist": "ppppppppppiiiiii",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from ..._options.decoding import Decoding
-from ..candidates import Choice, Shortlist, choose_by_beam
+from ..candidates import Choice, TopTokens, choose_by_beam
 from ..draws import Runs
 
 
@@ -54,14 +54,14 @@ class Strategy:
         """The only source positions that a copied head may attend to at this step."""
         return None
 
-    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
+    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> TopTokens:
         """The tokens that n hypotheses may go on with. log_probs: [U, V], left as they are; row: [n]."""
-        return Shortlist.of(log_probs, row, int(self.wanted), turn.eos)
+        return TopTokens.of(log_probs, row, int(self.wanted), turn.eos)
 
-    def among(self, best: Shortlist, turn: Turn) -> Shortlist:
+    def among(self, best: TopTokens, turn: Turn) -> TopTokens:
         """As `narrow`, from each hypothesis's best tokens, `wanted` or more. The turn has one entry for each run."""
         return best.first(int(self.wanted))
 
-    def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
-        """Each run's next hypotheses. shortlist: [N] rows; totals: [G, W], the scores so far."""
-        return choose_by_beam(shortlist, totals)
+    def choose(self, top_tokens: TopTokens, totals: Tensor, turn: Turn) -> Choice:
+        """Each run's next hypotheses. top_tokens: [N] rows; totals: [G, W], the scores so far."""
+        return choose_by_beam(top_tokens, totals)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..._options.decoding import Decoding
-from ..candidates import Choice, Shortlist, choose_by_beam
+from ..candidates import Choice, TopTokens, choose_by_beam
 from ..draws import Runs
 from .base import Strategy, Turn
 
@@ -51,10 +51,10 @@ class Sibling(Strategy):
     def of(cls, value: float, options: Decoding) -> Strategy:
         return cls(width=max(options.pool_size, options.beam), keep=options.pool_size, rate=value)
 
-    def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
+    def choose(self, top_tokens: TopTokens, totals: Tensor, turn: Turn) -> Choice:
         if turn.step:
-            before_end = shortlist.scores > shortlist.end[:, None]  # [N, C]
+            before_end = top_tokens.scores > top_tokens.end[:, None]  # [N, C]
             rank = torch.arange(1, before_end.size(1) + 1, device=totals.device) + ~before_end
-            end = shortlist.end - self.rate * (before_end.sum(1) + 1)
-            shortlist = Shortlist(shortlist.scores - self.rate * rank, shortlist.tokens, end)
-        return choose_by_beam(shortlist, totals)
+            end = top_tokens.end - self.rate * (before_end.sum(1) + 1)
+            top_tokens = TopTokens(top_tokens.scores - self.rate * rank, top_tokens.tokens, end)
+        return choose_by_beam(top_tokens, totals)

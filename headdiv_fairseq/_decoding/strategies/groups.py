@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..._options.decoding import Decoding
-from ..candidates import Choice, Shortlist, choose_by_beam
+from ..candidates import Choice, TopTokens, choose_by_beam
 from .base import Strategy, Turn
 
 
@@ -29,7 +29,7 @@ class Narrow(Strategy):
         """The earlier groups cannot penalise so many tokens that one outside these would be chosen."""
         return self.runs * self.width
 
-    def choose(self, shortlist: Shortlist, totals: Tensor, turn: Turn) -> Choice:
+    def choose(self, top_tokens: TopTokens, totals: Tensor, turn: Turn) -> Choice:
         sentence, (count, width) = turn.runs.sentence, totals.shape
         # As in fairseq, a group is known by its place among its sentence's live ones.
         place = torch.arange(count, device=totals.device) - torch.searchsorted(sentence, sentence)  # [G]
@@ -37,9 +37,9 @@ class Narrow(Strategy):
             turn.notes["shared"] = totals.new_zeros(int(sentence[-1]) + 1, self.runs, self.runs)
         shared = turn.notes["shared"]  # [B, groups, groups]
         taken = sentence.new_full((len(shared), self.runs, width), -1)  # [B, groups, W]
-        end_mark = torch.full_like(shortlist.tokens[:, :1], turn.eos)
-        tokens = torch.cat([shortlist.tokens, end_mark], 1).view(count, width, -1)  # [G, W, C + 1]
-        scores = torch.cat([shortlist.scores, shortlist.end[:, None]], 1).view(count, width, -1)
+        end_mark = torch.full_like(top_tokens.tokens[:, :1], turn.eos)
+        tokens = torch.cat([top_tokens.tokens, end_mark], 1).view(count, width, -1)  # [G, W, C + 1]
+        scores = torch.cat([top_tokens.scores, top_tokens.end[:, None]], 1).view(count, width, -1)
         for group in range(int(place.max()) + 1):
             runs = (place == group).nonzero()[:, 0]
             own, candidates = sentence[runs], tokens[runs].flatten(1)  # [n, W * (C + 1)]
@@ -50,7 +50,7 @@ class Narrow(Strategy):
             taken[own, group] = candidates.gather(1, at).masked_fill_(best == -math.inf, -1)
         shared += ((taken[:, :, None] == taken[:, None]) & (taken[:, None] >= 0)).sum(-1)
         scores = scores.flatten(0, 1)
-        return choose_by_beam(Shortlist(scores[:, :-1], shortlist.tokens, scores[:, -1].contiguous()), totals)
+        return choose_by_beam(TopTokens(scores[:, :-1], top_tokens.tokens, scores[:, -1].contiguous()), totals)
 
 
 class Wide(Narrow):

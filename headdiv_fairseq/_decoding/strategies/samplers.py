@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..._options.decoding import Decoding
-from ..candidates import Shortlist, top_k
+from ..candidates import TopTokens, top_k
 from ..draws import Runs
 from ..transfer import send
 from .base import Strategy, Turn
@@ -30,10 +30,10 @@ class Sampling(Strategy):
     def wanted(self) -> float:
         return math.inf
 
-    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Shortlist:
+    def narrow(self, log_probs: Tensor, row: Tensor, turn: Turn) -> TopTokens:
         shares = log_probs if turn.is_normalised else log_probs - log_probs.logsumexp(1, keepdim=True).clamp_min(-1e30)
         token = self.sample(shares, row, turn)
-        return Shortlist.only(token, log_probs[row, token], turn.eos)
+        return TopTokens.only(token, log_probs[row, token], turn.eos)
 
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
         """[n]. First a block of the vocabulary and then a token in it, which needs far less noise."""
@@ -97,16 +97,16 @@ class Epsilon(_Truncated):
         return math.ceil(1 / self.value)
 
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
-        return self._drawn(Shortlist.of(log_probs, row, int(self.wanted), turn.eos), turn)[0]
+        return self._drawn(TopTokens.of(log_probs, row, int(self.wanted), turn.eos), turn)[0]
 
-    def among(self, best: Shortlist, turn: Turn) -> Shortlist:
-        return Shortlist.only(*self._drawn(best.first(int(self.wanted)), turn), turn.eos)
+    def among(self, best: TopTokens, turn: Turn) -> TopTokens:
+        return TopTokens.only(*self._drawn(best.first(int(self.wanted)), turn), turn.eos)
 
-    def _drawn(self, shortlist: Shortlist, turn: Turn) -> tuple[Tensor, Tensor]:
+    def _drawn(self, top_tokens: TopTokens, turn: Turn) -> tuple[Tensor, Tensor]:
         """Each row's token and its score."""
-        tokens, order = shortlist.tokens.sort(1)  # an order that rounding cannot change
+        tokens, order = top_tokens.tokens.sort(1)  # an order that rounding cannot change
         tokens = torch.cat([tokens, torch.full_like(tokens[:, :1], turn.eos)], 1)
-        scores = torch.cat([shortlist.scores.gather(1, order), shortlist.end[:, None]], 1)
+        scores = torch.cat([top_tokens.scores.gather(1, order), top_tokens.end[:, None]], 1)
         best = scores.amax(1, keepdim=True)
         mass = ((scores - best).exp() * (scores >= best.clamp_max(math.log(self.value)))).cumsum(1)
         drawn = send(turn.runs.uniform(turn.step), mass.device)[:, None] * mass[:, -1:]

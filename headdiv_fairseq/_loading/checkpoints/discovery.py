@@ -6,8 +6,8 @@ from typing import Any
 
 from ..._errors import require
 from ..._options.running import ModelSettings
-from ..._words.vocabulary import read_dictionary
 from ..folders import ModelFolder
+from ..vocabulary import read_dictionary
 from .multilingual import Multilingual
 from .stored import Stored
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..._errors import require
-from ..._io.lines import read_raw_lines
+from ..._formats.lines import read_raw_lines
+from ..._language.codes import choose_language
 from ..._options.running import ModelSettings
-from ..._words.vocabulary import EOS, Vocabulary
-from ..languages import choose_language
+from ..vocabulary import EOS, Vocabulary
 
 TASK = "translation_multi_simple_epoch"
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from ..._words.vocabulary import PAD
 from ..standard import ACTIVATIONS, MOST_POSITIONS, Shape, sinusoids
+from ..vocabulary import PAD
 from .stored import Stored
 
 _ARCHITECTURE = re.compile(

@@ -9,17 +9,17 @@ from typing import Any
 from torch import nn
 
 from ..._decoding.network import Network
-from ..._decoding.rules import Conventions
+from ..._decoding.rules import SpecialTokens
 from ..._errors import require
-from ..._io.workdir import hash_files
+from ..._language.codes import by_source, choose_language
 from ..._options.running import ModelSettings, Resources
-from ..._words.segmenters import fits_dictionary, load_segmenter
-from ..._words.subwords import Codec, shows_moses
-from ..._words.vocabulary import EOS, PAD, UNK, Vocabulary, read_dictionary
+from ..._runs.workdir import hash_files
 from .. import standard
 from ..folders import ModelFolder
-from ..languages import by_source, choose_language
 from ..model import Model, Side, Weights
+from ..segmenters import fits_dictionary, load_segmenter
+from ..subwords import Codec, shows_moses
+from ..vocabulary import EOS, PAD, UNK, Vocabulary, read_dictionary
 from . import multilingual, stock
 from .discovery import complete_settings
 from .stored import Stored, read_checkpoint
@@ -101,7 +101,7 @@ class Checkpoints(Weights):
             self,
             Side(source, codecs[0], tagging.before, tagging.after),
             Side(target, codecs[1], (), (EOS,)),
-            Conventions(tagging.start, EOS, UNK, (PAD,), self.max_positions[1] + 1 - len(tagging.start)),
+            SpecialTokens(tagging.start, EOS, UNK, (PAD,), self.max_positions[1] + 1 - len(tagging.start)),
             replace(self._complete, settings=settings),
             self._guessed,
             is_inferred,

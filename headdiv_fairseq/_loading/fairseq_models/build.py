@@ -17,9 +17,9 @@ from omegaconf import DictConfig, OmegaConf
 from torch import nn
 
 from ..._errors import HeaddivError, first_line, require
-from ..._words.vocabulary import Vocabulary
 from ..checkpoints.safe_load import refuse_code_in_settings
 from ..checkpoints.stored import Stored
+from ..vocabulary import Vocabulary
 
 # Building a model draws from the process's one generator, which is then put back.
 random_state_lock = threading.Lock()

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from ..._options.running import ModelSettings
-from ..._words.subwords import Codec, Segmenter
+from ..subwords import Codec, Segmenter
 from .family import Direction, Family
 
 _SPACE = "\u0120"  # how its tokenizer spells one

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from ..._decoding.network import Network
 from ..._options.running import ModelSettings
-from ..._words.subwords import Codec, Segmenter
-from ..._words.vocabulary import Vocabulary
 from .. import standard
+from ..subwords import Codec, Segmenter
+from ..vocabulary import Vocabulary
 
 logger = logging.getLogger("headdiv_fairseq")
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from torch import Tensor
 
+from ..._language.codes import choose_language
+from ..._language.pieces import CONTINUES
 from ..._options.running import ModelSettings
-from ..._words.subwords import CONTINUES, Codec, Segmenter
-from ..._words.vocabulary import Vocabulary
-from ..languages import choose_language
+from ..subwords import Codec, Segmenter
+from ..vocabulary import Vocabulary
 from .family import Direction, Family
 
 _WORD_END = "</w>"

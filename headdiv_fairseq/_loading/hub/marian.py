@@ -3,10 +3,10 @@
 import re
 from functools import cached_property, partial
 
+from ..._language.codes import choose_language, plain_code
 from ..._options.running import ModelSettings
-from ..._words.subwords import Codec
-from ..._words.vocabulary import Vocabulary
-from ..languages import choose_language, plain_code
+from ..subwords import Codec
+from ..vocabulary import Vocabulary
 from .family import Direction, Family, sentencepiece_codec
 
 

@@ -3,8 +3,8 @@
 import unicodedata
 from functools import cache
 
-from ..._words.subwords import Codec
-from ..._words.vocabulary import Vocabulary
+from ..subwords import Codec
+from ..vocabulary import Vocabulary
 
 
 def with_plain_punctuation(codec: Codec, vocabulary: Vocabulary) -> Codec:

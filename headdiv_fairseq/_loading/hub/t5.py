@@ -11,8 +11,8 @@ from torch import Tensor
 from ..._decoding.kernels.linear import Linear, prepare
 from ..._decoding.network import Block, Encoder, Layer, Network, Norm, Stack, Transform
 from ..._errors import require
+from ..._language.codes import by_source, choose_language
 from ..._options.running import ModelSettings
-from ..languages import by_source, choose_language
 from ..standard import ACTIVATIONS, Tensors, finite
 from .family import Direction, Family
 

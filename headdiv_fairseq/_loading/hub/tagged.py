@@ -5,9 +5,9 @@ from functools import cached_property
 
 from torch import Tensor
 
+from ..._language.codes import choose_language
 from ..._options.running import ModelSettings
-from ..._words.vocabulary import Vocabulary
-from ..languages import choose_language
+from ..vocabulary import Vocabulary
 from .family import Direction, Family
 
 _TAG = re.compile(r"[a-z]{2,3}_[A-Z]\w+")

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from ..._decoding.network import Network
-from ..._decoding.rules import Conventions
+from ..._decoding.rules import SpecialTokens
 from ..._errors import require
-from ..._io.workdir import hash_files
 from ..._options.running import ModelSettings, Resources
+from ..._runs.workdir import hash_files
 from ..folders import ModelFolder
 from ..model import Model, Side, Weights
 from . import bart, fsmt, marian, t5, tagged
@@ -73,7 +73,7 @@ class HubWeights(Weights):
             self,
             Side(source, reader, way.before + prompt, way.after),
             Side(target, codecs[1], (), (family.eos,)),
-            Conventions(way.start, family.eos, target.unk, banned, self.max_positions[1] + 1 - len(way.start)),
+            SpecialTokens(way.start, family.eos, target.unk, banned, self.max_positions[1] + 1 - len(way.start)),
             replace(self.folder, settings=settled),
         )
 

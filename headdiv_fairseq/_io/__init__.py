@@ -1,1 +1,0 @@
-"""Files in and out: lines, tables, n-best lists, whole outputs and work folders. No torch."""

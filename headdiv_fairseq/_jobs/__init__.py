@@ -1,1 +1,0 @@
-"""Jobs: whole pieces of work, built from the layers above."""

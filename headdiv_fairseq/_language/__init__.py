@@ -1,0 +1,1 @@
+"""Language codes, characters, words, sentences and numbers. No torch."""

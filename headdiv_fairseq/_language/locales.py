@@ -1,0 +1,144 @@
+"""How one language writes numbers and units, from CLDR's data in Babel and unicode-rbnf."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache, cached_property, lru_cache
+from itertools import product
+from typing import Any, cast
+
+from .scripts import UNSPACED
+from .sentences import plain_language
+
+# Of CLDR's units. Many of the others are everyday words too: point, drop, stone.
+_UNITS = re.compile(
+    r"\w+-(square-|cubic-)?((kilo|centi|milli|mega|giga|tera)?(meter|gram|liter|byte|watt)|mile|yard|foot|inch|pound"
+    r"|ounce|ton|tonne|gallon|acre|hectare|celsius|fahrenheit|percent)(-per-hour)?"
+    r"|duration-(year|month|week|day|hour|minute|second)"
+)
+_PLURALS = (1, 2, 5)  # between them, these take most languages' plural forms
+_TIMES_OF_DAY = {0: "midnight", 12: "noon", 24: "midnight"}  # CLDR's keys
+_INFLECTED_FROM = 4  # letters; a longer name may take an ending
+_LETTER = rf"[^\W\d{UNSPACED}]"
+
+
+class Names:
+    """Names in any letter case, each with all that it may mean."""
+
+    def __init__(self, pairs: Iterable[tuple[str, Any]], ending: int = 0) -> None:
+        self._meanings: dict[str, set[Any]] = defaultdict(set)
+        for name, meaning in pairs:
+            if name := " ".join(name.lower().split()).strip(" ."):
+                self._meanings[name].add(meaning)
+        names = sorted(self._meanings, key=len, reverse=True)
+        long, short = (
+            "|".join(re.escape(each) for each in names if (len(each) >= _INFLECTED_FROM) is kind) or "(?!)"
+            for kind in (True, False)
+        )
+        self.pattern = re.compile(
+            rf"(?<!{_LETTER})(?:({long}){_LETTER}{{0,{ending}}}|({short}))(?!(?<={_LETTER})['’]?{_LETTER})",
+            re.IGNORECASE,
+        )
+
+    def meanings(self, found: re.Match[str]) -> set[Any]:
+        return self._meanings.get((found[1] or found[2]).lower(), set())
+
+    def clipped(self, text: str) -> set[Any]:
+        """The meanings of the names that begin as this text does: kilos for kilograms."""
+        start = text.lstrip(" -")[:_INFLECTED_FROM].lower()
+        return {each for name, own in self._meanings.items() if name[:_INFLECTED_FROM] == start for each in own}
+
+
+class NumberFormats:
+    """One that CLDR does not know, or None, has digits alone."""
+
+    def __init__(self, code: str | None) -> None:
+        from babel import Locale, UnknownLocaleError
+        from unicode_rbnf import RbnfEngine
+
+        self._locale = self._speller = None
+        with suppress(ValueError, UnknownLocaleError):
+            self._locale = Locale.parse(plain_language(code)) if code else None
+            self._speller = RbnfEngine.for_language(plain_language(code)) if code else None
+        # CLDR's English is American, and has no metre and no bn.
+        self._variants = [self._locale, *[Locale("en", "GB")] * (str(self._locale) == "en")] if self._locale else []
+        self.is_known, self.spellings = self._locale is not None, lru_cache(1000)(self._spellings)
+
+    def values(self, digits: str) -> set[Decimal]:
+        """1.500 is 1,500 in German. What the language's own rule cannot read may be in either usual form."""
+        from babel.numbers import NumberFormatError, parse_decimal
+
+        found = set()
+        for locales in ([self._locale] if self._locale else [], ["en", "de"]):
+            for locale in locales:
+                with suppress(NumberFormatError):
+                    found.add(parse_decimal(re.sub(r"[\s'’]", "", digits), locale, strict=True))
+            if found:
+                break
+        return found
+
+    def _spellings(self, number: int, ordinals: bool = True) -> set[str]:
+        from unicode_rbnf import FormatPurpose
+
+        found: set[str] = set()
+        for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL)[: 1 + ordinals] if self._speller else ():
+            with suppress(Exception):  # the library has several errors of its own for a rule that a language lacks
+                assert self._speller is not None
+                found.update(self._speller.format_number(number, purpose).text_by_ruleset.values())
+        if self._locale and ordinals and number in _TIMES_OF_DAY:
+            found.add(self._locale.day_periods["format"]["wide"].get(_TIMES_OF_DAY[number], str(number)))
+        return {each.replace("\xad", "") for each in found}
+
+    @cached_property
+    def number_words(self) -> Names:
+        """One is left out: it is more often an article or a pronoun."""
+        return Names((word, number) for number in range(2, 100) for word in self._spellings(number, ordinals=False))
+
+    @cached_property
+    def magnitudes(self) -> Names:
+        """Million and Mio. A single letter may be many things."""
+        pairs = []
+        for by_plural in (each for locale in self._variants for each in locale.compact_decimal_formats.values()):
+            for size, form in (each for sizes in by_plural.values() for each in sizes.items()):
+                name, zeros = re.sub("[0']", "", form.pattern).strip(), form.pattern.count("0")
+                if zeros and not re.fullmatch(_LETTER, name):
+                    pairs.append((name, int(size) // 10 ** (zeros - 1)))
+        return Names(pairs, ending=2)
+
+    @cached_property
+    def afternoon(self) -> re.Pattern[str]:
+        """With or without its dots, as in p.m."""
+        name = self._locale.day_periods["format"]["abbreviated"]["pm"] if self._locale else "pm"
+        return re.compile(r"\s?" + r"\.?\s?".join(filter(str.isalnum, name)) + r"\b", re.IGNORECASE)
+
+    @cached_property
+    def units(self) -> Names:
+        from babel.units import format_unit
+
+        if self._locale is None:
+            return Names([])
+        pairs = []
+        for unit in filter(_UNITS.fullmatch, self._locale.unit_display_names):
+            is_wordlike = unit.startswith("duration") or unit.endswith("inch")  # "in", "a" and "j" say little
+            for length, count, locale in product(("long", "short")[: 2 - is_wordlike], _PLURALS, self._variants):
+                name = format_unit(count, unit, cast(Any, length), locale=locale)
+                pairs.append((re.sub(r"\d", "", name, count=1), unit))
+        return Names([*pairs, *self._currencies()], ending=2)
+
+    def _currencies(self) -> Iterable[tuple[str, str]]:
+        """Those with a sign of their own, by that sign, their code and the chief word of their name."""
+        from babel import Locale
+        from babel.numbers import get_currency_name
+
+        assert self._locale is not None
+        uses = Counter(word for name in self._locale.currencies.values() for word in re.split("[ -]", name.lower()))
+        for code, sign in Locale("en").currency_symbols.items():
+            if len(sign) == 1:
+                words = re.split("[ -]", get_currency_name(code, 1, self._locale).lower())
+                chief = max(words[0], words[-1], key=lambda word: (uses[word] * (len(word) > 2), -len(word)))
+                yield from ((name, code) for name in (sign, code, chief, words[-1]))
+
+
+language = cache(NumberFormats)

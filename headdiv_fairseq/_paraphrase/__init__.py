@@ -1,0 +1,1 @@
+"""Paraphrases by a round trip."""

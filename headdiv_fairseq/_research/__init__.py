@@ -1,0 +1,1 @@
+"""Scoring, comparing methods and looking at heads."""

@@ -1,0 +1,83 @@
+"""The directions that a model has, under the codes and names that clients know."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from ..._errors import require
+from ..._language.codes import choose_language, short_code
+from ..._loading.model import Model, Weights
+from ..._options.running import ModelSettings
+
+AUTO = "auto"
+
+_UNNAMED = {"src": "The source language", "tgt": "The target language"}
+_KEPT_MODELS = 16  # each shares the weights, and has its own tokenizer settings
+
+Direction = tuple[str, str]  # in the model's own codes
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    name: str
+    writing: str  # ltr, rtl, or auto if it is not known
+    targets: list[str]
+
+
+class Directions:
+    def __init__(self, weights: Weights) -> None:
+        self._weights, offered, given = weights, weights.directions(), weights.folder.settings
+        self._has_choice, self.model = bool(offered), lru_cache(_KEPT_MODELS)(self._model)
+        source, target = given.source_lang, given.target_lang
+        if offered and not source:
+            source = next(iter(offered))
+        if offered and not target:
+            source = choose_language(source, offered, "--source-lang")
+            target = min(offered[source], key=lambda each: each == source)
+        model = weights.in_direction(ModelSettings(source_lang=source, target_lang=target))
+        if model.direction_is_guessed:
+            logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
+        self.default = source, target = model.languages
+        self._offered = offered | {source: list(dict.fromkeys([*offered.get(source, ()), target]))}
+        self.default_is_named = bool(given.source_lang or len(self._offered) == 1) and bool(
+            given.target_lang or len(self._offered[source]) == 1
+        )
+
+    def find(self, source: str | None, target: str | None) -> Direction:
+        if source == AUTO:
+            cause = f"--source-lang {AUTO} needs a model with one source language, and this one has several: name one"
+            require(len(self._offered) == 1, cause)
+            source = None
+        source = choose_language(source or self.default[0], self._offered, "--source-lang")
+        if not target and self.default[1] in self._offered[source]:
+            target = self.default[1]
+        return source, choose_language(target or None, self._offered[source], "--target-lang")
+
+    @cached_property
+    def codes(self) -> dict[str, str]:
+        own = dict.fromkeys(code for source, targets in self._offered.items() for code in (source, *targets))
+        return {code: code if code in _UNNAMED else short_code(code, own) for code in own}
+
+    @cached_property
+    def languages(self) -> list[Language]:
+        return [
+            Language(code, *_described(code), [self.codes[each] for each in self._offered.get(own, ()) if each != own])
+            for own, code in self.codes.items()
+        ]
+
+    def _model(self, direction: Direction) -> Model:
+        named = ModelSettings(source_lang=direction[0], target_lang=direction[1])
+        return self._weights.in_direction(named if self._has_choice else None)
+
+
+def _described(code: str) -> tuple[str, str]:
+    from babel import Locale, UnknownLocaleError
+
+    if code in _UNNAMED:
+        return _UNNAMED[code], "auto"
+    with suppress(ValueError, UnknownLocaleError):
+        locale = Locale.parse(code.replace("-", "_"))
+        return locale.get_display_name("en") or code, locale.text_direction
+    return Locale("en").languages.get(code, code), "auto"

@@ -1,1 +1,0 @@
-"""Plain text, before and after a model: subwords, sentences, marks and noise. No torch."""

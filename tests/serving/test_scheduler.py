@@ -1,0 +1,77 @@
+"""Who shares a turn, and who waits. The work is a stand-in that runs only when the test lets it."""
+
+import queue
+import threading
+import time
+from contextlib import closing
+
+import pytest
+
+from headdiv_fairseq._serving.service import scheduler as module
+from headdiv_fairseq._serving.service.scheduler import Plan, Scheduler
+
+
+class Gate:
+    def __init__(self, scheduler):
+        self.scheduler, self.begun, self.allowed = scheduler, queue.Queue(), threading.Semaphore(0)
+
+    def submit(self, *items, key=None):
+        return self.scheduler.submit(lambda: Plan(key, list(items), [1] * len(items), self.run, "".join))
+
+    def run(self, items):
+        self.begun.put(items)
+        assert self.allowed.acquire(timeout=10)
+        time.sleep(0.01)
+        if "!" in items:
+            raise ValueError("bad")
+        return [each.upper() for each in items]
+
+    def running(self):
+        return "".join(self.begun.get(timeout=10))
+
+    def next(self):
+        self.allowed.release()
+        return self.running()
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    monkeypatch.setattr(module, "_TURN_SECONDS", 1e-4)
+    with closing(Scheduler()) as scheduler:
+        yield (made := Gate(scheduler))
+        made.allowed.release(100)
+
+
+def test_callers_share_a_turn_and_a_long_one_takes_many(gate):
+    long = gate.submit(*"abc")
+    assert gate.running() == "a"
+    short = [gate.submit("x"), gate.submit("o", key="other"), gate.submit("y")]
+    assert [gate.next() for _ in range(4)] == ["xy", "o", "b", "c"]
+    assert [each.result(10) for each in short] == ["X", "O", "Y"] and not long.done()
+    gate.allowed.release()
+    assert long.result(10) == "ABC"
+
+
+def test_quick_work_goes_in_larger_turns(gate, monkeypatch):
+    monkeypatch.setattr(module, "_TURN_SECONDS", 1000)
+    gate.submit(*"a" * 100)
+    assert list(map(len, [gate.running(), gate.next(), gate.next()])) == [1, 64, 35]
+
+
+def test_one_fault_fails_one_caller(gate):
+    gate.submit("a")
+    gate.running()
+    before, bad, after = map(gate.submit, "x!y")
+    assert gate.next() == "x!y"
+    gate.allowed.release(4)
+    assert (before.result(10), after.result(10), str(bad.exception(10))) == ("X", "Y", "bad")
+
+
+def test_work_for_a_caller_that_has_gone_is_dropped(gate):
+    running = gate.submit(*"abc")
+    gate.running()
+    waiting, staying = gate.submit("x"), gate.submit(*"yz")
+    assert running.cancel() and waiting.cancel()
+    assert [gate.next(), gate.next()] == ["y", "z"]
+    gate.allowed.release()
+    assert staying.result(10) == "YZ"
