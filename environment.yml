@@ -16,7 +16,9 @@ dependencies:
       - emoji
       - fastapi
       - langcodes
+      - linkify-it-py
       - matplotlib
+      - pyromark
       - python-multipart
       - sacremoses
       - sentencex

@@ -55,6 +55,8 @@ setup(
         "ahocorasick-rs>=0.22",
         "emoji",
         "langcodes",
+        "linkify-it-py>=2",
+        "pyromark>=0.9",
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.
         "sacrebleu>=2.4,<2.7",
         "sentencex",

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from headdiv_fairseq._cli import arguments
-from headdiv_fairseq._formats.lines import Line, windows
+from headdiv_fairseq._formats.lines import windows
 from headdiv_fairseq._formats.nbest import fill_places
 from headdiv_fairseq._formats.parallel import read_parallel
 from headdiv_fairseq._formats.tables import Table
@@ -29,24 +29,27 @@ from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._runs.output import write_lines
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
-from headdiv_fairseq._selection.pool import Pool, Sentence
+from headdiv_fairseq._selection.pool import Pool, Source
 from headdiv_fairseq._selection.recipes import Recipe, recipe_for
+from headdiv_fairseq._translation.segment import Segment
 
 VARIETIES, SHOWN_VARIETY = (0, 0.15, 0.3, 0.45, 0.6, 0.8, 1), 0.3
 
 
 def searched(args: argparse.Namespace) -> Iterator[str]:
-    from headdiv_fairseq._translation.pipeline import Pipeline
+    from headdiv_fairseq._translation.engine.build import pipeline_for
+    from headdiv_fairseq._translation.engine.searcher import Searcher
 
     sources, *references = read_parallel([args.source, *args.ref])
-    text = TextOptions.among(vars(args))
-    pipeline = Pipeline(arguments.open_model(args), Decoding(variety=0), arguments.resources(args), text)
-    for lines in windows((Line(number, each) for number, each in enumerate(sources, 1) if each), pipeline.window):
-        for source, pool in pipeline.find(pipeline.encoder.encode_all(lines)):
-            assert pool is not None, source.error
+    model, text = arguments.open_model(args), TextOptions.among(vars(args))
+    pipeline = pipeline_for(Searcher(model, Decoding(variety=0, fill=True), text))
+    segments = (Segment(each, model.known_languages, line=number) for number, each in enumerate(sources, 1) if each)
+    for window in windows(segments, pipeline.window):
+        for source in pipeline.prepare(window):
+            assert (pool := source.pool) is not None, source.error
             rows = zip(pool.candidates, pool.shares.tolist(), strict=True)
             candidates = [[each.text, share, each.pieces, each.scores] for each, share in rows]
-            known = [each[source.line.number - 1] for each in references]
+            known = [each[source.line - 1] for each in references]
             yield json.dumps(
                 {
                     "source": pool.source.text,
@@ -61,7 +64,7 @@ class Trial:
     def __init__(self, path: Path) -> None:
         rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
         self.pools = [
-            Pool(Sentence(row["source"], tuple(row["languages"])), [Candidate(*each) for each in row["candidates"]])
+            Pool(Source(row["source"], tuple(row["languages"])), [Candidate(*each) for each in row["candidates"]])
             for row in rows
         ]
         self.references, self.bleu = [row["references"] for row in rows], SentenceBleu()
@@ -105,7 +108,7 @@ def main() -> None:
         if not (args.source and args.ref):
             parser.error("new pools need --source and --ref")
         write_lines(args.pools, searched(args))
-    trial, recipes = Trial(args.pools), [recipe_for(Decoding(variety=each)) for each in VARIETIES]
+    trial, recipes = Trial(args.pools), [recipe_for(Decoding(variety=each, fill=True)) for each in VARIETIES]
     shown = recipes[VARIETIES.index(SHOWN_VARIETY)]
     parts, usual = {each.__name__: each for each in (*shown.terms, *shown.checks)}, trial.picks(shown)
 

@@ -31,7 +31,7 @@ OUR_JOBS: dict[str, dict[str, Any]] = {
     "beam": {"k": 0, "m": 1},
     "top-p": {"method": f"top-p={TOP_P}"},
     "diverse": {"method": f"diverse-beam={STRENGTH}"},
-    "variety": {"variety": 0.3},
+    "variety": {"variety": 0.3, "fill": True},
 }
 
 

@@ -25,7 +25,7 @@ from headdiv_fairseq._formats.tables import Table
 from headdiv_fairseq._language.pieces import merge_pieces
 from headdiv_fairseq._runs.output import write_lines
 
-METHODS = {"--variety 0.3": {"variety": 0.3}, "-k 4": {"k": 4}}
+METHODS = {"--variety 0.3": {"variety": 0.3, "fill": True}, "-k 4": {"k": 4}}
 HEADER = ["Method", "Glossary", "With every term, %", "rfb", "pwb", "Seconds"]
 # The reference model's text is in lower case.
 CAPTION_TERMS = {"kind": "kid", "straße": "road", "fahrrad": "bicycle", "mütze": "cap", "bild": "picture"}

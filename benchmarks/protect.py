@@ -83,10 +83,12 @@ def main() -> None:
     def marks(text: str) -> Counter[tuple[str, bool]]:
         return Counter((mark.text, mark.pair is None) for mark in find_marks(text.replace("<unk>", "")))
 
-    plain = translator.translate([case.plain for case in cases])
+    options = {"k": 4, "split_sentences": False}
+    plain = translator.translate([case.plain for case in cases], **options)
     print(f"no marks: BLEU {bleu([[each.text for each in own] for own in plain]):.2f}")
     for protect in (False, True):
-        found = list(zip(cases, translator.translate([case.marked for case in cases], protect=protect), strict=True))
+        translated = translator.translate([case.marked for case in cases], protect=protect, **options)
+        found = list(zip(cases, translated, strict=True))
         kept = [(marks(each.text) == marks(case.marked), not each.unplaced) for case, own in found for each in own]
         score = bleu([[case.filled(each.text) for each in own] for case, own in found])
         print(

@@ -89,7 +89,7 @@ def command_seconds(lines: list[str], flags: str) -> float:
 def throughput(news: list[str]) -> None:
     with serving() as server:
         for name, lines in (("news", news[:NEWS_SENTENCES]), ("everyday", EVERYDAY)):
-            for alternatives, flags in ((4, "--variety 0.3"), (0, "-k 0 -m 1")):
+            for alternatives, flags in ((4, "-m 5"), (0, "-m 1")):
                 ours = seconds(server.ask_together, [libre(each, alternatives) for each in lines])
                 theirs = command_seconds(lines, flags)
                 rates = f"{len(lines) / ours:.2f} sentences a second, and the command {len(lines) / theirs:.2f}"
@@ -98,7 +98,6 @@ def throughput(news: list[str]) -> None:
 
 def overhead(news: list[str]) -> None:
     translator, sentences = Translator(**MODEL), EVERYDAY[:TIMED_SENTENCES]
-    options = {"variety": 0.3, "split_sentences": True, "protect": True}
     with serving() as server:
         for name, call in {
             "/translate": libre,
@@ -109,7 +108,7 @@ def overhead(news: list[str]) -> None:
                 time.sleep(0.03)  # until the other process's threads have stopped spinning
                 served = seconds(server.ask, call(text))
                 time.sleep(0.03)
-                times[text].append((served, seconds(translator.translate, text, **options)))
+                times[text].append((served, seconds(translator.translate, text)))
             pairs = [list(map(statistics.median, zip(*own, strict=True))) for own in times.values()]
             beyond, own = (
                 1000 * statistics.median(each) for each in ([a - b for a, b in pairs], [b for _, b in pairs])

@@ -5,7 +5,7 @@ Every second one is for tuning, and the rest are for the figures.
 
     python benchmarks/trust.py sentences figures --news newstest2013.en > figures.en
     headdiv translate figures.en --model google-t5/t5-small --source-lang en --target-lang de --precision int8 \\
-        --variety 0.3 --format jsonl -o small.jsonl
+        --fill --no-split-sentences --no-protect -o small.jsonl
     python benchmarks/trust.py measure small.jsonl      # --unlabelled FILE lists the rest, shuffled and without scores
     python benchmarks/trust.py fit tuning.pools         # from ablate.py; prints the weights of _selection/confidence.py
 """

@@ -10,7 +10,7 @@ from headdiv_fairseq import Translator
 with open(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("messages.po"), "rb") as source:
     catalog = read_po(source)
 empty = [each for each in catalog if each.id and not each.string and not each.pluralizable]
-found = Translator().translate([each.id for each in empty], k=0, m=1, protect=True, split_sentences=True)
+found = Translator().translate([each.id for each in empty], m=1)
 for message, best in zip(empty, found, strict=True):
     message.string, message.flags = best[0].text if best else "", message.flags | {"fuzzy"}  # for a person to check
 write_po(sys.stdout.buffer, catalog)

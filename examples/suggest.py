@@ -26,7 +26,7 @@ while True:
         break
     chosen = offered.get(int(typed)) if typed.isdecimal() else None
     if chosen and not chosen.next:
-        print(chosen.text)
+        print(chosen.text.strip())
         break
     if chosen:
         word = chosen.text[len(prefix) :].split()[0]  # with its punctuation

@@ -10,14 +10,14 @@ from ._autoload import register_with_fairseq as _register_with_fairseq
 from ._errors import HeaddivError
 
 if TYPE_CHECKING:
+    from ._api.scoring import score
+    from ._api.selecting import select
     from ._api.translator import Translator
     from ._paraphrase.round_trip import Paraphrase
     from ._plugin.flags import add_head_sampling
-    from ._research.scoring import score
     from ._selection.translation import Doubt, Translation
     from ._translation.engine.steer import SteeredTranslation
     from ._translation.engine.suggest import Suggestion
-    from ._translation.selecting import select
 
 __version__ = "0.3.0"
 __all__ = [
@@ -42,8 +42,8 @@ _HOMES = {
     "Translation": "._selection.translation",
     "Translator": "._api.translator",
     "add_head_sampling": "._plugin.flags",
-    "score": "._research.scoring",
-    "select": "._translation.selecting",
+    "score": "._api.scoring",
+    "select": "._api.selecting",
 }
 
 

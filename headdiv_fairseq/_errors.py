@@ -27,6 +27,14 @@ def require(condition: object, message: str) -> None:
         raise HeaddivError(message)
 
 
+def checked_text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise HeaddivTypeError(f"{name} must be a string, not {value!r:.40}")
+    if half := re.search("[\ud800-\udfff]", value):
+        raise HeaddivError(f"{name} is not valid text: it has half of a surrogate pair, {half[0]!a}")
+    return value
+
+
 def first_line(error: BaseException) -> str:
     """The start of another library's message, to quote inside one of ours."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]

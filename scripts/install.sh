@@ -24,4 +24,9 @@ if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
   install --use-pep517 fairseq
 fi
 install --no-build-isolation --editable "$root"
+# fairseq looks for a bare --user-dir name beside itself, where an editable install leaves nothing.
+# The link goes into pip's record, so that uninstalling removes it.
+packages=$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+ln -sfn "$root/headdiv_fairseq" "$packages/headdiv_fairseq"
+for record in "$packages"/headdiv_fairseq-*.dist-info/RECORD; do echo "headdiv_fairseq,," >> "$record"; done
 PYTHONDONTWRITEBYTECODE='' "$python" -c 'import logging; logging.disable(); import fairseq, headdiv_fairseq._loading.hub.weights'

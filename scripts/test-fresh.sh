@@ -23,7 +23,7 @@ rm -rf source
 python -m pip check
 cd "$root"
 expected=$((5 * $(wc -l < examples/sentences.de)))
-[[ $(headdiv translate examples/sentences.de --variety 0.3 --split-sentences --protect | grep -c .) == "$expected" ]]
+[[ $(headdiv translate examples/sentences.de --fill | grep -c .) == "$expected" ]]
 [[ $(examples/interactive.sh | grep -c .) == "$expected" ]]
 examples/demo.sh
 echo ok

@@ -16,7 +16,7 @@ for target in "$scratch"/headdiv_fairseq-*.whl "git+file://$root"; do
   env/bin/python -m pip install --quiet --no-deps "$target"
   packages python > "$(packages env/bin/python)/dependencies.pth"
   env/bin/python -c 'import headdiv_fairseq, sys; assert headdiv_fairseq.__file__.startswith(sys.prefix)'
-  lines=$(env/bin/headdiv translate "$root/examples/sentences.de" | grep -c .)
+  lines=$(env/bin/headdiv translate "$root/examples/sentences.de" --fill | grep -c .)
   [[ $lines == $((5 * $(wc -l < "$root/examples/sentences.de"))) ]]
   env/bin/python "$root/tests/serving/installed.py"
   echo "ok: $target"

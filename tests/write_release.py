@@ -14,7 +14,7 @@ FIRST = ROOT / "tests/released/0.1.0"
 SHORT = "--model model --max-len-b 8"
 COMMANDS = [
     f"export --model {FIRST / 'model'} --precision fp32 --out model",
-    f"translate test.de {SHORT} --format jsonl -o outputs.jsonl",
+    f"translate test.de {SHORT} --method heads --format jsonl -o outputs.jsonl",
     f"backtranslate --input test.de {SHORT} --out synthetic",
     f"backtranslate --input test.de {SHORT} --variety 0.3 --out varied",
     f"compare --source test.de --ref test.en {SHORT} --methods heads=4 --seeds 1 --out comparison",

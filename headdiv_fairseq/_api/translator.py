@@ -1,12 +1,12 @@
 """The Python API."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, overload
+from collections.abc import Callable, Iterable, Iterator, Sized
+from typing import Any, TypeVar, cast, overload
 
 from .._decoding.rules import UsersRule
 from .._decoding.threads import fork_safe
-from .._errors import HeaddivTypeError
+from .._errors import HeaddivTypeError, checked_text
 from .._formats.lines import Line
 from .._language.characters import clean
 from .._loading.folders import ModelFolder
@@ -14,23 +14,28 @@ from .._loading.load import load_weights
 from .._loading.model import Model
 from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
-from .._options.keywords import DIRECTION, checked_text, takes
-from .._options.running import ModelSettings, Resources, TextOptions
+from .._options.running import PROTECTING, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 from .._options.writing import Paraphrasing, Suggesting
 from .._paraphrase.round_trip import Paraphrase, Paraphraser, directions
+from .._reports.terminal import progress_bar
 from .._selection.translation import Translation
-from .._translation.documents import Documents
+from .._translation.engine.build import pipeline_for
+from .._translation.engine.searcher import Searcher
 from .._translation.engine.steer import SteeredTranslation, steer
 from .._translation.engine.suggest import Suggester, Suggestion
 from .._translation.lexicon import Lexicon
+from .._translation.passages import Passage
 from .._translation.pipeline import Pipeline
+from .keywords import DIRECTION, checked_items, takes
+
+Made = TypeVar("Made")
 
 
 class Translator:
     """Translates plain text. The keywords are the flags of `headdiv translate`.
 
-    `model` is a hub name, a folder, a checkpoint or `a.pt:b.pt`; the default is the German-English demo model.
+    `model` is a hub name, a folder, a checkpoint or `a.pt:b.pt`; the default is "demo", from German into English.
     Bad input raises `HeaddivError`. Use one Translator from one thread at a time.
     """
 
@@ -43,10 +48,7 @@ class Translator:
         folder, resources = ModelFolder.find(model, ModelSettings.among(options)), Resources.among(options)
         self._weights = load_weights(folder, resources)
         self._models: dict[ModelSettings, Model] = {}
-        self._last: tuple[tuple[object, ...], Documents] | None = None  # with what it was made from
-        self._round_trip: tuple[tuple[object, ...], tuple[Model, Model]] | None = None
-        self._suggester: Suggester | None = None
-        self._paraphraser: tuple[tuple[object, ...], Paraphraser] | None = None  # with what it was made from
+        self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}  # by job: what it was made from, and itself
         if folder.settings.target_lang or not self._weights.serves_several_directions:
             self._in_direction({})
 
@@ -56,27 +58,45 @@ class Translator:
         return self._weights.heads
 
     @overload
-    def translate(self, sentences: str, **options: Any) -> list[Translation]: ...  # type: ignore[overload-overlap]
+    def translate(self, sentences: str, *, progress: bool = ..., **options: Any) -> list[Translation]: ...  # type: ignore[overload-overlap]
 
     @overload
-    def translate(self, sentences: Iterable[str], **options: Any) -> list[list[Translation]]: ...
+    def translate(
+        self, sentences: Iterable[str], *, progress: bool = ..., **options: Any
+    ) -> list[list[Translation]]: ...
 
     @takes(Decoding, TextOptions, Wording, also=(*DIRECTION, "logits_processor"))
     @fork_safe
-    def translate(self, sentences: str | Iterable[str], **options: Any) -> list[Translation] | list[list[Translation]]:
-        """M translations of one sentence, or a list of them for each of several. A blank one gets none.
+    def translate(
+        self, sentences: str | Iterable[str], *, progress: bool = False, **options: Any
+    ) -> list[Translation] | list[list[Translation]]:
+        """Up to M translations of one text, or a list of them for each of several. A blank one gets none.
+
+        Without a keyword about the method, `variety` is 0.3. `progress` shows a bar on standard error.
 
         `metric` may be a function `(hypotheses, references) -> matrix`. `logits_processor` is a list of functions
         `(input_ids, scores) -> scores` that hold no state: rows come from many sentences, and from several threads.
         """
         model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
         refuse_unknown(options, Decoding, TextOptions, Wording)
-        decoding, text = Decoding.among(options), TextOptions.among(options)
-        made_from = model, decoding, text, added, Lexicon.load(Wording.among(options), model.known_languages)
-        if self._last is None or self._last[0][0] is not model or self._last[0][1:] != made_from[1:]:
+        decoding, text = Decoding.usual(options), TextOptions.among(options)
+        lexicon = Lexicon.load(Wording.among(options), model.known_languages)
+
+        def build() -> Pipeline:
             decoding.warn_of_idle_options()
-            self._last = made_from, Documents(Pipeline(model, decoding, self._weights.resources, *made_from[2:]))
-        found = [record.checked() for record in self._last[1].translate(_lines(sentences))]
+            return pipeline_for(Searcher(model, decoding, text, lexicon, added=added))
+
+        pipeline, found = self._made("translate", (id(model), decoding, text, lexicon, added), build), []
+        # A single line comes back without the spaces around it, as from the command.
+        texts = (
+            (number, each.strip() if each.splitlines() == [each] else each) for number, each in _numbered(sentences)
+        )
+        total = 1 if isinstance(sentences, str) else len(sentences) if isinstance(sentences, Sized) else None
+        with progress_bar("texts", total, hidden=not progress, anywhere=True) as bar:
+            for passage, record in pipeline.translate(Passage.of(number, each, text) for number, each in texts):
+                found.append(list(map(passage.laid_out, record.checked())))
+                record.warn_of_faults(decoding.variety is not None)
+                bar.update()
         return found[0] if isinstance(sentences, str) else found
 
     @overload
@@ -103,33 +123,33 @@ class Translator:
         if not isinstance(back_model, Translator | None):
             raise HeaddivTypeError(f"back_model must be a Translator, not {back_model!r:.40}")
         back, wanted = back_model._weights if back_model else None, Paraphrasing.among(options)
-        if self._round_trip is None or self._round_trip[0] != (back, language, wanted):
-            self._round_trip = (back, language, wanted), directions(self._weights, back, language, wanted)
-        there, home = self._round_trip[1]
+        there, home = self._made(
+            "round trip", (back, language, wanted), lambda: directions(self._weights, back, language, wanted)
+        )
         lexicon = Lexicon.load(Wording.among(options), there.known_languages)
-        if self._paraphraser is None or self._paraphraser[0] != (back, language, wanted, lexicon):
-            self._paraphraser = (back, language, wanted, lexicon), Paraphraser(there, home, wanted, lexicon)
-        found = list(self._paraphraser[1].paraphrase(_lines(sentences)))
-        self._paraphraser[1].log_report()
+        paraphraser = self._made(
+            "paraphrase", (id(there), lexicon, back, wanted), lambda: Paraphraser(there, home, wanted, lexicon)
+        )
+        found = list(paraphraser.paraphrase(Line(number, clean(each)) for number, each in _numbered(sentences)))
+        paraphraser.log_report()
         return found[0] if isinstance(sentences, str) else found
 
-    @takes(Suggesting, Wording, also=DIRECTION)
+    @takes(Suggesting, Wording, also=(*DIRECTION, *PROTECTING))
     @fork_safe
     def suggest(self, sentence: str, prefix: str = "", **options: Any) -> list[Suggestion]:
         """Up to M ways to go on from `prefix`, best first, each with a different next word.
 
         The prefix's last word may be completed, unless a space follows it. Calls on one sentence share its encoding.
         """
-        model = self._in_direction(options)
+        model, text = self._in_direction(options), _protecting(options)
         refuse_unknown(options, Suggesting, Wording)
         lexicon = Lexicon.load(Wording.among(options), model.known_languages)
-        if self._suggester is None or self._suggester.model is not model or self._suggester.lexicon != lexicon:
-            self._suggester = Suggester(model, lexicon)
-        return self._suggester.suggest(
+        suggester = self._made("suggest", (id(model), lexicon, text), lambda: Suggester(model, lexicon, text))
+        return suggester.suggest(
             checked_text(sentence, "sentence"), checked_text(prefix, "prefix"), Suggesting.among(options)
         )
 
-    @takes(SearchOptions, also=DIRECTION)
+    @takes(SearchOptions, also=(*DIRECTION, *PROTECTING))
     @fork_safe
     def steer(
         self, sentence: str, *, prefix: str = "", word: str | None = None, pre_encoded: bool = False, **options: Any
@@ -138,18 +158,24 @@ class Translator:
 
         With `word`, a word of the sentence, only the translation that takes that word next.
         """
-        model = self._in_direction(options)
+        model, text = self._in_direction(options), _protecting(options, pre_encoded)
         refuse_unknown(options, SearchOptions)
         texts = (
             checked_text(sentence, "sentence"),
             checked_text(prefix, "prefix"),
             None if word is None else checked_text(word, "word"),
         )
-        return steer(model, *texts, SearchOptions.among(options), TextOptions(pre_encoded)).translations
+        return steer(model, *texts, SearchOptions.among(options), text).translations
 
     @property
     def _model(self) -> Model:
         return self._in_direction({})
+
+    def _made(self, job: str, parts: tuple[object, ...], make: Callable[[], Made]) -> Made:
+        """What a job's last call made, if it had the same parts."""
+        if job not in self._kept or self._kept[job][0] != parts:
+            self._kept[job] = parts, make()
+        return cast(Made, self._kept[job][1])
 
     def _in_direction(self, options: dict[str, Any]) -> Model:
         """Takes the keywords that name a direction out of `options`."""
@@ -167,8 +193,16 @@ def _rules(processors: Any) -> tuple[UsersRule, ...]:
     return tuple(map(UsersRule, listed))
 
 
-def _lines(sentences: str | Iterable[str]) -> Iterable[Line]:
-    if isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
-        raise HeaddivTypeError(f"sentences must be a string or a list of strings, not {sentences!r:.40}")
-    texts = enumerate([sentences] if isinstance(sentences, str) else sentences, 1)
-    return (Line(number, clean(checked_text(each, f"sentence {number}"))) for number, each in texts)
+def _protecting(options: dict[str, Any], pre_encoded: bool = False) -> TextOptions:
+    """Takes the keywords about marks out of `options`."""
+    given = {name: value for name in PROTECTING if (value := options.pop(name, None)) is not None}
+    return TextOptions(pre_encoded, **given)
+
+
+def _numbered(sentences: str | Iterable[str]) -> Iterator[tuple[int, str]]:
+    texts = (
+        [sentences]
+        if isinstance(sentences, str)
+        else checked_items(sentences, "sentences", "a string or a list of strings")
+    )
+    return ((number, checked_text(each, f"sentence {number}")) for number, each in enumerate(texts, 1))

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._errors import require
 from .._formats.lines import stream_text
-from .._language.codes import plain_code
+from .._language.codes import plain_language
 from .._language.pieces import UNKNOWN
 from .._loading.folders import ModelFolder
 from .._loading.load import load_model
@@ -39,7 +39,7 @@ def load_forward_model(path: str, job: Job) -> Model:
     if model.direction_is_guessed:
         model = load_model(ModelFolder.find(path, ModelSettings(None, *job.languages)))
     require(
-        [*map(plain_code, model.languages)] == [*map(plain_code, job.languages)],
+        [*map(plain_language, model.languages)] == [*map(plain_language, job.languages)],
         "--binarize needs a model from {} to {}, but this one goes from {} to {}".format(
             *job.languages, *model.languages
         ),

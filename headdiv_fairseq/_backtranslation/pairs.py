@@ -16,7 +16,7 @@ _COPY_OVERLAP = 0.5  # Jaccard similarity of the two sides' words, as in Edunov 
 _WORD = re.compile(rf"[{CHINESE_OR_JAPANESE}]|[^\s{CHINESE_OR_JAPANESE}]+")
 
 
-def words_of(text: str) -> list[str]:
+def spaced_words(text: str) -> list[str]:
     """Spaces separate words, and each Chinese or Japanese character is one."""
     return _WORD.findall(text)
 
@@ -43,12 +43,12 @@ class PairRules:
         return [word for word in (self.tag, FILLER if self.noise else None) if word]
 
     def fits(self, text: str) -> bool:
-        count = len(words_of(text))
+        count = len(spaced_words(text))
         return (self.min_words or 0) <= count <= (self.max_words or count)
 
     def fault(self, source: str, target: str, kept: list[str]) -> str | None:
         """Why to drop this pair, if at all. `kept` holds the target's earlier sources."""
-        source_words, target_words = words_of(source.casefold()), words_of(target.casefold())
+        source_words, target_words = spaced_words(source.casefold()), spaced_words(target.casefold())
         shorter, longer = sorted((len(source_words), len(target_words)))
         shared, either = {*source_words} & {*target_words}, {*source_words, *target_words}
         faults = {

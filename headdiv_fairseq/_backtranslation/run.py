@@ -14,11 +14,10 @@ from .._decoding.threads import MAX_LANES, host_threads
 from .._errors import require
 from .._loading.devices import resolve_device, resolve_precision
 from .._loading.model import Model
-from .._options.decoding import Decoding
 from .._options.running import Resources
 from .._runs import workdir
 from .._runs.output import read_versioned_json, write_json
-from .._translation.engine.versions import judge_settings, model_settings, older_spellings, versions
+from .._translation.engine.versions import judge_settings, model_settings, versions
 from .corpus import Parallel, assemble
 from .job import FORMAT_VERSION, Job
 from .local import run_in_processes
@@ -64,13 +63,10 @@ class Backtranslation:
             "encoding": self.encoding,
             "upsample": self.upsample,
         }
-        older = older_spellings(asked_precision)
-        if job.rules.max_ratio in (None, math.inf):
-            settings["max_ratio"], older["max_ratio"] = None, [math.inf]  # JSON has no infinity
+        if job.rules.max_ratio == math.inf:  # which JSON lacks
+            settings["max_ratio"] = None
         with self._alone():
-            manifest = workdir.start_or_resume(
-                job.manifest, FORMAT_VERSION, settings, Decoding.defaults(), also_fitting=older
-            )
+            manifest = workdir.start_or_resume(job.manifest, FORMAT_VERSION, settings, asked_precision)
         if "counts" in manifest and (name := damaged_result(job, manifest)):
             logger.warning(f"{job.out / name} is missing or not as it was written, so the corpus is made again")
             del manifest["counts"]
@@ -159,4 +155,4 @@ class Backtranslation:
         for shard in shards:
             worker.translate(shard, progress.lines_done)
             progress.shard_done(shard)
-        worker.pipeline.decoder.closing_line()()
+        worker.searcher.decoder.closing_line()()

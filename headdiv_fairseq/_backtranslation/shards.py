@@ -17,8 +17,9 @@ from .._loading.model import Model
 from .._options.running import TextOptions
 from .._runs.output import write_json
 from .._runs.workdir import locked, read_unless_damaged
-from .._translation.pipeline import Pipeline
-from .._translation.records import Record
+from .._translation.engine.build import pipeline_for
+from .._translation.engine.searcher import Searcher
+from .._translation.record import Record
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
 
 
@@ -72,9 +73,11 @@ def _target(job: Job, text: str) -> str:
     return merge_pieces(text.split()) if job.pre_encoded else text
 
 
-def build_pipeline(job: Job, model: Model, threads: int) -> Pipeline:
+def searcher_for(job: Job, model: Model, threads: int) -> Searcher:
     resources = replace(job.resources, threads=threads, one_thread_a_batch=True)
-    return Pipeline(model, job.options, resources, TextOptions(job.pre_encoded, long_lines="skip"), lexicon=job.lexicon)
+    return Searcher(
+        model, job.options, TextOptions(job.pre_encoded, long_lines="skip").verbatim(), job.lexicon, resources
+    )
 
 
 class Worker:
@@ -86,7 +89,8 @@ class Worker:
             model = load_model(job.model, replace(job.resources, device=device))
             is_same = model.fingerprint().get("model_sha256") == job.model_sha256
             require(is_same, f"the model in {job.model.path} has changed since this job began: restore it")
-        self.pipeline = build_pipeline(job, model, threads)
+        self.searcher = searcher_for(job, model, threads)
+        self.pipeline = pipeline_for(self.searcher, puts_doubted_last=False)
 
     def translate(self, shard: int, on_lines: Callable[[int], object] = int) -> None:
         job = self.job
@@ -96,17 +100,15 @@ class Worker:
 
     def _rows(self, shard: int, on_lines: Callable[[int], object]) -> Iterator[list[Any]]:
         for window in windows(read_rows(self.job.shard_input(shard)), self.pipeline.window):
-            records = self.pipeline.translate([Line(number, text) for number, text, _ in window])
+            records = self.pipeline.translate_lines(Line(number, text) for number, text, _ in window)
             for (number, _, reason), record in zip(window, records, strict=True):
-                reason = reason or (
-                    "too_long" if record.source.checked().status else None if record.translations else "blank"
-                )
+                reason = reason or ("too_long" if record.status else None if record.checked() else "blank")
                 yield [number, "", reason, [], []] if reason else self._row(record)
             on_lines(len(window))
 
     def _row(self, record: Record) -> list[Any]:
         record.warn_of_faults()
-        line, rules = record.source.line, self.job.rules
+        line, rules = record.line, self.job.rules
         target = _target(self.job, line.text)
         kept: list[str] = []
         faults = []

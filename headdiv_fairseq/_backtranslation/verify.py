@@ -1,11 +1,12 @@
-"""Whether stored work is still as it was written: by its hash, or in a 0.1.0 folder by its counts."""
+"""Whether stored work is still as it was written."""
 
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from .._runs import migrations
 from .._runs.workdir import hash_files
-from .job import Job, checksum_path, read_rows
+from .job import Job, checksum_path
 
 
 def hashes(paths: Iterable[Path]) -> dict[str, str]:
@@ -30,7 +31,7 @@ def damaged_result(job: Job, manifest: dict[str, Any]) -> str | None:
             return changed_file(job.out, {path.name: manifest["sha256"][path.name] for path in expected})
     except (KeyError, TypeError, AttributeError):
         return job.manifest.name
-    return next((path.name for path, count in expected.items() if _whole_lines(path) != count), None)
+    return next((path.name for path, count in expected.items() if not migrations.has_lines(path, count)), None)
 
 
 def rows_are_whole(path: Path, numbers: range, width: int) -> bool:
@@ -39,20 +40,4 @@ def rows_are_whole(path: Path, numbers: range, width: int) -> bool:
         return False
     if checksum_path(path).is_file():
         return checksum_path(path).read_bytes().strip() == hash_files([path]).encode()
-    try:
-        return all(len(row) == width and row[0] == number for row, number in zip(read_rows(path), numbers, strict=True))
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return False
-
-
-def _whole_lines(path: Path) -> int | None:
-    """None if the file is missing, ends inside a line, or has the NUL bytes that a crash can leave."""
-    if not path.is_file():
-        return None
-    count, last = 0, b"\n"
-    with open(path, "rb") as stream:
-        while block := stream.read(1 << 20):
-            if b"\0" in block:
-                return None
-            count, last = count + block.count(b"\n"), block
-    return count if last.endswith(b"\n") else None
+    return migrations.has_rows(path, numbers, width)

@@ -2,16 +2,16 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._errors import require
-from .._formats.lines import Line, read_lines
+from .._formats.lines import read_lines
 from .._formats.parallel import read_beside, read_parallel
 from .._formats.pipes import as_files
 from .._formats.structured import refuse_structured
 from .._language.pieces import merge_pieces
+from .._options.decoding import Decoding
 from .._options.running import TextOptions
 from .._runs.output import refuse_overwriting
 from . import arguments
@@ -53,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options = replace(arguments.decoding(args), method="beam", m=1)
+    options = Decoding.among(vars(args) | {"method": "beam", "m": 1})
     require(args.out.is_dir() or not args.out.exists(), f"--out {args.out} is a file, not a folder")
     aligners = labelled_files("--aligner", args.aligner, ["all layers"])
     optional = [args.ref, args.alignments, args.source_tags, args.target_tags, args.pairs]
@@ -78,13 +78,15 @@ def run(args: Namespace) -> None:
     from .._research.analysis.report import write_report
     from .._research.analysis.words import analyze_words
     from .._translation.engine.attention import require_one_checkpoint
-    from .._translation.pipeline import Pipeline
+    from .._translation.engine.searcher import Searcher
+    from .._translation.segment import Segment
 
     require_one_checkpoint(model)
-    pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
-    encoded = pipeline.encoder.encode_all([Line(number, text) for number, text in enumerate(sources, 1)])
-    pieces = [each.pieces for each in encoded if each.pieces]
-    analysis = {"sentences": len(pieces), **analyze_heads(pipeline, pieces)}
+    searcher = Searcher(model, options, TextOptions(args.pre_encoded), resources=arguments.resources(args))
+    segments = [Segment(text, line=number) for number, text in enumerate(sources, 1)]
+    searcher.encoding.prepare(segments)
+    pieces = [each.pieces for each in segments if each.checked().pieces]
+    analysis = {"sentences": len(pieces), **analyze_heads(searcher, pieces)}
     if known is not None and (known.gold or known.pairs):
         analysis |= analyze_words(model, sources, rest[0], known, args.pre_encoded)
     print(write_report(args.out, analysis).markdown())

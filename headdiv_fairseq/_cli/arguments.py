@@ -1,11 +1,10 @@
 """Groups of flags that several commands take, and the objects that they stand for."""
 
 import gc
-import logging
 import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Collection
-from dataclasses import fields
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,7 +12,7 @@ from .._errors import require
 from .._formats.lines import check_line, stream_lines
 from .._loading.folders import ModelFolder
 from .._options.declare import Option, Options
-from .._options.decoding import Decoding, SearchOptions
+from .._options.decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding, SearchOptions
 from .._options.running import ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 
@@ -89,7 +88,8 @@ def _for_argparse(option: Option) -> dict[str, Any]:
         return shown | {"action": "append", "default": [], "type": typed_text, "metavar": declared.metavar}
     is_number, is_path = option.kind in (int, float), declared.metavar in ("FILE", "DIR", "DICT")
     return shown | {
-        "help": shown["help"] + (f" (default: {option.default})" if option.default not in (None, "") else ""),
+        "help": shown["help"]
+        + (f" (default: {option.default})" if option.default not in (None, "", Decoding.method) else ""),
         "type": option.kind if is_number else str if is_path else typed_text,
         "choices": declared.choices,
         "metavar": declared.metavar or ("N" if is_number and len(option.name) > 1 else None),
@@ -97,7 +97,7 @@ def _for_argparse(option: Option) -> dict[str, Any]:
 
 
 def add_model(
-    parser: ArgumentParser, required: bool = False, role: str = "{} (default: the German-English demo model)"
+    parser: ArgumentParser, required: bool = False, role: str = "{} (default: demo, from German into English)"
 ) -> None:
     group = parser.add_argument_group(ModelSettings.title)
     kinds = "a model folder, a checkpoint, or a.pt:b.pt"
@@ -121,8 +121,23 @@ def add_search(parser: Any) -> None:
     add_options(parser.add_argument_group(SearchOptions.title), SearchOptions)
 
 
-def add_methods(parser: ArgumentParser, shows_doubts: bool = False) -> None:
-    add_options(parser.add_argument_group(Decoding.title), Decoding, but=[*_SEARCH, *["doubts"] * (not shows_doubts)])
+def add_methods(parser: ArgumentParser) -> None:
+    """For research, where the default is the paper's method and each sentence gets M outputs."""
+    group = parser.add_argument_group(
+        Decoding.title, "Unless a flag names another method, it is -k with half the heads."
+    )
+    add_options(group, Decoding, but=[*_SEARCH, "doubts", "fill"])
+
+
+def add_usual_methods(parser: ArgumentParser, but: Collection[str] = ()) -> None:
+    group = parser.add_argument_group(Decoding.title, f"Unless a flag names a method, it is --variety {USUAL_VARIETY}.")
+    add_options(group, Decoding, but=[*_SEARCH, *but, *REPLACED_BY_VARIETY])
+    # Without defaults, so that --method heads can be told from no flag.
+    add_options(group, Decoding, REPLACED_BY_VARIETY, default=None)
+
+
+def named_options(args: Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(args).items() if name in Decoding.defaults() and value is not None}
 
 
 def add_wording(parser: ArgumentParser) -> None:
@@ -139,18 +154,13 @@ def lexicon(args: Namespace, languages: tuple[str | None, str | None]) -> "Lexic
     return Lexicon.load(Wording.among(vars(args)), languages, getattr(args, "encoding", None))
 
 
-def decoding(args: Namespace) -> Decoding:
-    options = Decoding.among(vars(args))
-    options.warn_of_idle_options()
-    return options
-
-
 def resources(args: Namespace) -> Resources:
     return Resources.among(vars(args))
 
 
 def model_folder(args: Namespace) -> ModelFolder:
-    return ModelFolder.find(args.model, ModelSettings.among(vars(args)))
+    folder = ModelFolder.find(args.model, ModelSettings.among(vars(args)))
+    return replace(folder, may_rename=getattr(args, "may_rename", False))
 
 
 def open_weights(args: Namespace, on: Resources | None = None) -> "Weights":
@@ -168,18 +178,18 @@ def open_weights(args: Namespace, on: Resources | None = None) -> "Weights":
         gc.enable()
 
 
-def open_model(args: Namespace, on: Resources | None = None) -> "Model":
+def open_model(args: Namespace, on: Resources | None = None, stored: Mapping[str, Any] | None = None) -> "Model":
+    """stored: the settings of work that is resumed, whose direction holds even if it was a guess."""
     model = open_weights(args, on).in_direction()
-    if model.direction_is_guessed and model.folder.settings.moses and not getattr(args, "pre_encoded", False):
-        logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
-    return model
+    is_settled = (stored or {}).get("languages") == list(model.languages)
+    return replace(model, direction_is_guessed=False) if is_settled else model
 
 
 def open_checkpoints(args: Namespace, command: str) -> "Model":
     """For a command that handles a fairseq model's files, and does not run it."""
     is_hub = model_folder(args).is_hub
     require(not is_hub, f"headdiv {command} is for fairseq checkpoints, and {args.model} is no file or folder of one")
-    return open_model(args, Resources(device="cpu"))
+    return open_model(Namespace(**vars(args), may_rename=True), Resources(device="cpu"))
 
 
 def text_options(args: Namespace) -> TextOptions:

@@ -15,6 +15,7 @@ from .._formats.lines import stream_lines
 from .._formats.pipes import as_files, is_pipe, refuse_pipes
 from .._formats.structured import HEAD_LINES, refuse_structured
 from .._options.decoding import Decoding
+from .._runs import workdir
 from .._runs.output import refuse_overwriting
 from . import arguments
 from .arguments import positive
@@ -91,7 +92,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options, rules = Decoding.among(vars(args)), arguments.from_args(PairRules, args)
+    options, rules = Decoding.among(vars(args)).filled(), arguments.from_args(PairRules, args)
     (replace(options, seed=Decoding.seed) if rules.noise else options).warn_of_idle_options()  # the noise is seeded
     _check_flags(args)
     require(_input(args), "--input needs a file's name, or - for standard input")
@@ -100,15 +101,17 @@ def run(args: Namespace) -> None:
     cluster = _cluster(args) if args.slurm else None
     refuse_pipes(arguments.model_folder(args).files())
     resources = arguments.resources(args)
-    model = arguments.open_model(args, replace(resources, device="cpu"))
-    if model.direction_is_guessed:
-        logger.warning(model.guessed_direction)
+
+    from .._backtranslation.job import FORMAT_VERSION, Job
+
+    stored = workdir.stored_settings(args.out / "manifest.json", FORMAT_VERSION)
+    model = arguments.open_model(args, replace(resources, device="cpu"), stored)
+    model.require_direction("which file gets which language's name")
 
     from .._backtranslation.binarize import Binarizer, load_forward_model
-    from .._backtranslation.job import Job
     from .._backtranslation.run import Backtranslation, settle_precision
-    from .._backtranslation.shards import build_pipeline
-    from .._runs import workdir
+    from .._backtranslation.shards import searcher_for
+    from .._translation.engine.build import pipeline_for
 
     out, resources = args.out.absolute(), settle_precision(resources, model, cluster)
     weights = model.fingerprint().get("model_sha256")
@@ -126,7 +129,7 @@ def run(args: Namespace) -> None:
     require(len({*job.corpus}) == 3, "the two languages need different names: set --source-lang and --target-lang")
     outputs = [*job.corpus, job.dropped, job.manifest, job.binarized, *job.shards.glob("*")]
     refuse_overwriting(outputs, [*names, *arguments.wording_files(args), *model.folder.files()])
-    build_pipeline(job, model, 1)  # refuses options that do not fit the model, before the folder is made
+    pipeline_for(searcher_for(job, model, 1))  # refuses options that do not fit the model, before the folder is made
     forward = load_forward_model(args.binarize, job) if args.binarize else None
 
     with workdir.owning(out, shared=args.shard is not None), as_files(names, out) as files:

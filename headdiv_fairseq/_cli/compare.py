@@ -18,6 +18,7 @@ from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from .._options.decoding import Decoding
 from .._options.running import ModelSettings, Resources, TextOptions
 from .._reports.terminal import kept_warnings
+from .._runs.workdir import stored_settings
 from . import arguments
 from .files import add_as_lines
 from .labels import labelled_files
@@ -94,7 +95,10 @@ def _compare(args: Namespace, warnings: list[str]) -> None:
         dev = _read_corpus("dev", files[args.dev_source], dev_references, args) if args.dev_source else None
         supplied = [_read_system(files[path], test, args) for path in systems]
     refuse_pipes(arguments.model_folder(args).files())
-    model = arguments.open_model(args)
+
+    from .._research.compare.runs import FORMAT_VERSION
+
+    model = arguments.open_model(args, stored=stored_settings(args.out / "settings.json", FORMAT_VERSION))
 
     from .._research.compare.meaning import Meaning
     from .._research.compare.plan import plan
@@ -112,7 +116,7 @@ def _compare(args: Namespace, warnings: list[str]) -> None:
     meaning = None
     if args.similarity is not None:
         meaning = Meaning(args.similarity, str(model.weights.device), args.out / "similarity.json")
-    sweep = Sweep(model, arguments.resources(args), TextOptions.among(vars(args)), args.out, _seeds(args))
+    sweep = Sweep(model, arguments.resources(args), TextOptions.among(vars(args)).verbatim(), args.out, _seeds(args))
     command, named = _translate_command(args, model), dict(zip(labels, supplied, strict=True))
     comparison = Comparison(sweep, settings, test, dev, named, list(dict.fromkeys(args.pwb)), meaning, command)
     print(comparison.run(base, args.tokenize, [*names, *model.folder.files()], warnings))
@@ -171,5 +175,5 @@ def _translate_command(args: Namespace, model: "Model") -> str:
     ]
     computing = Resources(precision=model.weights.precision, general=args.general)
     pinned = ModelSettings.among(vars(args) | {"revision": model.folder.settings.revision})
-    flags = [each.flags() for each in (pinned, TextOptions.among(vars(args)), computing)]
+    flags = [each.flags() for each in (pinned, TextOptions.among(vars(args)).verbatim(), computing)]
     return " ".join(filter(None, [shlex.join(["headdiv", "translate", *named]), *flags]))

@@ -6,9 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 from .._errors import require
-from .._formats.lines import STDIN, Line, stream_text
+from .._formats.lines import STDIN, stream_text
 from .._formats.structured import refuse_structured
 from .._language.characters import clean
+from .._options.decoding import Decoding
 from .._options.running import TextOptions
 from .._runs.output import refuse_overwriting
 from . import arguments
@@ -41,7 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options = arguments.decoding(args)
+    options = Decoding.among(vars(args)).filled()
+    options.warn_of_idle_options()
     require(not (args.file and args.sentence), "--sentence cannot be combined with a file")
     require("noise" not in options.method, "--method noise acts after the search: it cannot be inspected")
     outputs = args.out or [Path("inspect.html")]
@@ -62,15 +64,15 @@ def run(args: Namespace) -> None:
 
     from .._reports.heads_page import write_html, write_picture
     from .._research.inspection import inspect
-    from .._translation.pipeline import Pipeline
+    from .._translation.engine.searcher import Searcher
 
     if model.heads is None and (options.k, options.variety, options.method) == (None, None, "heads"):
         options = replace(options, k=0)
-    pipeline = Pipeline(model, options, arguments.resources(args), TextOptions(args.pre_encoded))
-    sentences = inspect(pipeline, [Line(number, text) for number, text in enumerate(texts, 1)])
+    searcher = Searcher(model, options, TextOptions(args.pre_encoded), resources=arguments.resources(args))
+    sentences = inspect(searcher, texts)
     for path in outputs:
         if path.suffix == ".html":
-            write_html(path, sentences, pipeline.decoder.k)
+            write_html(path, sentences, searcher.decoder.k)
             continue
         for picture, sentence in zip(pictures[path], sentences, strict=True):
             if sentence.outputs:

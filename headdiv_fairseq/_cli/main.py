@@ -1,6 +1,7 @@
 """Entry point, and the manners that every command shares."""
 
 import argparse
+import copy
 import importlib
 import io
 import logging
@@ -33,15 +34,41 @@ _COMMANDS = (
 )
 _EXAMPLES = """examples:
   echo "Ein Hund rennt über die Wiese." | headdiv translate
-  headdiv translate input.de --model my-model --format jsonl > output.jsonl
+  headdiv translate input.de --model my-model -o output.jsonl
   headdiv score output.jsonl --ref reference.en
   headdiv COMMAND --help"""
 _BAD_INPUT, _BAD_FLAG, _SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 128, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
+    common: Sequence[str] = ()  # if it has any, --help shows these flags alone
+
+    def format_help(self) -> str:
+        if not self.common:
+            return super().format_help()
+        brief = _Parser(
+            self.prog,
+            "%(prog)s [options] [file]",
+            self.description,
+            self.epilog,
+            [],
+            self.formatter_class,
+            add_help=False,
+        )
+        for action in sorted(
+            (each for each in self._actions if each.dest in self.common), key=lambda each: self.common.index(each.dest)
+        ):
+            brief._add_action(copy.copy(action))
+        return brief.format_help()
+
     def error(self, message: str) -> NoReturn:
         self.exit(_BAD_FLAG, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
+
+
+class _HelpAll(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        print(argparse.ArgumentParser.format_help(parser), end="")
+        parser.exit()
 
 
 class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
@@ -62,7 +89,7 @@ class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
 
 def build_parser() -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
-    description = "Several good translations of each sentence, by sampling attention heads."
+    description = "Several good translations of each sentence, from your own model or one on the hub."
     parser = _Parser("headdiv", description=description, epilog=_EXAMPLES, formatter_class=layout, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -79,6 +106,11 @@ def build_parser() -> argparse.ArgumentParser:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+        if common := getattr(module, "COMMON", None):
+            command.add_argument(
+                "--help-all", action=_HelpAll, nargs=0, default=argparse.SUPPRESS, help="show every flag and exit"
+            )
+            command.common = [*common, "help", "help_all"]
     return parser
 
 

@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .._research.scoring import score_systems
+    from .._api.scoring import score_systems
 
     names = [args.hyp, *args.ref, *filter(None, [args.source, args.baseline])]
     with as_files(names, only_repeated=True) as files:  # an XML test set may be named in every role

@@ -1,10 +1,10 @@
-"""Choose M good and different outputs among any system's candidates."""
+"""Choose up to M good and different outputs among any system's candidates."""
 
 import logging
 from argparse import ArgumentParser, Namespace
 
 from .._errors import FlagError
-from .._formats.lines import STDIN, windows
+from .._formats.lines import STDIN
 from .._formats.pools import PoolFiles
 from .._options.decoding import Selecting
 from .._options.running import ModelSettings
@@ -16,7 +16,7 @@ from . import arguments, records
 logger = logging.getLogger("headdiv_fairseq")
 
 EXAMPLES = (
-    "headdiv select samples.jsonl -m 5 --variety 0.3",
+    "headdiv select samples.jsonl -m 3",
     "headdiv select samples.txt --source input.en --pool 20 --pick mbr --metric chrf",
     "headdiv select one.jsonl other.log --model google-t5/t5-small --source-lang en --target-lang de",
 )
@@ -65,11 +65,10 @@ def run(args: Namespace) -> None:
             None if args.model is None else arguments.open_model(args),
             args.encoding,
         )
-        writer = records.Writer(output, args.format, 0 if options.all else options.outputs)
+        writer = records.Writer(output, records.format_of(args), options)
         with progress_bar("sentences", hidden=output.isatty()) as progress:
-            for window in windows(pools, selector.window):
-                for record in selector.select(window):
-                    writer.write(record)
+            for record in selector.select(pools):
+                writer.write(record)
                 output.flush()
-                progress.update(len(window))
+                progress.update()
     writer.log_doubts()

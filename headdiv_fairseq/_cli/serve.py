@@ -1,11 +1,9 @@
 """Load a model once, and serve a page for choosing among its translations, and LibreTranslate's API."""
 
 import os
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from .._errors import require
-from .._options.decoding import Decoding, SearchOptions
 from .._options.running import TextOptions
 from .._options.serving import KEY_VARIABLE, Serving, served_options
 from .._options.wording import Wording
@@ -16,21 +14,16 @@ EXAMPLES = (
     "headdiv serve --model google-t5/t5-small --precision auto --port 8000",
     "headdiv serve --model my-model --glossary terms.csv --host 0.0.0.0 --api-key KEY",
 )
-_ON_BY_DEFAULT = ("split_sentences", "protect")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_options(parser.add_argument_group(Serving.title), Serving)
-    methods = parser.add_argument_group(Decoding.title, "Unless a flag names a method, it serves --variety 0.3.")
-    # Without defaults, so that --method heads can be told from no flag.
-    arguments.add_options(methods, Decoding, but=("doubts", "judge", *SearchOptions.defaults()), default=SUPPRESS)
-    arguments.add_options(methods, Decoding, ["judge"])
+    arguments.add_usual_methods(parser, but=["doubts"])
     arguments.add_wording(parser)
     arguments.add_model(parser)
-    text = parser.add_argument_group(TextOptions.title, "Sentences are split and marks protected, unless turned off.")
+    text = parser.add_argument_group(TextOptions.title)
     arguments.add_encoding(text)
-    arguments.add_options(text, TextOptions, _ON_BY_DEFAULT, action=BooleanOptionalAction, default=True)
-    arguments.add_options(text, TextOptions, but=("pre_encoded", "long_lines", *_ON_BY_DEFAULT))
+    arguments.add_options(text, TextOptions, but=("pre_encoded", "long_lines"))
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
@@ -38,8 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     key = os.environ.get(KEY_VARIABLE) or None if args.api_key is None else args.api_key
     serving, text = Serving.among(vars(args) | {"api_key": key}), arguments.text_options(args)
-    require(args.protect or not args.protect_pattern, "--protect-pattern cannot be combined with --no-protect")
-    given = {name: value for name, value in vars(args).items() if name in Decoding.defaults() and value != []}
+    given = arguments.named_options(args)
     served_options(given).warn_of_idle_options()
 
     from .._serving.server import listen, serve

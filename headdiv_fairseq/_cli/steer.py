@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from .._language.characters import printable
 from .._options.decoding import SearchOptions
-from .._options.running import TextOptions
-from .._reports.terminal import highlight
+from .._options.running import PROTECTING, TextOptions
+from .._reports.terminal import with_doubts
 from .._runs.output import refuse_overwriting
+from .._selection.translation import Translation
 from . import arguments
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--plot", type=arguments.path_ending(".png", ".svg", ".pdf"), metavar="FILE", help="this step's heat map"
     )
     arguments.add_model(parser)
-    arguments.add_text(parser, reads_files=False)
+    arguments.add_options(arguments.add_text(parser, reads_files=False), TextOptions, PROTECTING)
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
@@ -71,7 +72,7 @@ def run(args: Namespace) -> None:
 def _print(groups: list[list["SteeredTranslation"]]) -> None:
     heads = [f"head{'s' if len(group) > 1 else ''} {','.join(str(each.head) for each in group):<2}" for group in groups]
     words = [printable(" ".join(dict.fromkeys(each.source_word for each in group))) for group in groups]
-    texts = highlight([group[0].translation for group in groups], sys.stdout)
+    texts = with_doubts([Translation(group[0].translation, 0, doubts=group[0].doubts) for group in groups], sys.stdout)
     widths = [max(map(len, column)) for column in (heads, words)]
     for group, head, word, text in zip(groups, heads, words, texts, strict=True):
         print(f"{head:<{widths[0]}} {word:<{widths[1]}} {group[0].score:6.2f}  {text}")

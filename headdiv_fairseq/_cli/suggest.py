@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from .._language.characters import printable
+from .._options.running import PROTECTING, TextOptions
 from .._options.writing import Suggesting
-from .._reports.terminal import highlight
+from .._reports.terminal import with_doubts
 from . import arguments
 
 EXAMPLES = (
@@ -27,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
     arguments.add_options(parser.add_argument_group(Suggesting.title), Suggesting)
+    arguments.add_options(parser.add_argument_group(TextOptions.title), TextOptions, PROTECTING)
     arguments.add_wording(parser)
     arguments.add_model(parser)
     arguments.add_compute(parser)
@@ -38,7 +40,7 @@ def run(args: Namespace) -> None:
 
     from .._translation.engine.suggest import Suggester
 
-    found = Suggester(model, arguments.lexicon(args, model.known_languages)).suggest(
+    found = Suggester(model, arguments.lexicon(args, model.known_languages), TextOptions.among(vars(args))).suggest(
         args.sentence, args.prefix, options
     )
     if args.format == "json":
@@ -49,5 +51,5 @@ def run(args: Namespace) -> None:
         printable((each.next or "(end)") + (f" ({each.source_word})" if each.source_word else "")) for each in found
     ]
     width = max(map(len, labels), default=0)
-    for each, label, text in zip(found, labels, highlight([each.text for each in found], sys.stdout), strict=True):
+    for each, label, text in zip(found, labels, with_doubts(found, sys.stdout), strict=True):
         print(f"{each.score:6.2f}  {label:<{width}}  {text}")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
-from .._language.sentences import bare_word
+from .._language.words import bare_word
 from .candidates import top_k
 from .cursors import Cursor
 from .rules import Rules

@@ -1,15 +1,12 @@
-"""One set of options on one path: token ids in, each sentence's outputs out."""
+"""One set of options on one path: token ids in, each sentence's hypotheses out."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .._loading.speller import Decoded, Speller
 from .._options.decoding import Decoding
-from .._selection.choice import in_places, picks_from, pool_for
-from .._selection.pool import Pool, Sentence
 from . import variety
-from .requests import ANY_LENGTH, Request, Run, SearchPath
+from .requests import ANY_LENGTH, Hypothesis, Request, Run, SearchPath
 from .rules import Rules
 from .strategies import strategy_for
 
@@ -38,13 +35,11 @@ class Decoder:
         path: SearchPath,
         options: Decoding,
         rules: Rules,
-        speller: Speller,
         heads: int | None,
         headless: str = "this model",
     ) -> None:
         """headless: who lacks heads, for a refusal."""
         self.path, self.options, self.rules, self.heads = path, options, rules, heads
-        self.speller = speller
         if options.variety is None:
             self._searches = {ANY_LENGTH: [strategy_for(each, options, heads, headless) for each in options.methods()]}
         else:
@@ -74,41 +69,31 @@ class Decoder:
         # A pool can do without a run.
         return [own if all(own) or (options.is_pooled and any(own)) else [] for own in found]
 
-    def pool(self, source: Sentence, runs: list[Run]) -> Pool[Decoded]:
-        """Every hypothesis, or where nothing is chosen, each run's output."""
+    def weighted(self, runs: list[Run]) -> list[tuple[Hypothesis, float]]:
+        """One sentence's different hypotheses with their votes, or where nothing is chosen, each run's output."""
         options = self.options
         if not options.is_pooled:
-            outputs = (run[min(number, len(run) - 1) * (options.pick == "nth")] for number, run in enumerate(runs))
-            return pool_for(source, map(self.speller.candidate, outputs), options)
-        candidates: dict[tuple[int, ...], Decoded] = {}
+            return [(run[min(number, len(run) - 1) * (options.pick == "nth")], 1.0) for number, run in enumerate(runs)]
+        found: dict[tuple[int, ...], tuple[Hypothesis, float]] = {}
         for hypothesis in (each for run in runs for each in run):
             assert hypothesis.origin
             key = tuple(hypothesis.tokens)
-            candidates[key] = candidates.get(key) or self.speller.candidate(hypothesis, 0)
-            candidates[key].votes += 1 if options.variety is None else variety.votes(hypothesis.origin[0])
-        return pool_for(source, candidates.values(), options)
+            first, votes = found.get(key) or (self._rescored(hypothesis), 0.0)
+            found[key] = first, votes + (1 if options.variety is None else variety.votes(hypothesis.origin[0]))
+        return list(found.values())
 
-    def pick(self, pool: Pool[Decoded], options: Decoding | None = None) -> list[Decoded]:
-        """One sentence's outputs. `options` may differ from the search's own in how they weigh diversity."""
-        options = options or self.options
-        picks = picks_from(pool, options)
-        if options.is_pooled:
-            picks = list(map(self._rescored, picks))
-        if options.variety is not None:
-            picks.sort(key=lambda each: -each.hypothesis.score)
-        picks = in_places(picks, options)
+    def count(self, outputs: list[Hypothesis]) -> None:
+        """Adds one sentence's outputs to the summary."""
         self.summary.sentences += 1
-        self.summary.outputs += len(picks)
-        self.summary.duplicates += len(picks) - len({tuple(each.hypothesis.tokens) for each in picks})
-        return picks
+        self.summary.outputs += len(outputs)
+        self.summary.duplicates += len(outputs) - len({tuple(each.tokens) for each in outputs})
 
-    def _rescored(self, pick: Decoded) -> Decoded:
+    def _rescored(self, hypothesis: Hypothesis) -> Hypothesis:
         """Under the unmanipulated model, so that the outputs of different searches can be compared."""
-        scores = list(pick.scores)
+        scores = hypothesis.plain_scores or []
         if self.options.variety is None:
-            return replace(pick, hypothesis=replace(pick.hypothesis, score=pick.likelihood))
-        score = sum(scores) / len(scores) ** self.options.lenpen
-        return replace(pick, hypothesis=replace(pick.hypothesis, score=score, token_scores=scores))
+            return replace(hypothesis, score=sum(scores) / max(len(scores), 1))
+        return replace(hypothesis, score=sum(scores) / len(scores) ** self.options.lenpen, token_scores=scores)
 
     def closing_line(self, note: str = "") -> Callable[[], None]:
         """Logs the summary when it is called. It holds no weights, so it can outlive the decoder."""

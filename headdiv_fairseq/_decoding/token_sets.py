@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .._language.scripts import UNSPACED
-from .._language.sentences import has_letters
+from .._language.words import has_letters
 
 _ENDS_A_WORD = re.compile(rf"\s|[{UNSPACED}]|[^\w'’\ufffd-]+\s*\Z")
 _IS_ENDED = re.compile(rf"[\s{UNSPACED}]\Z")

@@ -12,7 +12,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -54,6 +54,8 @@ class Line:
     text: str  # cleaned; only the start of a line that is too long
     fault: Fault | None = None
     has_nul: bool = False
+    is_of_test_set: bool = False
+    runs_on: bool = False  # its sentence goes on in the next line
 
 
 def display_name(path: str | Path) -> str:
@@ -82,15 +84,15 @@ def stream_lines(path: str | Path, encoding: str | None = None) -> Iterator[Line
 
 
 def prompt_windows(lines: Iterable[Line | None], size: int) -> Iterator[list[Line]]:
-    """Lists of at most `size` lines. A pause in the input or a faulty line ends a list early."""
+    """Lists of `size` lines, or more to finish a sentence. A pause in the input or a faulty line ends a list early."""
     window: list[Line] = []
     characters = 0
     for line in lines:
         if line is not None:
             window.append(line)
             characters += len(line.text)
-        full = len(window) == size or characters > 4 * MAX_LINE_CHARACTERS
-        if window and (line is None or line.fault or full):
+        full = len(window) >= size or characters > 4 * MAX_LINE_CHARACTERS
+        if window and (line is None or line.fault or (full and not line.runs_on)):
             yield window
             window, characters = [], 0
     if window:
@@ -162,7 +164,7 @@ def lines_and_pauses(path: str | Path, encoding: str | None) -> Iterator[Line | 
     name = display_name(path)
     first, *others = content.texts("source", name)
     require(not others, f"{name} holds {1 + len(others)} versions of its text, where one is needed")
-    yield from _numbered(iter(first))
+    yield from (line and replace(line, is_of_test_set=True) for line in _numbered(iter(first)))
 
 
 def _content(path: str | Path, encoding: str | None) -> MarkedUp | Iterator[str | None]:

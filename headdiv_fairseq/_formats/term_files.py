@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .._errors import HeaddivError, require
 from .._language.characters import clean
+from .._language.codes import plain_language
 from .datasets.records import read_records
 from .lines import stream_exact_lines
 
@@ -82,7 +83,9 @@ def _delimiter(path: str, lines: list[str]) -> str:
 def _header(path: str, rows: list[list[str]], languages: tuple[str | None, str | None]) -> tuple[int, tuple[int, int]]:
     """The rows up to and with the header, and the two columns. Above a header there are only titles."""
     for index, cells in enumerate(rows):
-        meanings = [set(_meanings(cell)) for cell in cells]
+        meanings = [
+            {*_meanings(cell), *({plain_language(cell)} & set(languages) if len(cell) == 3 else ())} for cell in cells
+        ]
         source, target = (
             [at for at, own in enumerate(meanings) if own & {role, code}]
             for role, code in zip(("source", "target"), languages, strict=True)
@@ -113,7 +116,12 @@ def _meanings(cell: str) -> Iterator[str]:
     if len(words) <= 3:
         roles = [_ROLES[word] for word in words if word in _ROLES]
         yield from ["target"] if "target" in roles else roles
-        yield from (code for word in words[:1] if (code := _language_codes().get(word)))
+        yield from (code for word in words[:1] if (code := _language_codes().get(_by_code(cell) or word)))
+
+
+def _by_code(cell: str) -> str | None:
+    """For a code with its script or region, such as swe_Latn. Alone, many three-letter codes are words too."""
+    return plain_language(cell) if re.fullmatch(r"[a-z]{3}[-_][A-Z]\w{1,3}", cell) else None
 
 
 @functools.cache

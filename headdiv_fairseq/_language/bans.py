@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from .scripts import UNSPACED
-from .sentences import Span
+from .words import Span
 
 _APART = regex.compile(rf"[^\w\s]|[{UNSPACED}]")
 _SPACES = regex.compile(r"\s+")

@@ -1,4 +1,4 @@
-"""Match the language that a user names to one of a model's own codes."""
+"""Language codes in any spelling, and which of a model's own a user means."""
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -9,6 +9,7 @@ from .._errors import HeaddivError
 
 # Codes of OPUS-MT and M2M-100 that are in no standard, and NLLB's only members of three macrolanguages.
 _ALIASES = {"pob": "pt-BR", "ns": "nso", "pbt": "ps", "fuv": "ff", "quy": "qu"}
+UNNAMED = ("src", "tgt")  # for a model that does not name its languages, though ISO 639 has both
 _NO_REGION = "XX"  # mBART's
 # Models and locales use either name of each pair.
 _SAME_LANGUAGE = {"no": "nb"}
@@ -51,10 +52,16 @@ def choose_language(given: str | None, offered: Collection[str], flag: str) -> s
     return min(found)
 
 
-def plain_code(code: str) -> str:
-    """`de` for `deu_Latn`, for the tools that split and tokenise text."""
-    parsed = _parse(code)
+def plain_language(code: str | None) -> str | None:
+    """The language alone, as CLDR names it: `de` for `de_DE` and `deu_Latn`. A name that is no code stays as it is."""
+    parsed = _parse(code) if code else None
     return parsed.language if parsed else code
+
+
+def is_language(code: str | None) -> bool:
+    """Unlike the names that a corpus may give its two sides, such as `src` and `reply`."""
+    parsed = _parse(code) if code else None
+    return parsed is not None and len(parsed.language) <= 3
 
 
 def short_code(code: str, offered: Collection[str]) -> str:
@@ -107,6 +114,8 @@ def _rank(wanted: _Code, own: _Code) -> tuple[int, ...]:
 def _parse(code: str) -> _Code | None:
     import langcodes
 
+    if code in UNNAMED:
+        return None
     spelt = _spelling(code).lower()
     first = spelt.partition("_")[0]
     try:

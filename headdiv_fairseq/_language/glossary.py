@@ -8,10 +8,9 @@ from typing import Any
 
 import regex
 
-from .scripts import UNSPACED
-from .sentences import Span
+from .words import LETTER, Span
 
-_LETTER = regex.compile(rf"[^\W{UNSPACED}]")
+_LETTER = regex.compile(LETTER)
 _SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?:…]\W*\s)\W*\Z")
 _PLURAL_IN_S = ("en", "es", "fr", "pt")
 _INFLECTED_FROM = 3  # letters of a source term
@@ -25,6 +24,7 @@ class TermMatch:
     """One place in a source."""
 
     span: Span
+    text: str  # as the source has it
     targets: tuple[str, ...]  # any of them will do
     is_kept: bool  # exactly as the source has it
     ending: str = ""  # of a plural in the source
@@ -78,7 +78,13 @@ class Glossary:
             taken.update(range(start, end))
             targets = self._targets[source]
             terms.append(
-                TermMatch((start, end), tuple(each or text[start:end] for each in targets), not any(targets), ending)
+                TermMatch(
+                    (start, end),
+                    text[start:end],
+                    tuple(each or text[start:end] for each in targets),
+                    not any(targets),
+                    ending,
+                )
             )
         if self._under:
             terms += (each for each in self._under.terms_in(text) if taken.isdisjoint(range(*each.span)))

@@ -1,7 +1,6 @@
 """Which words of a translation stand for which words of its source, from attention between their subwords."""
 
 import math
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -10,35 +9,36 @@ from difflib import SequenceMatcher
 import numpy as np
 from numpy.typing import NDArray
 
-from .pieces import UNKNOWN
-from .scripts import UNSPACED
-from .sentences import Span
+from .words import WORD, Span, word_spans
 
 Matrix = NDArray[np.float64]
 
-_UNIT = re.compile(rf"(?:{UNKNOWN}|[^\W{UNSPACED}])+|\S")
 _MEMBER = 0.4  # a word that draws more than this share from a phrase is part of its translation
 _RIVAL = 0.3  # of the strongest link; a compound stands for several words
 _TRACE = 0.1  # if no word draws this much, the phrase was not translated
 
 
 class Links:
-    """A unit is a word, a punctuation mark, or a character of a script without spaces."""
-
     def __init__(
         self, source: str, source_pieces: Sequence[str], target: str, target_pieces: Sequence[str], weights: Matrix
     ) -> None:
         """The pieces are plain text, without subword marks. weights: [target pieces, source pieces]."""
         self._source, self._target = source, target
-        self.source, self.target = units(source), units(target)
+        self.source, self.target = word_spans(source), word_spans(target)
         linked = _shares(target, target_pieces, self.target).T @ weights @ _shares(source, source_pieces, self.source)
         linked = _normalised(linked + 1e-9, 1)
         for row, column in _twins([target[a:b] for a, b in self.target], [source[a:b] for a, b in self.source]):
             linked[row, column] += 1
         # A link counts if both of its words prefer it, which keeps full stops from drawing every word.
-        weights = _normalised(linked * _normalised(linked, 0), 1)  # [target units, source units]
+        weights = _normalised(linked * _normalised(linked, 0), 1)  # [target words, source words]
         self._sums = np.pad(weights.cumsum(1), ((0, 0), (1, 0)))  # so that a phrase's share is one subtraction
         self._target_starts = np.array([start for start, _ in self.target])
+
+    @classmethod
+    def in_order(cls, source: str, target: str) -> "Links":
+        """A guess for want of attention: each word stands for the one that is as far along the source."""
+        theirs, ours = WORD.findall(source), WORD.findall(target)
+        return cls(source, theirs, target, ours, np.eye(len(theirs))[np.arange(len(ours)) * len(theirs) // len(ours)])
 
     def project(self, phrase: Span, allowed: Sequence[Span]) -> tuple[Span | None, bool]:
         """The best translation of the source's phrase inside an allowed stretch, and whether attention supports it."""
@@ -62,24 +62,20 @@ class Links:
         return choices[int(before[np.searchsorted(self._target_starts, choices)].argmax())]
 
     def sources(self) -> list[list[Span]]:
-        """For each unit of the target, those of the source that it draws most from."""
+        """For each word of the target, those of the source that it draws most from."""
         weights = np.diff(self._sums)
         is_linked = weights >= np.maximum(_RIVAL * weights.max(1, keepdims=True, initial=0), _TRACE)
         return [[self.source[column] for column in row.nonzero()[0]] for row in is_linked]
 
     def _share_of(self, phrase: Span) -> Matrix:
-        first = bisect_right(self.source, phrase[0], key=lambda unit: unit[1])
-        last = bisect_left(self.source, phrase[1], key=lambda unit: unit[0])
+        first = bisect_right(self.source, phrase[0], key=lambda word: word[1])
+        last = bisect_left(self.source, phrase[1], key=lambda word: word[0])
         return self._sums[:, max(first, last)] - self._sums[:, first]
 
 
-def units(text: str) -> list[Span]:
-    return [found.span() for found in _UNIT.finditer(text)]
-
-
 def _shares(text: str, pieces: Sequence[str], spans: Sequence[Span]) -> Matrix:
-    """[pieces, units], how each piece's characters are spread. A tokenizer may have changed some of them."""
-    unit_of = [number for number, (start, end) in enumerate(spans) for _ in range(start, end)]
+    """[pieces, words], how each piece's characters are spread. A tokenizer may have changed some of them."""
+    word_of = [number for number, (start, end) in enumerate(spans) for _ in range(start, end)]
     letters = [(number, letter.lower()) for number, piece in enumerate(pieces) for letter in "".join(piece.split())]
     matcher = SequenceMatcher(
         None, [each for _, each in letters], [each.lower() for each in "".join(text.split())], False
@@ -87,7 +83,7 @@ def _shares(text: str, pieces: Sequence[str], spans: Sequence[Span]) -> Matrix:
     shares = np.zeros((len(pieces), len(spans)))
     for _, first, last, low, high in matcher.get_opcodes():
         for index in range(first, last) if high > low else ():
-            shares[letters[index][0], unit_of[low + (index - first) * (high - low) // (last - first)]] += 1
+            shares[letters[index][0], word_of[low + (index - first) * (high - low) // (last - first)]] += 1
     return _normalised(shares, 1)
 
 

@@ -1,6 +1,5 @@
-"""How one language writes numbers and units, from CLDR's data in Babel and unicode-rbnf."""
+"""How one language writes letters, numbers and units, from CLDR's data in Babel and unicode-rbnf."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,8 +8,10 @@ from functools import cache, cached_property, lru_cache
 from itertools import product
 from typing import Any, cast
 
-from .scripts import UNSPACED
-from .sentences import plain_language
+import regex as re
+
+from .codes import plain_language
+from .words import LETTER
 
 # Of CLDR's units. Many of the others are everyday words too: point, drop, stone.
 _UNITS = re.compile(
@@ -20,8 +21,9 @@ _UNITS = re.compile(
 )
 _PLURALS = (1, 2, 5)  # between them, these take most languages' plural forms
 _TIMES_OF_DAY = {0: "midnight", 12: "noon", 24: "midnight"}  # CLDR's keys
+_NATIVE_FROM = 4  # uses of a letter
 _INFLECTED_FROM = 4  # letters; a longer name may take an ending
-_LETTER = rf"[^\W\d{UNSPACED}]"
+_LETTER = rf"(?:(?!\d){LETTER})"
 
 
 class Names:
@@ -51,7 +53,7 @@ class Names:
         return {each for name, own in self._meanings.items() if name[:_INFLECTED_FROM] == start for each in own}
 
 
-class NumberFormats:
+class Conventions:
     """One that CLDR does not know, or None, has digits alone."""
 
     def __init__(self, code: str | None) -> None:
@@ -61,7 +63,7 @@ class NumberFormats:
         self._locale = self._speller = None
         with suppress(ValueError, UnknownLocaleError):
             self._locale = Locale.parse(plain_language(code)) if code else None
-            self._speller = RbnfEngine.for_language(plain_language(code)) if code else None
+            self._speller = RbnfEngine.for_language(str(plain_language(code))) if code else None
         # CLDR's English is American, and has no metre and no bn.
         self._variants = [self._locale, *[Locale("en", "GB")] * (str(self._locale) == "en")] if self._locale else []
         self.is_known, self.spellings = self._locale is not None, lru_cache(1000)(self._spellings)
@@ -90,6 +92,12 @@ class NumberFormats:
         if self._locale and ordinals and number in _TIMES_OF_DAY:
             found.add(self._locale.day_periods["format"]["wide"].get(_TIMES_OF_DAY[number], str(number)))
         return {each.replace("\xad", "") for each in found}
+
+    @cached_property
+    def letters(self) -> set[str]:
+        """Its alphabet in lower case, as its names of countries and languages show it. Those have a few others too."""
+        names = [*self._locale.territories.values(), *self._locale.languages.values()] if self._locale else []
+        return {letter for letter, count in Counter("".join(names).lower()).items() if count >= _NATIVE_FROM}
 
     @cached_property
     def number_words(self) -> Names:
@@ -141,4 +149,4 @@ class NumberFormats:
                 yield from ((name, code) for name in (sign, code, chief, words[-1]))
 
 
-language = cache(NumberFormats)
+language = cache(Conventions)

@@ -2,7 +2,7 @@
 
 import re
 
-from .sentences import plain_language
+from .codes import plain_language
 
 _ENGLISH = re.compile(
     r"(?i)\b(?:not(?! only| merely| just)|no(?!\.? ?\d)|never|none|nobody|nothing|nowhere|neither|nor|cannot|without)\b"

@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 
-from .locales import NumberFormats, language
-from .sentences import Span
+from .locales import Conventions, language
+from .words import Span
 
 _DIGITS = re.compile(
     r"(?:(?<![^\s(])[-−])?(?:\d{1,3}(?:\s\d{3}(?!\d)){1,8}|\d{1,30})"
@@ -76,7 +76,7 @@ def differences(source: str, text: str, languages: tuple[str | None, str | None]
         yield "number", None
 
 
-def _quantities(text: str, rules: NumberFormats) -> list[Quantity]:
+def _quantities(text: str, rules: Conventions) -> list[Quantity]:
     found = [_in_digits(each, rules) for each in islice(_DIGITS.finditer(text), _MOST_COMPARED)]
     for word in islice(rules.number_words.pattern.finditer(text), _MOST_COMPARED):
         found.append(Quantity(word.span(), (), set(map(Decimal, rules.number_words.meanings(word)))))
@@ -88,7 +88,7 @@ def _quantities(text: str, rules: NumberFormats) -> list[Quantity]:
 _source_quantities = lru_cache(16)(_quantities)
 
 
-def _in_digits(found: re.Match[str], rules: NumberFormats) -> Quantity:
+def _in_digits(found: re.Match[str], rules: Conventions) -> Quantity:
     digits = unicodedata.normalize("NFKC", found[0]).replace("−", "-")
     groups = tuple(map(int, re.findall(r"\d+", digits)))
     readings: set[object] = {digits} if re.fullmatch(r"0\d\d+", digits) else {*rules.values(digits)}  # 007 is a name
@@ -100,7 +100,7 @@ def _in_digits(found: re.Match[str], rules: NumberFormats) -> Quantity:
     return Quantity(found.span(), groups, readings)
 
 
-def _read_around(quantity: Quantity, text: str, rules: NumberFormats) -> None:
+def _read_around(quantity: Quantity, text: str, rules: Conventions) -> None:
     start, end = quantity.span
     if rules.afternoon.match(text, end):
         for each in [each for each in quantity.readings if isinstance(each, tuple | Decimal)]:
@@ -118,7 +118,7 @@ def _after(pattern: re.Pattern[str], text: str, end: int, gaps: list[re.Pattern[
 
 
 def _unit_differs(
-    wanted: Quantity, found: Quantity, source: str, text: str, theirs: NumberFormats, ours: NumberFormats
+    wanted: Quantity, found: Quantity, source: str, text: str, theirs: Conventions, ours: Conventions
 ) -> bool:
     """A unit may stand elsewhere, as in a range, and a duration is often reworded."""
     if wanted.units and found.units:
@@ -136,7 +136,7 @@ def _all_groups(quantities: list[Quantity]) -> list[int]:
     return [group for each in quantities for group in each.groups or (-1,)]
 
 
-def _is_spelt(quantity: Quantity, text: str, rules: NumberFormats) -> bool:
+def _is_spelt(quantity: Quantity, text: str, rules: Conventions) -> bool:
     """Perhaps inside a word, as in dreitägig."""
     letters = _letters(text)
     whole = (

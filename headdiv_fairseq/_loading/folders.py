@@ -10,6 +10,7 @@ from .._errors import HeaddivError, require
 from .._options.running import ModelSettings
 from .._runs.output import read_versioned_json, write_json
 
+DEMO_NAME = "demo"
 DEMO_MODEL = Path(__file__).parent.parent / "demo_model"
 SETTINGS_FILE = "headdiv.json"
 SETTINGS_VERSION = 1
@@ -38,10 +39,13 @@ class ModelFolder:
     path: Path
     checkpoints: list[Path]  # none for a hub model
     settings: ModelSettings  # the user's, over the saved ones
+    may_rename: bool = False  # whether those may give it other languages than it has
 
     @classmethod
     def find(cls, model: str | os.PathLike[str] | None, given: ModelSettings) -> "ModelFolder":
-        name = os.path.expanduser(DEMO_MODEL if model is None else model)
+        name = os.path.expanduser(
+            DEMO_MODEL if model is None or model == DEMO_NAME and not os.path.lexists(model) else model
+        )
         if os.path.isdir(name):
             folder = Path(name)
             if _is_hub_folder(folder):
@@ -87,7 +91,8 @@ class ModelFolder:
             name: os.path.abspath(path) for name, path in paths.items() if path not in (None, "none")
         }
         path = self.path.absolute() if self.path.is_dir() else self.path
-        return ModelFolder(path, [each.absolute() for each in self.checkpoints], replace(self.settings, **changes))
+        checkpoints = [each.absolute() for each in self.checkpoints]
+        return replace(self, path=path, checkpoints=checkpoints, settings=replace(self.settings, **changes))
 
     def dictionaries(self, training_data: str | None) -> dict[str, Path]:
         """By language: those beside the checkpoint, or else those of its training data."""

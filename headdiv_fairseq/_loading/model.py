@@ -8,6 +8,7 @@ from typing import Any
 from .._decoding.network import Network
 from .._decoding.requests import SearchPath
 from .._decoding.rules import SpecialTokens
+from .._errors import require
 from .._options.running import ModelSettings, Resources
 from .devices import resolve_device, resolve_precision
 from .folders import ModelFolder
@@ -36,6 +37,11 @@ class Side:
 
     def pieces(self, ids: list[int]) -> list[str]:
         return [self.vocabulary.symbols[index] for index in ids if index not in self.vocabulary.control]
+
+    def rarity(self, word: str) -> tuple[int, int, int]:
+        """A key that is lower for a more usual spelling, since a vocabulary has its common words whole and early."""
+        ids = self.bare_ids(self.codec.split(word))
+        return ids.count(self.vocabulary.unk), len(ids), max(ids, default=0)
 
     def columns(self, pieces: int) -> list[int]:
         """For each position of `ids`, its piece. A prompt or a tag is no word, and counts with the end mark."""
@@ -123,11 +129,11 @@ class Model:
         settings = self.folder.settings
         return (None, None) if self.direction_is_guessed else (settings.source_lang, settings.target_lang)
 
-    @property
-    def guessed_direction(self) -> str:
-        return "the model does not record its direction; taking {} to {} (set --source-lang if that is wrong)".format(
-            *self.languages
-        )
+    def require_direction(self, purpose: str) -> None:
+        """Refuses a direction that is only the alphabet's."""
+        one, other = self.languages
+        cause = f"the model does not record whether it translates from {one} or {other}, and {purpose} depends on it"
+        require(not self.direction_is_guessed, f"{cause}: set --source-lang")
 
     def speller(self, detokenizes: bool = True) -> Speller:
         return Speller(self.target.vocabulary.symbols, self.target.vocabulary.control, self.target.codec, detokenizes)

@@ -36,7 +36,8 @@ class Speller:
         pieces = list(map(self.piece, tokens))
         for step, letter in (letters or {}).items():
             pieces[step] = letter
-        return Decoded(self.text(tokens, letters), votes, pieces, hypothesis.plain_scores or (), hypothesis=hypothesis)
+        scores = hypothesis.plain_scores or ()
+        return Decoded(self.text(tokens, letters), votes, pieces, scores, hypothesis.score, hypothesis=hypothesis)
 
     def _piece(self, token: int) -> str:
         spelt = "" if token in self._silent else self._codec.spell(self._symbols[token])

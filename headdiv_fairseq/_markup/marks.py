@@ -1,6 +1,7 @@
 """Find what must come through a translation unchanged: placeholders, markup, escapes, addresses and emoji."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -11,17 +12,20 @@ from .syntax.icu import icu_syntax
 from .syntax.placeholders import placeholders
 from .syntax.social import addresses, emojis
 from .syntax.tags import tags
+from .syntax.typography import raised, shortcut
 
-__all__ = ["Mark", "find_marks"]
+__all__ = ["Mark", "find_marks", "marks_within", "places_of"]
 
 # Each round sees the text without what those before it took: the braces of a plural are no placeholder's.
 _ROUNDS = (
     (markdown.code,),
-    (icu_syntax,),
-    (markdown.structure,),
-    (tags, placeholders, escapes, addresses, emojis),
-    (markdown.emphasis,),
+    (icu_syntax, markdown.names),
+    (markdown.structure, shortcut),
+    (tags, placeholders, escapes, addresses, raised),
+    (markdown.emphasis, emojis),
 )
+# What stands before a footnote's number. After a shorter word it is part of a unit or a formula, as in km² and CO₂.
+_BEFORE_A_FOOTNOTE = re.compile(r"(?:[a-zß-ÿ]{4}|[.,;:!?”’»])\Z")
 
 
 def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Mark]:
@@ -34,7 +38,27 @@ def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Mark
             rest = _without(text, marks)
     matches = (each for pattern in patterns for each in pattern.finditer(text) if each[0])
     found = [Mark(each.start(), each[0], "number" if each[0].isdecimal() else "word") for each in matches]
-    return _with_pairs(_apart(text, [*marks, *found]) if found else marks)
+    return _with_pairs([_as_footnote(text, mark) for mark in (_apart(text, [*marks, *found]) if found else marks)])
+
+
+def marks_within(marks: list[Mark], start: int, end: int) -> list[Mark]:
+    """Those of this stretch of the text, with their places counted from its start."""
+    first, last = (bisect_left(marks, edge, key=lambda mark: mark.start) for edge in (start, end))
+    return [replace(mark, start=mark.start - start) for mark in marks[first:last]]
+
+
+def places_of(marks: Sequence[Mark], translation: str) -> list[tuple[int, int]]:
+    """Where a translation has these marks."""
+    texts = sorted({mark.text for mark in marks}, key=len, reverse=True)
+    return [each.span() for each in re.finditer("|".join(map(re.escape, texts)), translation)] if texts else []
+
+
+def _as_footnote(text: str, mark: Mark) -> Mark:
+    """A footnote only has a place, so that the word before it is translated."""
+    is_footnote = (
+        mark.is_raised and mark.reading and _BEFORE_A_FOOTNOTE.search(text, max(mark.start - 4, 0), mark.start)
+    )
+    return Mark(mark.start, mark.text, "point") if is_footnote else mark
 
 
 def _without(text: str, marks: list[Mark]) -> str:

@@ -1,19 +1,19 @@
 """A sentence as the model sees it when its marks are protected. restoring.py puts them back.
 
 A placeholder or an address is replaced by a stand-in, a word that models copy. Tags and emoji are
-left out, so that they cannot change the wording. An escaped letter or quote is shown as itself.
+left out, so that they cannot change the wording. An escaped letter or quote is shown as itself, and ½ as 1/2.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, count
 
-from .._language.sentences import Span
+import regex as re
+
+from .._language.words import LETTER, Span
 from .marks import Mark
-from .syntax.base import LETTER
 
 # One set for each attempt. News models copy codes and names; a model of a narrow field may know only loanwords.
 # A number of two digits is read as a day of the month.
@@ -47,6 +47,8 @@ class Hidden:
     start: int  # in the masked sentence
 
     def found_in(self, output: str) -> list[Span]:
+        if not self.stand_in.isalnum():
+            return [each.span() for each in re.finditer(rf"(?<![\w/]){re.escape(self.stand_in)}(?![\w/])", output)]
         return _places(output).get(self.stand_in.lower(), [])
 
 
@@ -67,6 +69,7 @@ class Masked:
         self.hidden: list[Hidden] = []
         self.left_out: list[LeftOut] = []
         self.escaped: dict[int, str] = {}  # how the source spells the character at each of these places
+        self.shortcut = next((mark for mark in marks if mark.kind == "shortcut"), None)
         self._parts: list[str] = []
         self._length = 0
         self._taken = set(re.findall(r"\d+", source))
@@ -79,8 +82,8 @@ class Masked:
         for (start, stop), group in _groups(source, marks):
             self._append(source[end:start])
             if group[0].is_spoken:
-                self._hide(source[start:stop], group)
-            elif group[0].kind != "character":
+                self._hide(start, stop, group)
+            elif group[0].kind not in ("character", "shortcut"):
                 self._leave_out(group[0])
             elif group[0].reading:
                 self._append(group[0].reading)
@@ -103,6 +106,19 @@ class Masked:
             faulty += [marks for _, marks in ordered]
         return [mark.text for marks in faulty for mark in marks]
 
+    def without_stand_ins(self, output: str) -> str:
+        """For comparing outputs: a stand-in that is lost or repeated is mended later, and then makes no difference."""
+        edges = sorted(edge for each in self.hidden for span in each.found_in(output) for edge in span)
+        starts, ends = [0, *edges[1::2]], [*edges[::2], len(output)]
+        return " ".join(output[start:end] for start, end in zip(starts, ends, strict=True))
+
+    def revealed(self, word: str) -> str:
+        """A word of the masked sentence or of its translation, with the marks that its stand-ins hide."""
+        for each in self.hidden:
+            for start, end in each.found_in(word)[:1]:
+                word = word[:start] + each.text + word[end:]
+        return word
+
     def _append(self, text: str) -> None:
         if words := text.strip():
             is_spaced = text[0].isspace() or (self._after_space and words[0] not in ".,;:!?)")
@@ -112,17 +128,30 @@ class Masked:
             self._after_space = self._must_part = False
         self._after_space |= text[-1:].isspace()
 
-    def _hide(self, text: str, marks: list[Mark]) -> None:
-        rest = text.replace(marks[0].text, "", 1)
-        # The singular branch of a plural needs a 1, or its translation is a plural too.
-        if self._uses_readings and not rest and (word := marks[0].reading) and word not in self._taken:
-            self._taken.add(word)
-        else:
+    def _hide(self, start: int, stop: int, marks: list[Mark]) -> None:
+        text = self.source[start:stop]
+        if not (word := self._uses_readings and self._reading(start, stop, marks)):
+            rest = text.replace(marks[0].text, "", 1)
             word = next(self._stand_ins[marks[0].kind if not rest or rest.isdecimal() else "word"])
+        self._taken.add(word)
         self._must_part = True
         self._append(word)
         self._must_part = True
         self.hidden.append(Hidden(text, marks, word, self._length - len(word)))
+
+    def _reading(self, start: int, stop: int, marks: list[Mark]) -> str:
+        """A stand-in with the marks' own meaning, if the sentence does not have it elsewhere.
+
+        The singular branch of a plural needs a 1, or its translation is a plural too.
+        """
+        if not all(mark.reading or mark.is_raised for mark in marks):
+            return ""
+        word = self.source[start:stop]
+        for mark in marks:
+            word = word.replace(mark.text, mark.reading, 1)
+        is_free = word not in self._taken and re.fullmatch(rf"\d|(?:{LETTER}|[ /-]){{2,40}}", word)
+        others = f"{self.source[:start]} {self.source[stop:]}"
+        return word if is_free and not Hidden("", marks, word, 0).found_in(others) else ""
 
     def _leave_out(self, mark: Mark) -> None:
         # <b>H</b>ello is one word, but <a>Home</a><a>About</a> is two.
@@ -144,7 +173,7 @@ class Masked:
         source, listed = self.source.casefold(), words.split()
         numbers = (str(number) for number in count(1 if kind == "word" else 101))
         more = ("X" * (kind == "word") + each for each in numbers if each not in self._taken and each not in listed)
-        return chain((word for word in listed if word.casefold() not in source), more)
+        return chain((word for word in listed if word.casefold() not in source and word not in self._taken), more)
 
 
 @lru_cache(maxsize=64)

@@ -1,15 +1,15 @@
 """Put a sentence's marks into a translation of its masked form. Every mark appears once, whatever the model wrote."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .._language.links import Links, units
-from .._language.sentences import Span
-from .marks import find_marks
+import regex as re
+
+from .._language.links import Links
+from .._language.words import LETTER, Span, word_spans
+from .marks import Mark, find_marks
 from .masking import Hidden, LeftOut, Masked
-from .syntax.base import LETTER
 
 _INSIDE_A_WORD = re.compile(rf"{LETTER}|[-'’/.,:]{LETTER}")
 _IS_LETTER = re.compile(LETTER)
@@ -32,12 +32,16 @@ def needs_links(masked: Masked, output: str) -> bool:
     return any(map(is_inside, masked.left_out)) or not all(each.found_in(output) for each in masked.hidden)
 
 
-def restore(masked: Masked, output: str, links: Links | None) -> Restored:
+def restore(masked: Masked, output: str, links: Links | None, typed: str = "", start: int = 0) -> Restored:
+    """typed: a user's own text, which takes the place of the output's first `start` characters."""
     if not output:
-        return Restored(masked.source, tuple(dict.fromkeys(mark.text for mark in masked.marks)))
-    writer = _Writer(masked, output, links)
-    text = re.sub(" +", " ", writer.write(masked.left_out, (0, len(masked.text)), (0, len(output)))).strip()
-    marks = dict.fromkeys(mark.text for mark in masked.marks if mark.kind != "character")
+        return Restored(typed or masked.source, tuple(dict.fromkeys(mark.text for mark in masked.marks)))
+    writer = _Writer(masked, output, links, start)
+    rest = re.sub(
+        " +", " ", writer.write(masked.left_out, (0, len(masked.text)), (start, len(output))) + writer.ending
+    ).rstrip()
+    text = typed + (rest if typed[-1:].strip() else rest.lstrip())
+    marks = dict.fromkeys(mark.text for mark in masked.marks if mark.kind not in ("character", "shortcut"))
     # Each was put in once, so only one that the model wrote too can be there too often.
     miscounted = [mark for mark in marks if mark in output and text.count(mark) != masked.source.count(mark)]
     addresses = {mark.text for mark in masked.marks if mark.is_address}
@@ -48,17 +52,27 @@ def restore(masked: Masked, output: str, links: Links | None) -> Restored:
 
 
 class _Writer:
-    def __init__(self, masked: Masked, output: str, links: Links | None) -> None:
-        self.masked, self.output, self._links = masked, output, links
+    def __init__(self, masked: Masked, output: str, links: Links | None, start: int) -> None:
+        self.masked, self.output, self._links, self._start = masked, output, links, start
         self.unplaced: list[str] = []
         self._characters = _respelt(masked, output)  # each stand-in's first one becomes what it hides
-        self._word_ends = [end for _, end in units(output) if not _INSIDE_A_WORD.match(output, end)]
+        self._characters.append("")
+        self._word_ends = [
+            end for _, end in word_spans(output) if end > start and not _INSIDE_A_WORD.match(output, end)
+        ]
+        if masked.shortcut:
+            self._mark_shortcut(masked.shortcut)
         for hidden in sorted(masked.hidden, key=lambda each: not each.found_in(output)):
             self._reveal(hidden)
 
     @property
+    def ending(self) -> str:
+        """The marks that must follow a user's text, if the model added nothing to that."""
+        return self._characters[-1]
+
+    @property
     def links(self) -> Links:
-        assert self._links is not None
+        self._links = self._links or Links.in_order(self.masked.text, self.output)
         return self._links
 
     def write(self, nodes: Sequence[LeftOut], phrase: Span, target: Span) -> str:
@@ -93,7 +107,7 @@ class _Writer:
             source[node.mark.start - 1 : node.mark.start].isspace(),
             source[last.end : last.end + 1].isspace(),
         )
-        if place == target[0] < target[1]:
+        if place == target[0] < target[1] and (not place or place != self._start or self.output[place - 1] == " "):
             return text + " " * after
         # No space may follow the \n of one\ntwo, nor emphasis that opens here and closes in another sentence.
         is_tight = last.kind in ("point", "open") and _IS_LETTER.match(source, last.end)
@@ -122,18 +136,30 @@ class _Writer:
             return target[phrase.index(place)]
         return self.links.boundary(place, choices) if choices else target[1]
 
+    def _mark_shortcut(self, mark: Mark) -> None:
+        """Before the source's letter if the translation has it, at a word's start if possible, or else the first."""
+        output, wanted = self.output, self.masked.source[mark.end]
+        hidden = {at for each in self.masked.hidden for span in each.found_in(output) for at in range(*span)}
+        places = [each.start() for each in _IS_LETTER.finditer(output, self._start) if each.start() not in hidden]
+        if places := [at for at in places if output[at].isalpha()]:
+            same = [at for at in places if output[at].lower() == wanted.lower()]
+            place = min(same, key=lambda at: output[at - 1 : at].isalpha(), default=places[0])
+            self._characters[place] = mark.text + self._characters[place]
+        else:  # as Chinese and Japanese menus have it
+            self._characters[max(len(output.rstrip(".…:：")) - 1, self._start)] += f"({mark.text}{wanted.upper()})"
+
     def _reveal(self, hidden: Hidden) -> None:
-        found = hidden.found_in(self.output)
+        found = [span for span in hidden.found_in(self.output) if span[0] >= self._start]
         for start, end in found:
             self._characters[start:end] = [""] * (end - start)
         if found:
             self._replace(hidden, *found[0])
             return
-        place = self.links.boundary(hidden.start, [0, *self._word_ends])
-        if place:
+        place = self.links.boundary(hidden.start, [self._start, *self._word_ends])
+        if place > self._start:
             self._characters[place - 1] += " " + hidden.text
         else:
-            self._characters[0] = f"{hidden.text} {self._characters[0]}"
+            self._characters[place] = f" {hidden.text} {self._characters[place]}"
 
     def _replace(self, hidden: Hidden, start: int, end: int) -> None:
         """{name} may take the stand-in's ending, but %s and an address would no longer be themselves."""

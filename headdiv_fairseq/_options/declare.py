@@ -33,7 +33,7 @@ class Declared:
 
 
 def option(default: Any, help: str, **declared: Any) -> Any:
-    """The default must give the behaviour from before the option existed: older folders are read so."""
+    """A new or changed default needs a line in _runs/migrations.py, so that stored work resumes."""
     return field(default=default, metadata={"declared": Declared(help, **declared)})
 
 

@@ -1,5 +1,6 @@
 """The options that decide which translations come out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,16 +52,19 @@ class Choosing(Options):
 
     variety: float | None = option(
         None,
-        "good and distinct outputs, from 0 (as alike as the beam's best) to 1; try 0.3",
+        "how much the outputs differ, from 0 (as alike as the beam's best) to 1",
         low=0,
         high=1,
         metavar="V",
         in_fairseq=True,
     )
-    at_most: bool = option(
-        False, "give fewer than M outputs rather than a repeated one or, with --variety, a doubted one"
+    fill: bool = option(
+        False,
+        "give exactly M outputs, with doubted or repeated ones where the good ones run out",
+        needs=(lambda self: self.variety is not None, "{variety}, since the other methods always give M"),
     )
-    m: int = option(5, "translations for each sentence", low=1, high=1000, in_fairseq=True)
+    at_most: bool = option(False, "under any method, give fewer than M outputs rather than a repeated one")
+    m: int = option(5, "most translations of each sentence", low=1, high=1000, in_fairseq=True)
     pick: str | None = option(
         None,
         "in place of --variety; diverse: M good and different ones; mbr: the single best by minimum Bayes risk",
@@ -97,6 +101,22 @@ class Choosing(Options):
             object.__setattr__(self, "judge", () if judges is None else (judges,))
         super().__post_init__()
 
+    def check(self) -> None:
+        require(not (self.fill and self.at_most), "--fill cannot be combined with --at-most")
+
+    @property
+    def fills(self) -> bool:
+        """Whether each sentence gets exactly M outputs."""
+        return self.fill or not (self.at_most or self.variety is not None)
+
+    @property
+    def keeps_all(self) -> bool:
+        return False
+
+    @property
+    def has_doubts(self) -> bool:
+        return True
+
     @property
     def is_pooled(self) -> bool:
         return self.pick in POOL_PICKS or self.variety is not None
@@ -112,7 +132,12 @@ class Selecting(Choosing):
 
     all: bool = option(False, "choose nothing: give every candidate in its order, with its doubts")
 
+    @property
+    def keeps_all(self) -> bool:
+        return self.all
+
     def check(self) -> None:
+        super().check()
         require(self.variety is None or self.pick is None, "--pick cannot be combined with --variety")
         for each in self.changed() if self.all else ():
             require(each.name in ("all", "judge"), f"{self.flag(each.name)} cannot be combined with --all")
@@ -126,8 +151,8 @@ class Decoding(Choosing, SearchOptions):
 
     k: int | None = option(
         None,
-        "copy a drawn head to all where no source word has more than K votes; higher is more diverse, "
-        "and 0 gives the beam's M best (default: half the heads)",
+        "the paper's method: copy a drawn head to all where no source word has more than K votes; "
+        "higher is more diverse, and 0 gives the beam's M best",
         in_fairseq=True,
     )
     seed: int = option(1, "for every draw", needs=(lambda self: self.is_random, "a method that draws at random"))
@@ -154,10 +179,21 @@ class Decoding(Choosing, SearchOptions):
 
     doubts: bool = option(False, "say which outputs and words are doubtful, as --variety and --judge always do")
 
+    @classmethod
+    def usual(cls, given: Mapping[str, Any]) -> "Decoding":
+        """From the options that a user named. If none is about the method, it is the usual variety."""
+        names_a_method = any(given.get(name) is not None for name in ("variety", *REPLACED_BY_VARIETY))
+        return cls.among(given if names_a_method else {**given, "variety": USUAL_VARIETY})
+
+    def filled(self) -> "Decoding":
+        """For data and tables, where each sentence needs M outputs unless `at_most` says otherwise."""
+        return replace(self, fill=self.variety is not None and not self.at_most)
+
     def check(self) -> None:
         def need(condition: object, message: str, given: object = "") -> None:
             require(condition, self.spell(message) + str(given))
 
+        super().check()
         if self.variety is not None:
             for name in (each.name for each in self.changed() if each.name in REPLACED_BY_VARIETY):
                 need(False, f"{{{name}}} cannot be combined with {{variety}}, which chooses the methods itself")

@@ -8,6 +8,7 @@ from .._errors import HeaddivError, HeaddivTypeError, require
 from .declare import Options, option
 
 LEAST_CPU_MAX_TOKENS, CPU_MAX_TOKENS = 2000, 6000
+PROTECTING = ("protect", "protect_pattern")  # the text options of a job on one sentence
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,36 @@ class TextOptions(Options):
         metavar="DICT",
         command_line={"nargs": "?", "const": ""},
     )
-    split_sentences: bool = option(False, "translate a line's sentences one at a time, and join them again")
-    protect: bool = option(False, "keep placeholders, markup tags, URLs, e-mail addresses and emoji exactly")
-    protect_pattern: tuple[str, ...] = option(
-        (), "as --protect, and keep what this matches too; repeat it for more", metavar="REGEX"
+    split_sentences: bool | None = option(
+        None, "translate sentence by sentence, and join hard-wrapped lines (default: on, except for test sets)"
     )
+    protect: bool | None = option(
+        None, "keep placeholders, tags, addresses, emoji and capitals (default: on, except for test sets)"
+    )
+    protect_pattern: tuple[str, ...] = option((), "keep what this matches too; repeat it for more", metavar="REGEX")
 
     def check(self) -> None:
         for name in ("split_sentences", "protect", "protect_pattern") if self.pre_encoded else ():
             require(not getattr(self, name), f"{self.flag(name)} needs raw text, so it cannot go with --pre-encoded")
+        require(
+            self.protect is not False or not self.patterns(), "--protect-pattern cannot be combined with --no-protect"
+        )
         self.patterns()
 
     @property
     def detokenizes(self) -> bool:
         return not (self.pre_encoded or self.keep_tokenized)
 
-    @property
-    def protects(self) -> bool:
-        return self.protect or bool(self.protect_pattern)
+    def splits(self, is_test_set: bool = False) -> bool:
+        return not (self.pre_encoded or is_test_set) if self.split_sentences is None else self.split_sentences
+
+    def protects(self, is_test_set: bool = False) -> bool:
+        is_usual = bool(self.protect_pattern) or not (self.pre_encoded or is_test_set)
+        return is_usual if self.protect is None else self.protect
+
+    def verbatim(self) -> "TextOptions":
+        """For research, where the model gets each line as it is."""
+        return replace(self, split_sentences=False, protect=False)
 
     def patterns(self) -> list[re.Pattern[str]]:
         return list(map(_compiled, self.protect_pattern))

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._errors import require
 from .declare import Options, option
-from .decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding
+from .decoding import Decoding
 
 KEY_VARIABLE = "HEADDIV_API_KEY"
 MOST_OUTPUTS, MOST_TEXTS, MOST_TERMS, MOST_VARIETIES = 20, 500, 200, 21
@@ -72,9 +72,6 @@ def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
 
 
 def served_options(given: Mapping[str, Any]) -> Decoding:
-    """People choose among a server's outputs, so unless a method is named they get distinct ones."""
-    options = Decoding.among(
-        ({} if set(given) & set(REPLACED_BY_VARIETY) else {"variety": USUAL_VARIETY}) | dict(given)
-    )
+    options = Decoding.usual(given)
     require(options.m <= MOST_OUTPUTS, f"-m must be at most {MOST_OUTPUTS} for a server, not {options.m}")
     return options

@@ -66,7 +66,6 @@ class Paraphrasing(SearchOptions):
         require(
             self.check_meaning or self.min_meaning == Paraphrasing.min_meaning, "--min-meaning needs --check-meaning"
         )
-        require(self.protect or not self.protect_pattern, "--protect-pattern cannot be combined with --no-protect")
         require(
             self.min_similarity is not None or not self.similarity_model, "--similarity-model needs --min-similarity"
         )
@@ -83,9 +82,7 @@ class Paraphrasing(SearchOptions):
         return TextOptions(**kept, long_lines="skip")  # one row must not cost a whole table its paraphrases
 
     def way_out(self) -> Decoding:
-        return Decoding(
-            **self.search(), m=self.m, seed=self.seed, variety=self.variety, metric=self.metric, at_most=True
-        )
+        return Decoding(**self.search(), m=self.m, seed=self.seed, variety=self.variety, metric=self.metric)
 
     def way_back(self) -> Decoding:
         """The whole beam, so that another wording is at hand where the best one is dropped."""

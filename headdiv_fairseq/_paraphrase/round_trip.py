@@ -8,20 +8,20 @@ from dataclasses import dataclass, field, replace
 
 from .._errors import HeaddivError, require
 from .._formats.lines import Line, windows
+from .._language.codes import plain_language
 from .._language.negation import is_negated
 from .._language.pieces import LOST_LETTER, UNKNOWN
 from .._language.quantities import differences
-from .._language.sentences import plain_language
+from .._language.words import gist_of
 from .._loading.model import Model, Weights
 from .._markup.marks import find_marks
 from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
-from .._selection.candidates import gist_of
 from .._selection.translation import Translation
-from .._translation.documents import Documents
+from .._translation.engine.build import pipeline_for
+from .._translation.engine.searcher import Searcher
 from .._translation.lexicon import Lexicon
-from .._translation.pipeline import Pipeline
 from .entailment import Entailment
 from .report import DUPLICATE, ORIGINAL, Report
 
@@ -97,7 +97,7 @@ def directions(
 def _language(model: Model, name: str) -> str | None:
     """Only a code that is certain, and that two models would spell alike."""
     code = plain_language(name)
-    return code if len(code) == 2 and not model.direction_is_guessed else None
+    return code if code and len(code) == 2 and not model.direction_is_guessed else None
 
 
 class Paraphraser:
@@ -106,13 +106,11 @@ class Paraphraser:
         self.options, self._language = options, there.folder.settings.source_lang
         text = options.text()
         self._patterns = text.patterns()
-        self._out, self._back = (
-            Documents(Pipeline(model, decoding, model.weights.resources, text, lexicon=terms), warns=False)
-            for model, decoding, terms in (
-                (there, options.way_out(), replace(lexicon, bans=None, bans_sha256=None)),
-                (home, options.way_back(), replace(lexicon, glossary=None, glossary_sha256=None)),
-            )
-        )
+        self.searchers = {
+            "": Searcher(there, options.way_out(), text, replace(lexicon, bans=None, bans_sha256=None)),
+            "back ": Searcher(home, options.way_back(), text, replace(lexicon, glossary=None, glossary_sha256=None)),
+        }
+        self._out, self._back = map(pipeline_for, self.searchers.values())
         self._similarity = None
         if options.min_similarity is not None:
             try:
@@ -123,10 +121,6 @@ class Paraphraser:
         if options.check_meaning is not None:
             self._entailment = Entailment(options.check_meaning, there.weights.resources)
         self.report = Report()
-
-    @property
-    def pipelines(self) -> dict[str, Pipeline]:
-        return {"": self._out.pipeline, "back ": self._back.pipeline}
 
     def paraphrase(
         self, lines: Iterable[Line], is_taken: Callable[[Line, str], bool] | None = None
@@ -159,12 +153,12 @@ class Paraphraser:
 
     def _round_trips(self, lines: list[Line]) -> list[list[_Trip]]:
         pivots = []
-        for record in self._out.translate(lines):
-            pivots.append(list({each.text: each for each in record.translations}.values()))
-            if record.source.checked().status:
-                self.report.drop("too long for the model", record.source.line, record.source.line.text)
+        for record in self._out.translate_lines(lines):
+            pivots.append(list({each.text: each for each in record.checked()}.values()))
+            if record.status:
+                self.report.drop("too long for the model", record.line, record.line.text)
         asked = (Line(line.number, each.text) for line, own in zip(lines, pivots, strict=True) for each in own)
-        answers = (each.checked() for each in self._back.translate(asked))
+        answers = (each.checked() for each in self._back.translate_lines(asked))
         trips = [[_Trip(each, next(answers)) for each in own] for own in pivots]
         for line, own in zip(lines, trips, strict=True):
             _warn_of_lost_letters(line, own)

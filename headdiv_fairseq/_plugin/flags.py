@@ -92,7 +92,7 @@ class HeadSamplingTask:
             "beam": getattr(stock, "beam_size", 5),
             "no_repeat_ngram_size": repeats.no_repeat_ngram_size if repeats else 0,
         }
-        options = _FairseqDecoding.among(settings | search)
+        options = _FairseqDecoding.among(settings | search).filled()
         _check(stock, args, options)
         options.warn_of_idle_options()
         args.nbest = options.m  # the commands print only this many

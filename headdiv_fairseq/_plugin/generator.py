@@ -1,6 +1,7 @@
 """The generator that fairseq's commands and hub interface get: M outputs, in fairseq's format."""
 
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
 from .._decoding.decoder import UNFINISHED, Decoder
-from .._decoding.requests import Hypothesis
+from .._decoding.requests import Hypothesis, Run
 from .._decoding.rules import Rules, SpecialTokens
 from .._errors import require
 from .._language.pieces import merge_pieces
@@ -19,7 +20,8 @@ from .._loading.standard import MOST_POSITIONS
 from .._loading.subwords import Codec
 from .._options.decoding import Decoding, SearchOptions
 from .._options.running import Resources
-from .._selection.pool import Sentence
+from .._selection.choice import outputs, pool_for
+from .._selection.pool import Source
 from .compat import at_end_of_run
 from .dispatch import Dispatch
 
@@ -75,7 +77,8 @@ class HeadSamplingGenerator(SequenceGenerator):
         self.rules = Rules(
             SpecialTokens((self.eos,), self.eos, self.unk, (self.pad,), min(self.max_len, MOST_POSITIONS)), search
         )
-        self.decoder = Decoder(self.dispatch, options, self.rules, _speller(stock), head_count(self.dispatch.models))
+        self.decoder = Decoder(self.dispatch, options, self.rules, head_count(self.dispatch.models))
+        self._speller = _speller(stock)
         needs_full_context = any(getattr(model, "full_context_alignment", False) for model in self.model.models)
         self._align = getattr(stock.model, "forward_align", None) if needs_full_context else None
         at_end_of_run(self, self.decoder.closing_line("; fairseq's closing BLEU is of the first run alone"))
@@ -113,12 +116,17 @@ class HeadSamplingGenerator(SequenceGenerator):
         found = self.decoder.find(sources, None if prefix_tokens is None else self._unpadded(prefix_tokens))
         require(all(found), UNFINISHED)
         return [
-            [
-                self._to_fairseq(source, tags, each.hypothesis)
-                for each in self.decoder.pick(self.decoder.pool(Sentence(self._text(source)), runs))
-            ]
+            [self._to_fairseq(source, tags, each) for each in self._outputs(source, runs)]
             for source, runs in zip(sources, found, strict=True)
         ]
+
+    def _outputs(self, source: list[int], runs: list[Run]) -> list[Hypothesis]:
+        options, candidates = self.decoder.options, starmap(self._speller.candidate, self.decoder.weighted(runs))
+        found = [
+            each.hypothesis for each, _ in outputs(pool_for(Source(self._text(source)), candidates, options), options)
+        ]
+        self.decoder.count(found)
+        return found
 
     def _text(self, source: list[int]) -> str:
         symbols = getattr(getattr(self.dispatch.models[0], "encoder", None), "dictionary", None) or self.tgt_dict

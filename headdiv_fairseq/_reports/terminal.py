@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from .._language.characters import printable
-from .._selection.candidates import WORD
-from .._selection.translation import Translation
+from .._language.words import WORD, word_spans
+from .._selection.translation import Doubt
 
 DOUBTED = "[[{}]]"
 _STAND_OUT = "\x1b[1;33m{}\x1b[0m"
@@ -19,10 +19,25 @@ _MOST_COMPARED = 10
 _MOST_WORDS_ALIGNED = 500  # aligning takes quadratic time
 
 
-def progress_bar(unit: str, total: int | None = None, initial: int = 0, hidden: bool = False) -> Any:
+class Doubted(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]: ...
+
+
+def progress_bar(
+    unit: str, total: int | None = None, initial: int = 0, hidden: bool = False, anywhere: bool = False
+) -> Any:
+    """anywhere: also in a notebook or a log, for a caller who asked for it."""
     from tqdm import tqdm
 
-    return tqdm(total=total, initial=initial, unit=f" {unit}", leave=False, disable=hidden or not sys.stderr.isatty())
+    class Bar(tqdm):  # type: ignore[type-arg]
+        monitor_interval = 0  # its thread would outlive the call
+
+    is_shown = not hidden and (anywhere or sys.stderr.isatty())
+    return Bar(total=total, initial=initial, unit=f" {unit}", leave=anywhere, disable=not is_shown)
 
 
 @contextmanager
@@ -62,7 +77,7 @@ def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
 
 def differing_spans(first: str, text: str) -> list[tuple[int, int]]:
     """Of the words that `first` lacks in that place. Punctuation and the characters of Chinese count one by one."""
-    spans = [each.span() for each in WORD.finditer(text)]
+    spans = word_spans(text)
     _, words = differing_words([" ".join(WORD.findall(each)) for each in (first, text)])
     return [span for span, (_, differs) in zip(spans, words, strict=True) if differs]
 
@@ -82,14 +97,14 @@ def highlight(texts: Sequence[str], stream: IO[str], shown: Sequence[str] | None
     ]
 
 
-def with_doubts(translations: Sequence[Translation], stream: IO[str]) -> list[str]:
+def with_doubts(translations: Sequence[Doubted], stream: IO[str]) -> list[str]:
     """`highlight`, with the doubted words in brackets and the kinds of doubt after them, which needs no colour."""
     lines = highlight([each.text for each in translations], stream, list(map(_bracketed, translations)))
     kinds = (", ".join(dict.fromkeys(doubt.kind for doubt in each.doubts)) for each in translations)
     return [f"{line}  ({named})" if named else line for line, named in zip(lines, kinds, strict=True)]
 
 
-def _bracketed(translation: Translation) -> str:
+def _bracketed(translation: Doubted) -> str:
     doubted = {at for each in translation.doubts for at in range(each.start or 0, each.end or 0)}
     parts = []
     for is_doubted, run in groupby(enumerate(translation.text), key=lambda pair: pair[0] in doubted):

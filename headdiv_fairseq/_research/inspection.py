@@ -1,27 +1,27 @@
 """Translations with the heads that shaped them, for `headdiv inspect`."""
 
 from .._decoding.algorithm import UNCHANGED
-from .._decoding.requests import Hypothesis
-from .._formats.lines import Line
 from .._language.pieces import END_MARK
 from .._reports.heads_page import Draw, Inspected, Output
 from .._translation.engine.attention import by_piece, copied_heads, pointed_pieces, record, require_one_checkpoint
-from .._translation.pipeline import Pipeline
-from .._translation.records import Source
+from .._translation.engine.build import pipeline_for
+from .._translation.engine.search import picked_hypotheses
+from .._translation.engine.searcher import Searcher
+from .._translation.segment import Segment
 
 
-def inspect(pipeline: Pipeline, lines: list[Line]) -> list[Inspected]:
-    require_one_checkpoint(pipeline.model)
+def inspect(searcher: Searcher, texts: list[str]) -> list[Inspected]:
+    require_one_checkpoint(searcher.model)
+    pipeline = pipeline_for(searcher, puts_doubted_last=False)
+    segments = [Segment(text, searcher.model.known_languages, line=number) for number, text in enumerate(texts, 1)]
     return [
-        _inspect(pipeline, source, [each.hypothesis for each in pipeline.decoder.pick(pool)])
-        if pool
-        else Inspected(source.checked().line.text, [], [])
-        for source, pool in pipeline.find(pipeline.encoder.encode_all(lines))
+        _inspect(searcher, each, text) if each.checked().picks else Inspected(text, [], [])
+        for each, text in zip(pipeline.finish(pipeline.prepare(segments)), texts, strict=True)
     ]
 
 
-def _inspect(pipeline: Pipeline, source: Source, hypotheses: list[Hypothesis]) -> Inspected:
-    model = pipeline.model
+def _inspect(searcher: Searcher, source: Segment, text: str) -> Inspected:
+    model, hypotheses = searcher.model, picked_hypotheses(source)
     ids = model.source.ids(source.pieces)
     source_words, source_word_of = model.source.codec.words(source.pieces)
     pointed_word = [source_words[number] for number in source_word_of] + [END_MARK]
@@ -36,10 +36,10 @@ def _inspect(pipeline: Pipeline, source: Source, hypotheses: list[Hypothesis]) -
         draws = [
             Draw(step, word_of[step], head, pointed[head][step], pointed_word[pointed[head][step]])
             for step, head in enumerate(
-                copied_heads(hypothesis, ids, recordings[number], pipeline.options.seed).tolist()
+                copied_heads(hypothesis, ids, recordings[number], searcher.options.seed).tolist()
             )
             if head != UNCHANGED
         ]
         shown = by_piece(model.source, weights).numpy()
         outputs.append(Output([*pieces, END_MARK], [*words, END_MARK], hypothesis.score, draws, shown))
-    return Inspected(source.line.text, [*source.pieces, END_MARK], outputs)
+    return Inspected(text, [*source.pieces, END_MARK], outputs)

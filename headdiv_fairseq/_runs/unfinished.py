@@ -36,7 +36,6 @@ class Settings:
     """All that decides the output, apart from the input."""
 
     values: dict[str, Any]
-    defaults: dict[str, Any] = field(default_factory=dict)  # for those that an earlier release did not record
     versions: dict[str, int] = field(default_factory=dict)
 
 
@@ -140,8 +139,9 @@ class _Kept(Work):
         self._is_started = True
 
     def _check_settings(self) -> None:
-        values, defaults = self._settings.values, self._settings.defaults
-        workdir.start_or_resume(self._folder / _MANIFEST, FORMAT_VERSION, values, defaults, True, advice=_START_AGAIN)
+        workdir.start_or_resume(
+            self._folder / _MANIFEST, FORMAT_VERSION, self._settings.values, None, True, _START_AGAIN
+        )
 
     def _count(self, piece: _Piece, entry_size: int) -> None:
         self.records += piece.records
@@ -169,6 +169,13 @@ def check_output(path: str | None, resumes: bool, inputs: Iterable[str | Path | 
     require(is_file or not resumes, "--resume needs -o with the name of a file, beside which the work is kept")
     kept = [_folder_of(str(path)) / name for name in (_MANIFEST, _OUTPUT, _PIECES) if is_file]
     refuse_overwriting([path or "-", *kept], inputs)
+
+
+def resumed_settings(path: str | None, resumes: bool) -> dict[str, Any]:
+    """Those of the work that this run goes on from."""
+    return (
+        workdir.stored_settings(_folder_of(str(path)) / _MANIFEST, FORMAT_VERSION) if resumes and _is_file(path) else {}
+    )
 
 
 @contextmanager

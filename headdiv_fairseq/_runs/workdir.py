@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import HeaddivError, require
+from .migrations import upgraded
 from .output import PARTIAL_SUFFIX, read_versioned_json, remove, write_json
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -58,16 +59,11 @@ def start_or_resume(
     path: Path,
     version: int,
     settings: dict[str, Any],
-    defaults: dict[str, Any] | None = None,
+    asked_precision: str | None = None,
     among_other_files: bool = False,
-    also_fitting: dict[str, list[Any]] | None = None,
     advice: str = "name a new --out",
 ) -> dict[str, Any]:
-    """Record the settings of a new folder, or check them against an earlier run's. Returns the record.
-
-    A setting that the folder lacks is newer than the folder, and was therefore at its value in `defaults`.
-    `also_fitting` has other recorded values that a setting may resume from.
-    """
+    """Record the settings of a new folder, or check them against an earlier run's. Returns the record."""
     settings = json.loads(json.dumps(settings))
     if not path.exists():
         foreign = [name for name in os.listdir(path.parent) if not name.startswith(".")]
@@ -75,14 +71,20 @@ def start_or_resume(
         write_json(path, {"format_version": version, "settings": settings})
     record = read_versioned_json(path, version)
     require(isinstance(record.get("settings"), dict), f"{path} is damaged: it lacks its settings")
-    earlier = json.loads(json.dumps(defaults or {})) | record["settings"]
+    earlier = upgraded(record["settings"], settings, asked_precision)
     for name, value in settings.items():
         require(
-            earlier.get(name) in [value, *(also_fitting or {}).get(name, [])],
+            earlier.get(name) == value,
             f"{path.parent} was started with a different {name.removesuffix('_sha256')} "
             f"({_brief(earlier.get(name))}, now {_brief(value)}): restore it, or {advice}",
         )
     return record
+
+
+def stored_settings(path: Path, version: int) -> dict[str, Any]:
+    """Those of an earlier run, if there was one."""
+    settings = (read_unless_damaged(path, version) or {}).get("settings")
+    return settings if isinstance(settings, dict) else {}
 
 
 def record_versions(path: Path, version: int, current: dict[str, int], keeps_work: bool) -> dict[str, Any]:
@@ -119,7 +121,7 @@ def read_unless_damaged(path: Path, version: int) -> dict[str, Any] | None:
     """For one of our JSON files that can be made again. One from a later release is still refused."""
     try:
         is_ours = isinstance(json.loads(path.read_bytes())["format_version"], int)
-    except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, RecursionError):
         return None
     return read_versioned_json(path, version) if is_ours else None
 

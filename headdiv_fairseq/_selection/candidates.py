@@ -6,14 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-import regex
-
-from .._language.pieces import UNKNOWN
-from .._language.scripts import UNSPACED
-
-# Unlike `re`, this library counts a combining vowel as part of its word.
-WORD = regex.compile(rf"(?:[^\W{UNSPACED}]+|{UNKNOWN})+|\S")
-_NOT_A_LETTER = regex.compile(r"[\W_]+")
+from .._language.words import WORD, Span, gist_of, word_spans
 
 
 @dataclass(eq=False)
@@ -22,6 +15,7 @@ class Candidate:
     votes: float = 1.0  # its weight as a stand-in for a reference
     pieces: Sequence[str] = ()  # what each token spells
     scores: Sequence[float] = ()  # the log-probability of each of those, and last of the end mark
+    score: float | None = None  # what a user is shown, if a model gave one
 
     @property
     def likelihood(self) -> float:
@@ -41,9 +35,9 @@ class Candidate:
         return [word.casefold() for word in self._written_words]
 
     @cached_property
-    def spans(self) -> list[tuple[int, int]]:
+    def spans(self) -> list[Span]:
         """Of its words."""
-        return [each.span() for each in WORD.finditer(self.text)]
+        return word_spans(self.text)
 
     @cached_property
     def wording(self) -> set[str]:
@@ -67,13 +61,3 @@ class Candidate:
         # A token that is half of a character spells more than the text has.
         whole, last = ends[-1] if ends else 0, len(ends) - 1
         return [bisect_right(ends, start * whole / spelt, 0, last) for start in starts] if ends and spelt else []
-
-
-def words_of(text: str) -> list[str]:
-    """Case-folded. Punctuation stands alone, and so does each character of a script without spaces."""
-    return [word.casefold() for word in WORD.findall(text)]
-
-
-def gist_of(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or punctuation."""
-    return str(_NOT_A_LETTER.sub("", text.casefold()))

@@ -11,7 +11,7 @@ from .candidates import Candidate
 from .confidence import judges_odds, unlikely
 from .doubts import breaks_terms
 from .ngrams import Matrix
-from .pool import Opinion, Pool, Sentence, Some
+from .pool import Opinion, Pool, Some, Source
 from .recipes import JUDGES, Recipe, recipe_for
 
 _FEWEST_JUDGED = 3  # so that a judge has a say in a single output too
@@ -20,16 +20,32 @@ _FEWEST_JUDGED = 3  # so that a judge has a say in a single output too
 class Judge(Protocol):
     reads_whole_pools: bool  # and not only the picks
 
-    def __call__(self, asked: Sequence[tuple[Sentence, list[Candidate]]]) -> list[list[Opinion]]: ...
+    def __call__(self, asked: Sequence[tuple[Source, list[Candidate]]]) -> list[list[Opinion]]: ...
 
 
-def pool_for(source: Sentence, candidates: Iterable[Some], options: Choosing) -> Pool[Some]:
+def pool_for(source: Source, candidates: Iterable[Some], options: Choosing) -> Pool[Some]:
     return Pool(source, candidates, options.metric, by_tokens=options.pick in POOL_PICKS)
 
 
-def picks_from(pool: Pool[Some], options: Choosing) -> list[Some]:
-    """Without a recipe, all that it was given."""
-    return [each for each, _ in choose(pool, recipe_for(options))] if options.is_pooled else pool.given
+def outputs(pool: Pool[Some], options: Choosing) -> list[tuple[Some, float]]:
+    """One sentence's outputs in their places, each with its model's score, or else with its merit."""
+    if options.is_pooled:
+        picks = [
+            (each, merit if each.score is None else each.score) for each, merit in choose(pool, recipe_for(options))
+        ]
+    else:
+        picks = [
+            (each, float(pool.agreement[pool.index[each.text]]) if each.score is None else each.score)
+            for each in pool.given
+        ]
+    if options.variety is not None and pool.typical.scores:
+        picks.sort(key=lambda pick: -pick[1])
+    if options.keeps_all:
+        return picks
+    if options.fills:
+        return [picks[index % len(picks)] for index in range(options.outputs)]
+    first: dict[str, int] = {}
+    return [pick for place, pick in enumerate(picks) if first.setdefault(pick[0].gist, place) == place]
 
 
 def choose(pool: Pool[Some], recipe: Recipe, judged_only: bool = True) -> list[tuple[Some, float]]:
@@ -65,7 +81,7 @@ def consult(judges: Sequence[Judge], pools: Sequence[Pool[Any]], options: Choosi
     """Judges are slow, so they see the picks, and then those that take the place of any that they dislike."""
     reads_all = not options.is_pooled or all(each.reads_whole_pools for each in judges)
     recipe = recipe_for(options)
-    # The first round is the same with --at-most, since a judge may clear a candidate of the model's own doubt.
+    # The first round is the same with and without --fill, since a judge may clear a candidate of the model's own doubt.
     first = replace(recipe, count=max(recipe.count, _FEWEST_JUDGED), only_without_doubts=False)
     for round_ in ([first] if reads_all else [first, recipe]) if judges else ():
         wanted = [pool.candidates if reads_all else [each for each, _ in choose(pool, round_, False)] for pool in pools]
@@ -78,14 +94,6 @@ def consult(judges: Sequence[Judge], pools: Sequence[Pool[Any]], options: Choosi
             for (pool, own), opinions in zip(asked, judge([(pool.source, own) for pool, own in asked]), strict=True):
                 for candidate, opinion in zip(own, opinions, strict=True):
                     pool.opinions.setdefault(pool.index[candidate.text], []).append(opinion)
-
-
-def in_places(picks: list[Some], options: Choosing) -> list[Some]:
-    """Exactly M, by repeating them, or with `at_most` only those that really differ."""
-    if not options.at_most:
-        return [picks[index % len(picks)] for index in range(options.outputs)]
-    first: dict[str, int] = {}
-    return [each for place, each in enumerate(picks) if first.setdefault(each.gist, place) == place]
 
 
 def _spread_out(quality: Matrix, overlap: Matrix, count: int, diversity: float) -> list[int]:

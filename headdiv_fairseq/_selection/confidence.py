@@ -1,7 +1,7 @@
 """How likely a candidate is to be right: a logistic model, fitted and measured by benchmarks/trust.py."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -86,7 +86,7 @@ def unlikely(pool: Pool[Any]) -> list[list[Doubt]]:
     return [[Doubt("unlikely")] * bool(each < LEAST_ODDS) for each in odds]
 
 
-def assess(pool: Pool[Any], picks: list[Any]) -> list[tuple[float, tuple[Doubt, ...]]]:
+def assess(pool: Pool[Any], picks: list[Any]) -> Sequence[tuple[float | None, tuple[Doubt, ...]]]:
     """Each pick's confidence and doubts."""
     odds, is_unlikely, found = pool.measured(own_odds) + judges_odds(pool), unlikely(pool), []
     for index in (pool.index[each.text] for each in picks):

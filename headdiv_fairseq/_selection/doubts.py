@@ -5,10 +5,11 @@ from typing import Any
 
 import regex
 
+from .._language.codes import plain_language
 from .._language.pieces import LOST_LETTER, UNKNOWN
 from .._language.quantities import differences
-from .._language.sentences import plain_language
-from .candidates import WORD, Candidate
+from .._language.words import WORD
+from .candidates import Candidate
 from .pool import Pool
 from .translation import Doubt
 

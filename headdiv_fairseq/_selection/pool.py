@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from .candidates import Candidate, gist_of, words_of
+from .._language.words import gist_of, words_of
+from .candidates import Candidate
 from .metrics import OF_TEXTS, OwnMetric, ngram_f1, own_metric
 from .ngrams import Matrix, NGrams
 from .translation import Doubt
@@ -22,8 +23,8 @@ _COPIED_SHARE = 0.5  # of a candidate's words; with more of them from the source
 _TRANSLATED_VOTES = 0.2  # with fewer, copying is what this model or this sentence calls for
 
 
-@dataclass(frozen=True)
-class Sentence:
+@dataclass(eq=False)
+class Source:
     """What is to be translated, and what is asked of its translations."""
 
     text: str
@@ -56,7 +57,7 @@ class Pool(Generic[Some]):
     """Candidates with equal text are one, however they were split into tokens: the likeliest, with all their votes."""
 
     def __init__(
-        self, source: Sentence, candidates: Iterable[Some], metric: str | OwnMetric = "ngram", by_tokens: bool = False
+        self, source: Source, candidates: Iterable[Some], metric: str | OwnMetric = "ngram", by_tokens: bool = False
     ) -> None:
         """by_tokens: n-grams are of a model's tokens, where there are any, and not of words."""
         self.source, self.metric, self._by_tokens, self.given = source, metric, by_tokens, list(candidates)

@@ -37,7 +37,7 @@ class Recipe:
 def recipe_for(options: Choosing) -> Recipe:
     if options.variety is not None:
         spread = float(np.interp(options.variety, list(_SPREADS), list(_SPREADS.values())))
-        return Recipe(options.m, _VARIETY_TERMS, spread, CHECKS, True, options.at_most)
+        return Recipe(options.m, _VARIETY_TERMS, spread, CHECKS, True, not options.fills)
     if options.pick == "mbr":  # minimum Bayes risk
         return Recipe(1, {merit.agreement: 1.0}, checks=_DEMANDS)
     return Recipe(options.m, _DIVERSE_TERMS, options.diversity, _DEMANDS)

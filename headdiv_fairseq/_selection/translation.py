@@ -35,7 +35,11 @@ class Translation:
 
 
 def shifted(doubt: Doubt, by: int) -> Doubt:
-    return doubt if doubt.start is None or doubt.end is None else Doubt(doubt.kind, doubt.start + by, doubt.end + by)
+    return (
+        doubt
+        if doubt.start is None or doubt.end is None
+        else replace(doubt, start=doubt.start + by, end=doubt.end + by)
+    )
 
 
 def rewritten(translation: Translation, text: str) -> Translation:
@@ -52,6 +56,6 @@ def rewritten(translation: Translation, text: str) -> Translation:
             for kind, first, last, low, high in edits
             if first < doubt.end and doubt.start < last and low < high
         ]
-        return Doubt(doubt.kind, places[0][0], places[-1][1]) if places else Doubt(doubt.kind)
+        return replace(doubt, start=places[0][0], end=places[-1][1]) if places else replace(doubt, start=None, end=None)
 
     return replace(translation, text=text, doubts=tuple(map(moved, translation.doubts)))

@@ -29,7 +29,7 @@ _FIELDS = {
     r"--(source|target)-lang\b": r"\1",
     r"--(prefix|glossary)\b": r"the \1",
     r"^line \d+": "a sentence",
-    r"; split it into sentences \(.*": "",
+    r"; split it into sentences.*": "",
 }
 
 

@@ -1,6 +1,7 @@
 """LibreTranslate's routes, so that its clients work unchanged."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request
@@ -43,8 +44,9 @@ def routes(admission: Admission) -> APIRouter:
         asked = Question.model_validate(fields | ({"q": [fields["q"]]} if is_one else {}))
         admission.check_size(asked.q)
         direction = directions.find(asked.source, asked.target)
-        order = Order(direction, service.bare_options(1 + asked.alternatives), is_html=asked.format == "html")
-        found = await admission.wait_for(request, lambda: service.translate_whole(asked.q, order))
+        order = Order(direction, (replace(service.options, m=1 + asked.alternatives),))
+        results = await admission.wait_for(request, lambda: service.translate(asked.q, order, asked.format == "html"))
+        found = [[each.text for each in own] or [text] for text, (own,) in zip(asked.q, results, strict=True)]
         answer: dict[str, list[Any]] = {"translatedText": [each[0] for each in found]}
         if asked.alternatives:
             answer["alternatives"] = [each[1:] for each in found]

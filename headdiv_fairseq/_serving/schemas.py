@@ -137,6 +137,7 @@ class Head(BaseModel):
     source_word: str
     translation: str
     score: float
+    doubts: list[Doubt]
     weights: list[float] = Field(description="On each of `words`")
 
 

@@ -6,8 +6,7 @@ from fastapi import APIRouter, Depends, Request
 
 from .._options.serving import MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS
 from .._reports.terminal import differing_spans
-from .._selection.translation import KINDS
-from .._translation.records import Record
+from .._selection.translation import KINDS, Translation
 from . import schemas
 from .admission import Admission
 from .service.service import Order
@@ -96,9 +95,6 @@ def _rows(glossary: list[schemas.Term]) -> tuple[tuple[str, str], ...]:
     return tuple((each.source, each.target) for each in glossary)
 
 
-def _choice(variety: float | None, record: Record) -> schemas.Choice:
-    distinct: dict[str, schemas.Alternative] = {}
-    for each in record.translations:
-        differing = differing_spans(record.translations[0].text, each.text)
-        distinct.setdefault(each.text, schemas.Alternative(**vars(each), differing=differing))
-    return schemas.Choice(variety=variety, translations=list(distinct.values()))
+def _choice(variety: float | None, found: list[Translation]) -> schemas.Choice:
+    listed = [schemas.Alternative(**vars(each), differing=differing_spans(found[0].text, each.text)) for each in found]
+    return schemas.Choice(variety=variety, translations=listed)

@@ -1,4 +1,4 @@
-"""A user's glossary and bans."""
+"""A user's glossary and bans, and the stage that asks a sentence's translations to obey them."""
 
 import functools
 import os
@@ -6,18 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .._errors import HeaddivTypeError, require
+from .._errors import HeaddivTypeError, checked_text, require
 from .._formats.lines import stream_text
 from .._formats.term_files import Row, read_glossary
 from .._language.bans import Bans
 from .._language.characters import clean
+from .._language.codes import plain_language
 from .._language.glossary import Glossary, TermMatch, lacking
-from .._language.sentences import plain_language
-from .._options.keywords import checked_text
 from .._options.wording import Wording
 from .._runs.workdir import hash_lines
-from .._selection.pool import Sentence
 from .._selection.translation import Doubt
+from .segment import Segment, Stage
 
 Languages = tuple[str | None, str | None]
 
@@ -25,7 +24,7 @@ _LONGEST = 200  # characters of a term or a ban
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class Lexicon(Stage):
     """Two are equal if they ask the same."""
 
     glossary: Glossary | None = field(default=None, compare=False)
@@ -39,7 +38,7 @@ class Lexicon:
     @classmethod
     def load(cls, options: Wording, languages: Languages, encoding: str | None = None) -> "Lexicon":
         given: Any = options.glossary
-        codes: Any = tuple(each and plain_language(each) for each in languages)
+        codes: Any = tuple(map(plain_language, languages))
         glossary = None, None
         if isinstance(given, Mapping):
             glossary = _of_items(
@@ -64,7 +63,7 @@ class Lexicon:
         """These come before its own."""
         if not rows:
             return self
-        glossary, sha256 = _of_rows(_cleaned(rows), language and plain_language(language), self.glossary)
+        glossary, sha256 = _of_rows(_cleaned(rows), plain_language(language), self.glossary)
         return replace(self, glossary=glossary, glossary_sha256=hash_lines([self.glossary_sha256 or "", sha256]))
 
     def fingerprint(self) -> dict[str, str | None]:
@@ -73,19 +72,20 @@ class Lexicon:
     def terms_in(self, source: str) -> list[TermMatch]:
         return self.glossary.terms_in(source) if self.glossary else []
 
-    def demanding(self, sentence: Sentence) -> Sentence:
-        terms = self.terms_in(sentence.text)
-        if not (terms or self.bans):
-            return sentence
-        demands: Any = (*sentence.demands, functools.partial(self.doubts, terms))
-        return replace(
-            sentence, demands=demands, given=lambda text: [place for each in terms for place in each.places(text)]
-        )
+    def prepare(self, segments: list[Segment]) -> None:
+        for each in segments if self else ():
+            each.terms = self.terms_in(each.text)
+            each.demands = (*each.demands, functools.partial(self.doubts, each.terms))
+            each.given = functools.partial(_places, each.terms)
 
     def doubts(self, terms: list[TermMatch], text: str) -> Iterator[Doubt]:
         if lacking(terms, text):
             yield Doubt("term")
         yield from (Doubt("term", *span) for span in (self.bans.places(text) if self.bans else ()))
+
+
+def _places(terms: list[TermMatch], text: str) -> list[tuple[int, int]]:
+    return [place for each in terms for place in each.places(text)]
 
 
 @functools.lru_cache(2)

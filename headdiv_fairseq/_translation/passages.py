@@ -1,63 +1,64 @@
-"""Cut a whole text into what is translated and what is copied, so that its layout comes through."""
+"""A passage is what is split and joined as a whole: a line, the lines of a wrapped sentence, or a caller's text."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
+from .._formats.lines import Line
+from .._formats.paragraphs import gap_at_wrap, running_on
 from .._language.characters import clean
-from .._language.sentences import Span, block_cuts, spans_between
-from .._markup.marks import find_marks
-from .._markup.masking import Masked
+from .._options.running import TextOptions
+from .._selection.translation import Translation
 
 _LINE_BREAK = re.compile("[\n-\r\x1c-\x1e\x85\u2028\u2029]")
-_SPACE_OR_CHARACTER = re.compile(r"\s+|\S")
-_BREAK_TAG = "<!break>"  # a mark that has a place between words, and that the model does not see
 
 
-@dataclass(frozen=True)
+@dataclass
 class Passage:
-    before: str  # copied
-    text: str  # one clean line; empty for what ends the whole text
-    breaks: tuple[str, ...] = ()  # the white space that its break tags stand for
+    lines: list[Line]
+    spaces: list[str]  # the white space before, between and after them, as it was
+    is_html: bool = False
 
-    def laid_out(self, translation: str) -> str:
-        breaks = iter(self.breaks)
-        return self.before + re.sub(f" ?{_BREAK_TAG} ?", lambda found: next(breaks, found[0]), translation)
+    def __post_init__(self) -> None:
+        self.text = self.lines[0].text  # a line that runs on is joined to the next, and any other ends in \n
+        self.wraps: list[int] = []  # where a line that runs on ended
+        for line, following in pairwise(self.lines):
+            self.wraps += [len(self.text)] * line.runs_on
+            self.text += (gap_at_wrap(line.text, following.text) if line.runs_on else "\n") + following.text
+
+    @classmethod
+    def of(cls, number: int, text: str, options: TextOptions, is_html: bool = False) -> "Passage":
+        """From a text that may have line breaks. In HTML none of them ends a sentence."""
+        lines, spaces, end = [], [], 0
+        for start, stop in pairwise([0, *(each.end() for each in _LINE_BREAK.finditer(text)), len(text)]):
+            raw = text[start:stop]
+            if own := clean(raw):
+                spaces.append(text[end : stop - len(raw.lstrip())])
+                lines += [Line(number, "")] * (len(f"{spaces[-1]}.".splitlines()) > 2)  # a blank line ends a paragraph
+                lines.append(Line(number, own, runs_on=is_html))
+                end = start + len(raw.rstrip())
+        marked = lines if is_html else running_on(lines, options.splits(), options.protects())
+        kept = [line for line in marked if line and line.text]
+        return cls(kept, [*spaces, text[end:]], is_html) if kept else cls([Line(number, "")], ["", text])
+
+    def laid_out(self, translation: Translation) -> Translation:
+        """With the passage's own white space around it, and for each line break."""
+        lines = translation.text.split("\n")
+        added = list(accumulate((len(space) - 1 for space in self.spaces), initial=1))[1:]  # up to each line
+
+        def moved(place: int | None) -> int | None:
+            return None if place is None else place + added[translation.text.count("\n", 0, place)]
+
+        text = "".join(space + line for space, line in zip(self.spaces, [*lines, ""], strict=True))
+        doubts = (replace(each, start=moved(each.start), end=moved(each.end)) for each in translation.doubts)
+        return replace(translation, text=text, doubts=tuple(doubts))
 
 
-def passages(text: str, is_html: bool = False) -> list[Passage]:
-    """Plain text's lines, or HTML's blocks, in which a line break ends no sentence."""
-    found, copied = [], 0
-    lines = spans_between(text, [each.end() for each in _LINE_BREAK.finditer(text)])
-    for start, end in _blocks(text) if is_html else lines:
-        own, breaks = _with_break_tags(text[start:end]) if is_html else (text[start:end], ())
-        if own := clean(own):
-            found.append(Passage(text[copied:start], own, breaks))
-            copied = end
-    return [*found, Passage(text[copied:], "")]
-
-
-def _flat(text: str) -> tuple[str, list[int]]:
-    """With one space for each run of white space, as marks are found in; and each character's place in the text."""
-    found = list(_SPACE_OR_CHARACTER.finditer(text))
-    return "".join(each[0].strip() or " " for each in found), [*(each.start() for each in found), len(text)]
-
-
-def _blocks(text: str) -> Iterator[Span]:
-    flat, place = _flat(text)
-    marks = find_marks(flat)
-    copied = {mark.start for mark in marks if mark.kind == "block"}
-    for start, end in spans_between(flat, block_cuts(marks)):
-        if start not in copied and Masked(flat[start:end], find_marks(flat[start:end])).has_words:
-            yield place[start], place[end]
-
-
-def _with_break_tags(text: str) -> tuple[str, tuple[str, ...]]:
-    flat, place = _flat(text)
-    inside = {at for mark in find_marks(flat) for at in range(mark.start, mark.end)}
-    breaks = {
-        at: space
-        for at in range(len(flat))
-        if at not in inside and _LINE_BREAK.search(space := text[place[at] : place[at + 1]])
-    }
-    return "".join(f" {_BREAK_TAG} " if at in breaks else each for at, each in enumerate(flat)), tuple(breaks.values())
+def passages_of(lines: Iterable[Line]) -> Iterator[Passage]:
+    waiting: list[Line] = []
+    for line in lines:
+        waiting.append(line)
+        if not line.runs_on:
+            yield Passage(waiting, ["", *"\n" * (len(waiting) - 1), ""])
+            waiting = []

@@ -34,7 +34,8 @@ run_eflomal() {
 
 # score NAME TEXT_FOLDER MODEL_FLAG...
 score() {
-  stage "decode.$1" run headdiv translate "$dir/$2/test.$src" -k 0 -m 1 -o "$dir/outputs/$1.txt" "${@:3}" "${decode_flags[@]}"
+  stage "decode.$1" run headdiv translate "$dir/$2/test.$src" -k 0 -m 1 -o "$dir/outputs/$1.txt" \
+    "${verbatim[@]}" "${@:3}" "${decode_flags[@]}"
   stage "align.$1" run headdiv analyze --source "$gold/text" --alignments "$gold/gold" --out "$dir/analysis/$1" \
     "${@:3}" "${decode_flags[@]}"
 }

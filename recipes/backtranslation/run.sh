@@ -16,7 +16,7 @@ train_and_test() {
   train "$model" "$data" "$from" "$to" "${flags[@]}"
   for set in $1; do
     stage "decode.$table.$method.$set.seed$seed" run headdiv translate "$text/$set.$from" --model "$dir/models/$model" \
-      -k 0 -m 1 -o "$dir/outputs/$table/$method/$set.seed$seed.txt" "${decode_flags[@]}"
+      -k 0 -m 1 -o "$dir/outputs/$table/$method/$set.seed$seed.txt" "${verbatim[@]}" "${decode_flags[@]}"
   done
 }
 

@@ -36,7 +36,7 @@ stage decode.mmi run fairseq-generate "$dir/bin" -s post -t response --path "$mo
   --post-process "${subwords/-/_}" --max-tokens 2000 --results-path "$outputs" "${decode_flags[@]}"
 for method in beam "${methods[@]}"; do
   stage "decode.$method" run headdiv translate "$dir/tok/test.post" --model "$model" --method "$method" --pick nth \
-    -o "$outputs/$method.txt" "${decode_flags[@]}"
+    -o "$outputs/$method.txt" "${verbatim[@]}" "${decode_flags[@]}"
 done
 
 systems=("baseline:$outputs/beam.txt" "MMI:$outputs/generate-test.txt")

@@ -39,6 +39,7 @@ start() {
   given=' ' pretrained='' sentences='' data_dir='' work='' dry_run='' vocabulary='' updates='' gpus=1 launcher=() seeds=1
   read -ra train_flags <<< "${TRAIN_FLAGS:-}"
   read -ra decode_flags <<< "${DECODE_FLAGS:-}"
+  verbatim=(--no-split-sentences --no-protect) # for headdiv translate: a table's model gets each line as it is
   while (($#)); do
     case $1 in
       --dry-run) dry_run=1; shift; continue ;;

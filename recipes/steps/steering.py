@@ -18,12 +18,14 @@ def steer_example(model: Model, source: Path, out: Path, options: Decoding) -> N
     sentences = sorted(filter(None, read_lines(source)), key=lambda text: abs(len(text.split()) - _EXAMPLE_WORDS))
     trials = []
     for sentence in sentences[:_EXAMPLE_SENTENCES]:
-        trials.append((sentence, "", steer(model, sentence, "", None, options, TextOptions())))
+        trials.append((sentence, "", steer(model, sentence, "", None, options, TextOptions().verbatim())))
         words = trials[-1][2].translations[0].translation.split()
         for prefix in (" ".join(words[:count]) for count in range(1, min(len(words), _EXAMPLE_PREFIXES))):
             tokens = model.target.ids(model.target.codec.encode(prefix))
             if model.special_tokens.unk not in tokens and len(tokens) < options.max_len_b:
-                trials.append((sentence, prefix, steer(model, sentence, prefix, None, options, TextOptions())))
+                trials.append(
+                    (sentence, prefix, steer(model, sentence, prefix, None, options, TextOptions().verbatim()))
+                )
     sentence, prefix, steering = max(
         trials, key=lambda trial: len({each.translation for each in trial[2].translations})
     )

@@ -77,7 +77,7 @@ def test_pairs_are_aligned_and_bad_lines_are_listed(command, tiny, tmp_path):
     out = tmp_path / "out"
     assert (
         read_lines(out / "train.en")
-        == headdiv("translate", "--model", tiny, "--max-len-b", 8, "-m", 2, stdin="\n".join(good)).lines
+        == headdiv("translate", "--model", tiny, "--max-len-b", 8, "-m", 2, "-k", 4, stdin="\n".join(good)).lines
     )
     assert read_lines(out / "train.de") == [text for text in good for _ in range(2)]
     assert read_lines(out / "train.lines") == list("115577")
@@ -242,7 +242,7 @@ def test_variety_and_at_most(command, tiny, tmp_path):
     flags = ("--variety", 0.6, "--max-len-b", 1, "-m", 40)
     translated = ("translate", tmp_path / "mono", "--model", tiny, *flags)
     assert headdiv(*command("all", *flags)).status == headdiv(*command("fewer", *flags, "--at-most")).status == 0
-    assert read_lines(tmp_path / "all/train.en") == list(filter(None, headdiv(*translated).lines))
+    assert sorted(read_lines(tmp_path / "all/train.en")) == sorted(filter(None, headdiv(*translated, "--fill").lines))
     fewer = read_lines(tmp_path / "fewer/train.en")
     assert fewer == list(filter(None, headdiv(*translated, "--at-most").lines))
     assert len(fewer) == len(read_lines(tmp_path / "fewer/train.de")) < len(read_lines(tmp_path / "all/train.de"))

@@ -36,6 +36,11 @@ def test_a_bad_flag(tiny, tmp_path, monkeypatch, command):
 
 
 def test_bad_input(tiny, tmp_path):
-    for args, given in (((), b"\xff\n"), ((), "w1 " * 2000), ((tmp_path / "none",), ""), (("-o", "/dev/full"), "w1")):
+    for args, given in (
+        ((), b"\xff\n"),
+        (("--no-split-sentences",), "w1 " * 2000),
+        ((tmp_path / "none",), ""),
+        (("-o", "/dev/full"), "w1"),
+    ):
         assert headdiv("translate", "--model", tiny, "--max-len-b", 2, *args, stdin=given).status == 1
     assert not is_about_a_flag(HubOutOfReach("--model a/b is not in the cache, and the hub cannot be reached"))

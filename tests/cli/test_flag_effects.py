@@ -23,6 +23,9 @@ CHANGES_OUTPUT = {
     "--metric bleu": "--pick mbr",
     "--at-most": "--head 1",
     "--doubts": "",
+    "--no-protect": "",
+    "--no-split-sentences": "",
+    "--protect-pattern w7": "",
     "--beam 1": "",
     "--lenpen 3": "",
     "--unkpen -30": "",
@@ -42,8 +45,9 @@ CHANGES_OUTPUT = {
 
 @pytest.mark.parametrize(("flags", "beside"), CHANGES_OUTPUT.items())
 def test_a_flag_changes_the_output(tiny, tmp_path, flags, beside):
-    source = write(tmp_path / "source", ["w1 w2 w3", "W4 w5, w6.", "w7 w8 w9 w10 w11", "w12", ". . ."])
-    command = ("translate", "--model", tiny, source, "--max-len-b", 8, "--format", "jsonl", *beside.split())
+    source = write(tmp_path / "source", ["w1 w2 w3", "W4 w5, w6.", "w7 w8 w9 w10 w11", "w12 {a}", "W1. W2 w3 ."])
+    method = "--fill" if "--variety" in flags + beside else "--method=heads"  # the tiny model's are all doubted
+    command = ("translate", "--model", tiny, source, "--max-len-b", 8, "--format", "jsonl", method, *beside.split())
     assert headdiv(*command).lines != headdiv(*command, *flags.split()).lines
 
 

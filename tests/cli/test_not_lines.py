@@ -1,6 +1,7 @@
 """Structured files are refused by name, and hard-wrapped text is noticed or joined."""
 
 import json
+import random
 import textwrap
 
 import pytest
@@ -9,7 +10,7 @@ from support import headdiv, sentences, write
 
 from headdiv_fairseq import HeaddivError
 from headdiv_fairseq._formats.lines import Line
-from headdiv_fairseq._formats.paragraphs import first_wrapped, paragraphs
+from headdiv_fairseq._formats.paragraphs import paragraphs, running_on
 from headdiv_fairseq._formats.structured import refuse_structured
 
 PO = '# A comment\nmsgid ""\nmsgstr ""\n\n#: main.c:12\nmsgid "Save"\nmsgstr ""\n'
@@ -98,16 +99,36 @@ def numbered(texts):
     return [Line(number, text) for number, text in enumerate(texts, 1)]
 
 
+def running(texts):
+    return [line.number for line in running_on(numbered(texts), wraps=True, messages=True) if line.runs_on]
+
+
 @pytest.mark.parametrize("width", [40, 72, 100])
 def test_wrapping_is_seen_and_undone(width):
-    lines = numbered(["", *textwrap.wrap(PROSE, width), "", "", *textwrap.wrap(PROSE, width)])
-    assert first_wrapped(lines) == 2 and list(paragraphs(lines)) == numbered([PROSE, PROSE])
+    own = textwrap.wrap(PROSE, width)
+    texts = ["A heading", *own, "", "", *own]
+    assert running(texts) == [n for n, text in enumerate(texts, 1) if text in own and not text.endswith(".")]
+    assert list(paragraphs(numbered(texts[1:]))) == numbered([PROSE, PROSE])
 
 
 def test_what_is_not_wrapped():
     headlines = ["Council closes the old bridge for repairs", "Drivers are told to use the ring road", "It rains."]
-    for texts in (sentences(50, longest=20), headlines, PROSE.lower().split(", "), ["Save", "cancel", "Done."]):
-        assert first_wrapped(numbered(texts)) is None
+    items = ["Bring these things to the next meeting", "- a pencil and some paper for your notes", "- a cup."]
+    for texts in (sentences(50, longest=20), headlines, items, PROSE.lower().split(", "), ["Save", "cancel", "Done."]):
+        assert running(texts) == []
+
+
+def test_captions_that_people_typed_carelessly_are_not_wrapped():
+    rng, words = random.Random(0), PROSE.lower().replace(".", "").split()
+    for _ in range(300):
+        texts = [" ".join(rng.choices(words, k=rng.randint(8, 12))) for _ in range(rng.choice([20, 50, 200]))]
+        texts = [rng.choice([str, str.capitalize])(text) + rng.choice(["", "."]) for text in texts]
+        assert running(texts) == []
+
+
+def test_the_lines_of_a_message_run_on():
+    message = ["{n, plural,", "one {A dog.}", "other {# dogs.}", "}"]
+    assert running(["Hello", *message, "Bye", *message[:1]]) == [2, 3, 4]
 
 
 def test_no_space_is_put_where_none_was():
@@ -119,9 +140,10 @@ def test_paragraphs_through_the_command(tiny, tmp_path):
     path = write(tmp_path / "in", [*textwrap.wrap(PROSE, 50), "", "The", "end."])
     command = ("translate", "--model", tiny, "--max-len-b", 2, "--format", "jsonl")
     for done in (headdiv(*command, path), headdiv(*command, stdin=path.read_text())):
-        assert len(done.lines) == 7 and done.err.count("pass --paragraphs") == 1
+        assert len(done.lines) == 7
     done = headdiv(*command, path, "--paragraphs")
     assert [(each["id"], each["source"]) for each in map(json.loads, done.lines)] == [(0, PROSE), (1, "The end.")]
-    assert "hard-wrapped" not in done.err and "share paragraph 1" in done.err
-    headdiv(*command, "--paragraphs", stdin="a\nb\n\n" + "w1\n" * 2000).refused("paragraph 2 is longer")
+    headdiv(*command, "--paragraphs", "--no-split-sentences", stdin="a\nb\n\n" + "w1\n" * 2000).refused(
+        "paragraph 2 is longer"
+    )
     headdiv(*command, "--paragraphs", stdin=b"a\nb\n\n\xff").refused("line 4")

@@ -10,7 +10,7 @@ import pytest
 from support import ENVIRONMENT, HEADDIV, headdiv, sentences, write
 
 from headdiv_fairseq._runs import workdir
-from headdiv_fairseq._translation.pipeline import Pipeline
+from headdiv_fairseq._translation.engine.search import Search
 
 LINES = sentences(70, longest=4)
 TEXT = "".join(line + "\n" for line in LINES)
@@ -20,7 +20,22 @@ TOO_LONG = "w1 " * 2000
 @pytest.fixture(scope="module")
 def command(tiny):
     """In windows of 20 lines."""
-    return ("translate", "--model", tiny, "--max-len-b", 3, "-m", 2, "--max-tokens", 120, "--format", "jsonl")
+    return (
+        "translate",
+        "--model",
+        tiny,
+        "--max-len-b",
+        3,
+        "-m",
+        2,
+        "--max-tokens",
+        120,
+        "--format",
+        "jsonl",
+        "--no-split-sentences",
+        "-k",
+        4,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -31,13 +46,13 @@ def whole(command):
 @pytest.fixture
 def decoded(monkeypatch):
     """The numbers of the lines that reach the search."""
-    numbers, find = [], Pipeline.find
+    numbers, prepare = [], Search.prepare
 
-    def counted(self, sources, *more):
-        numbers.extend(each.line.number for each in sources)
-        return find(self, sources, *more)
+    def counted(self, segments):
+        numbers.extend(each.line for each in segments)
+        return prepare(self, segments)
 
-    monkeypatch.setattr(Pipeline, "find", counted)
+    monkeypatch.setattr(Search, "prepare", counted)
     return numbers
 
 
@@ -125,7 +140,7 @@ def test_only_the_same_job_is_resumed(command, tiny, out, goes_on):
     again = (*command, "-o", out, "--resume")
     for flags, name in (
         (("--seed", 2), "--seed"),
-        (("--protect",), "--protect"),
+        (("--no-protect",), "--protect"),
         (("--format", "text"), "--format"),
         (("--precision", "bf16"), "precision"),
         (("--model", tiny / "other.pt"), "model"),
@@ -145,8 +160,8 @@ def test_without_resume_a_run_starts_again(command, out):
 
 @pytest.mark.parametrize(
     ("bad", "flags"),
-    [("w1 \0", ()), (TOO_LONG, ()), (TOO_LONG, ("--protect",))],
-    ids=["undecodable", "long", "protected"],
+    [("w1 \0", ()), (TOO_LONG, ()), (TOO_LONG, ("--no-protect",))],
+    ids=["undecodable", "long", "unprotected"],
 )
 def test_a_file_is_checked_before_any_of_it_is_decoded(command, tmp_path, out, decoded, bad, flags):
     path = write(tmp_path / "in", [*LINES, bad])

@@ -82,7 +82,8 @@ def test_every_format_gives_pythons_result(tmp_path, form):
         "--diversity 9": "--pick diverse --diversity 0",
         "--metric chrf": "--pick mbr",
         "--metric bleu": "--pick mbr",
-        "--at-most": "-m 9",
+        "--fill": "-m 9",
+        "--at-most": "--pick diverse -m 9",
         "--format nbest": "",
     }.items(),
 )

@@ -35,9 +35,9 @@ def test_jsonl_text_and_python_agree(expected, demo):
     assert [list(record) for record in expected] == [["id", "source", "translations"]] * 3
     assert [(record["id"], record["source"]) for record in expected] == list(enumerate(TEXT.splitlines()))
     texts = [[each["text"] for each in record["translations"]] for record in expected]
-    assert [len(each) for each in texts] == [5, 0, 5] and "dogs" in texts[2][0]
-    assert headdiv("translate", stdin=TEXT).lines == texts[0] + [""] * 5 + texts[2]
-    assert [[each.text for each in found] for found in demo.translate(TEXT.splitlines(), k=4)] == texts
+    assert [len(each) for each in texts] == [5, 0, 3] and "dogs" in texts[2][0]
+    assert headdiv("translate", stdin=TEXT).lines == texts[0] + [""] * 5 + texts[2] + [""] * 2
+    assert [[each.text for each in found] for found in demo.translate(TEXT.splitlines())] == texts
 
 
 @pytest.mark.parametrize("form", ["cr", "utf-16-be", "xz", "decomposed", "spaces"])
@@ -57,11 +57,13 @@ def test_c_locale_and_a_quiet_standard_error(expected, tmp_path):
         env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
     )
     assert [json.loads(line) for line in done.lines] == expected
-    assert len(done.err.splitlines()) == 1 and "the condition held" in done.err
+    assert done.err == "" and "the condition held" in headdiv("translate", "-k", 4, stdin=TEXT).err
 
 
 def test_control_symbols_stay_text(tiny):
-    special, unknown = records("--model", tiny, "--max-len-b", 6, stdin="w1 </s>\t<pad> <s> @@ w2\nw1 x y z v w2\n")
+    special, unknown = records(
+        "--model", tiny, "--max-len-b", 6, "-k", 4, "--no-protect", stdin="w1 </s>\t<pad> <s> @@ w2\nw1 x y z v w2\n"
+    )
     assert special["source"] == "w1 </s>\t<pad> <s> @@ w2" and special["translations"] == unknown["translations"]
 
 
@@ -78,7 +80,15 @@ def test_every_method_gives_m_outputs_and_repeats_itself(tiny, method):
 
 
 def test_long_lines(tmp_path):
-    flags = ("--model", make_model(tmp_path, TINY + "--max-source-positions 6"), "--max-len-b", 6)
+    flags = (
+        "--model",
+        make_model(tmp_path, TINY + "--max-source-positions 6"),
+        "--max-len-b",
+        6,
+        "-k",
+        4,
+        "--no-split-sentences",
+    )
     text = "w1 w2 w3 w4 w5\nw1 w2 w3 w4 w5 w6\n" + "w1 w2 w3 w4 w5 " * 100_000 + "\nw7\n"
     headdiv("translate", *flags, stdin=text[:33]).refused("line 2", "limit of 5", "--long-lines")
     fits, long, huge, last = records(*flags, "--long-lines", "truncate", stdin=text)
@@ -180,7 +190,7 @@ def test_a_typed_line_is_answered_and_ctrl_c_is_clean():
 
 def test_a_slow_pipe_is_answered_and_a_closed_one_is_clean(tiny):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [*HEADDIV, "translate", "--model", tiny, "--format", "jsonl", "--max-len-b", "20"]
+    command = [*HEADDIV, "translate", "--model", tiny, "--format", "jsonl", "--max-len-b", "20", "-k", "0"]
     with subprocess.Popen(command, env=ENVIRONMENT, bufsize=0, **pipes) as process:
         process.stdin.write(b"w1 w2\n")
         assert json.loads(read_until(process.stdout.fileno(), b"\n"))["id"] == 0
@@ -220,7 +230,7 @@ def test_the_example_sentences_get_different_translations(demo):
 
 
 def test_a_closing_line_counts_the_doubts(tiny):
-    command = ("translate", "--model", tiny, "--max-len-b", 3)
+    command = ("translate", "--model", tiny, "--max-len-b", 3, "-k", 4)
     assert "of 5 outputs have doubts" in headdiv(*command, "--doubts", stdin="w1\n").err
     assert "doubts" not in headdiv(*command, stdin="w1\n").err
 

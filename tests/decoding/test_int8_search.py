@@ -93,6 +93,14 @@ def test_a_real_model_says_the_same_with_a_shortlist(t5, shortlisted_rows, monke
     assert [own[0].score for own in shortlisted] == pytest.approx([own[0].score for own in whole], abs=0.02)
 
 
+def test_a_search_keeps_its_sources_tokens_on_the_shortlist(t5, monkeypatch):
+    kept, best = [], VocabularyShortlist.best
+    monkeypatch.setattr(VocabularyShortlist, "best", lambda *args: kept.extend(args[2].tolist()) or best(*args))
+    t5.translate(text := "Przybylski lives in Ouagadougou.", k=0, m=1)
+    side = t5._model.source
+    assert kept and all(set(row) >= set(side.bare_ids(side.codec.encode(text))) for row in kept)
+
+
 def test_the_seed_alone_decides_with_a_shortlist(t5, shortlisted_rows):
     alone = [t5.translate(each, variety=0.3) for each in TEXTS[1::2]]
     assert shortlisted_rows

@@ -11,9 +11,9 @@ from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._formats.lines import Line
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.methods import METHODS
-from headdiv_fairseq._options.running import Resources, TextOptions
-from headdiv_fairseq._translation.documents import Documents
-from headdiv_fairseq._translation.pipeline import Pipeline
+from headdiv_fairseq._options.running import TextOptions
+from headdiv_fairseq._translation.engine.build import pipeline_for
+from headdiv_fairseq._translation.engine.searcher import Searcher
 
 TEXTS = sentences(3)
 
@@ -40,11 +40,11 @@ def test_transformers_processor_bans_a_word_under_every_method(translator, optio
 
 def test_a_processor_sees_the_tokens_so_far(translator):
     theirs = transformers.LogitsProcessorList([transformers.NoRepeatNGramLogitsProcessor(2)])
-    found = translator.translate(TEXTS, max_len_b=8, logits_processor=theirs)
+    found = translator.translate(TEXTS, k=4, max_len_b=8, logits_processor=theirs)
     assert (
         found
-        == translator.translate(TEXTS, max_len_b=8, no_repeat_ngram_size=2)
-        != translator.translate(TEXTS, max_len_b=8)
+        == translator.translate(TEXTS, k=4, max_len_b=8, no_repeat_ngram_size=2)
+        != translator.translate(TEXTS, k=4, max_len_b=8)
     )
 
 
@@ -78,19 +78,19 @@ def test_a_bad_processor(translator, processors, cause):
         translator.translate("w1", max_len_b=3, logits_processor=processors)
 
 
-@pytest.mark.parametrize("text", [TextOptions(), TextOptions(protect=True)])
+@pytest.mark.parametrize("text", [TextOptions().verbatim(), TextOptions(split_sentences=False)])
 def test_a_bad_sentence_fails_alone(tiny, text):
-    translator, options = Translator(tiny), {"max_len_a": 1, "max_len_b": 0, "min_len": 3}
-    documents = Documents(Pipeline(translator._model, Decoding(**options), Resources(), text))
+    translator, options = Translator(tiny), {"k": 4, "max_len_a": 1, "max_len_b": 0, "min_len": 3}
+    pipeline = pipeline_for(Searcher(translator._model, Decoding(**options), text))
     lines = [Line(number, each) for number, each in enumerate(["w1 " * 2000, "w1 w2 w3 w4", "w1"], 1)]
-    long, good, short = documents.translate(lines)
-    assert "line 1 is longer" in long.source.error and "line 3: --min-len 3" in short.source.error
+    long, good, short = pipeline.translate_lines(lines)
+    assert "line 1 is longer" in long.error and "line 3: --min-len 3" in short.error
     assert [each.text for each in good.checked()] == [
         each.text for each in translator.translate(lines[1].text, **options)
     ]
 
 
 def test_the_lines_before_a_bad_one_are_written(tiny):
-    done = headdiv("translate", "--model", tiny, "--max-len-b", 3, stdin="w1\n" + "w1 " * 2000)
+    done = headdiv("translate", "--model", tiny, "--max-len-b", 3, "--no-split-sentences", stdin="w1\n" + "w1 " * 2000)
     done.refused("line 2")
     assert done.out.count("\n") == 5

@@ -96,7 +96,7 @@ def test_general_path_takes_over_with_one_line(tmp_path, caplog):
     translator = Translator(make_model(tmp_path, TINY + "--adaptive-softmax-cutoff 10,20 --criterion adaptive_loss"))
     with caplog.at_level(logging.INFO, "headdiv_fairseq"):
         for text in sentences(2):
-            assert len(translator.translate(text, max_len_b=5)) == 5
+            assert len(translator.translate(text, max_len_b=5, method="heads")) == 5
     assert caplog.text.count("the tuned path does not cover adaptive softmax") == 1
 
 
@@ -190,7 +190,7 @@ def test_running_out_of_memory_halves_the_batch_and_goes_on(tiny, monkeypatch, c
     monkeypatch.setattr(Engine, "_search", cramped)
     with caplog.at_level(logging.INFO):
         assert_same(Translator(tiny).translate(sentences(13), max_len_b=8), expected)
-    assert "going on with --max-tokens" in caplog.text
+    assert "going on with max_tokens" in caplog.text
 
 
 def test_a_cpus_batch_is_smaller_for_a_larger_model():

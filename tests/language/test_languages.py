@@ -5,7 +5,7 @@ from published import CODES
 from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 
 from headdiv_fairseq import HeaddivError
-from headdiv_fairseq._language.codes import choose_language, plain_code
+from headdiv_fairseq._language.codes import choose_language, plain_language
 
 OFFERED = {
     **CODES,
@@ -33,7 +33,7 @@ FOUND = {
 
 @pytest.mark.parametrize("model", FOUND)
 @pytest.mark.parametrize("flag", ["--source-lang", "--target-lang"])
-def test_plain_codes_find_a_models_own(model, flag):
+def test_plain_languages_find_a_models_own(model, flag):
     expected = dict(pair.split(":") for pair in FOUND[model].split())
     assert {given: choose_language(given, OFFERED[model], flag) for given in expected} == expected
 
@@ -47,7 +47,7 @@ def test_nllb_answers_to_nearly_every_code_of_the_other_families():
     missed = set()
     for code in OFFERED["m2m100"] + OFFERED["mbart50"]:
         try:
-            assert plain_code(choose_language(code, CODES["nllb"], "--target-lang")) in (plain_code(code), "nb")
+            assert plain_language(choose_language(code, CODES["nllb"], "--target-lang")) in (plain_language(code), "nb")
         except HeaddivError:
             missed.add(code)
     assert missed == {"br", "fy", "zh"}  # two that it lacks, and one that it has in two scripts

@@ -74,7 +74,7 @@ def test_one_translator_serves_several_directions(hub):
         != to["en"]
         == Translator(hub("nllb"), source_lang="deu_Latn", target_lang="en").translate(TEXT, max_len_b=6)
     )
-    with pytest.raises(HeaddivError, match="--source-lang"):
+    with pytest.raises(HeaddivError, match="source_lang"):
         translator.translate(TEXT)
 
 
@@ -146,7 +146,7 @@ def test_code_that_comes_with_a_model_is_not_run(hub, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     auto_map = {"AutoConfig": "own.Config", "AutoModelForSeq2SeqLM": "own.Model"}
     (folder / "config.json").write_text(json.dumps(config | {"auto_map": auto_map}))
-    assert len(Translator(folder).translate(TEXT, max_len_b=4)) == 5 and not (tmp_path / "ran").exists()
+    assert len(Translator(folder).translate(TEXT, max_len_b=4, fill=True)) == 5 and not (tmp_path / "ran").exists()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -203,7 +203,7 @@ def test_names_on_a_hub(hub, tmp_path):
         for model in sys.argv[2:]:
             huggingface_hub.constants.HF_HUB_OFFLINE = model.startswith("offline ")
             print("\\n==", file=sys.stderr)
-            main(["translate", sys.argv[1], "--max-len-b", "6", "--model", *model.removeprefix("offline ").split()])
+            main(["translate", sys.argv[1], "--max-len-b", "6", "--method=heads", "--model", *model.removeprefix("offline ").split()])
         assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
     """
     cases = {
@@ -236,7 +236,7 @@ def test_names_on_a_hub(hub, tmp_path):
         }
         done = run(sys.executable, "-c", program, write(tmp_path / "input", TEXTS[:1]), *cases, env=env)
         server.shutdown()
-    assert done.lines == headdiv("translate", *flags(hub, "marian"), stdin=TEXT).lines * 4
+    assert done.lines == headdiv("translate", *flags(hub, "marian"), "--method=heads", stdin=TEXT).lines * 4
     for said, expected in zip(done.err.split("\n==\n")[1:], cases.values(), strict=True):
         assert expected in said and "Traceback" not in said and "Loading weights" not in said, done.err
     # A conversion starts by asking for the repository's record, and then for its pull requests.

@@ -25,6 +25,14 @@ def test_skipping_a_line_of_combining_marks(tiny):
     assert headdiv("translate", "--model", tiny, "-m", 1, "--max-len-b", 2, stdin="w1\n").lines  # the imports
     began = time.process_time()
     skipped = headdiv(
-        "translate", "--model", tiny, "-m", 1, "--long-lines", "skip", stdin="a" + "\u0301\u0316" * 50_000
+        "translate",
+        "--model",
+        tiny,
+        "-m",
+        1,
+        "--long-lines",
+        "skip",
+        "--no-split-sentences",
+        stdin="a" + "\u0301\u0316" * 50_000,
     )
     assert skipped.lines == [""] and time.process_time() - began < 2

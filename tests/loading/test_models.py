@@ -34,7 +34,9 @@ def edit(folder, change):
 
 
 def translate(model, *flags, text="w1 w2 w3\n"):
-    return headdiv("translate", "--model", model, "--max-len-b", 6, *flags, stdin=text)
+    return headdiv(
+        "translate", "--model", model, "--max-len-b", 6, "--no-protect", "--no-split-sentences", *flags, stdin=text
+    )
 
 
 def test_checkpoint_with_dictionaries_beside_it_or_named(tiny, folder, tmp_path):
@@ -113,7 +115,10 @@ def test_plain_data_of_old_checkpoints_loads(folder):
 
 def test_direction_is_found_or_asked_for(folder):
     edit(folder, lambda state: state["cfg"]["task"].update(source_lang=None, target_lang=None))
-    assert "taking de to en" in translate(folder, "--moses").err
+    assert translate(folder).lines and translate(folder, "--moses", "--source-lang", "en").lines
+    translate(folder, "--moses").refused("from de or en", "Moses", "--source-lang")
+    headdiv("backtranslate", "--model", folder, "--input", "-", "--out", folder / "out").refused("--source-lang")
+    headdiv("serve", "--model", folder, "--port", 0).refused("--source-lang")
     write(folder / "dict.en.txt", [f"{word} 1" for word in reversed(WORDS)])
     translate(folder).refused("--source-lang")
     assert Translator(folder, source_lang="en")._model.languages == ("en", "de")
@@ -170,7 +175,7 @@ def test_unknown_tokens_get_their_likely_cause(tmp_path):
 
 
 def test_models_without_heads_run_plain_search_only(lstm):
-    translate(lstm).refused("-k", "multi-head")
+    translate(lstm, "-k", 2).refused("-k", "multi-head")
     assert len(translate(lstm, "-k", 0).lines) == 5
 
 
@@ -184,7 +189,9 @@ def test_export_refuses_to_overwrite_or_mix(folder, tmp_path):
 @needs_shared
 def test_reference_model_translates_raw_german():
     raw = read_lines(SHARED / "data/multi30k/test_2016_flickr.de.gz")
-    outputs = Translator(REFERENCE, moses=True, lowercase=True).translate(raw, k=0, m=1, keep_tokenized=True)
+    outputs = Translator(REFERENCE, source_lang="de", moses=True, lowercase=True).translate(
+        raw, k=0, m=1, keep_tokenized=True
+    )
     references = [read_lines(REFERENCE / "test.tok.en")]
     bleu = Statistics.of(SentenceBleu("none"), [[each[0].text] for each in outputs], references).rfb
     print(f"BLEU {bleu:.2f}")

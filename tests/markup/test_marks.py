@@ -7,9 +7,11 @@ import time
 import numpy as np
 import pytest
 
-from headdiv_fairseq._language.links import Links, units
+from headdiv_fairseq._language.links import Links
 from headdiv_fairseq._language.negation import is_negated
-from headdiv_fairseq._language.sentences import join_sentences, sentence_cuts, spans_between
+from headdiv_fairseq._language.sentences import gap_after, spans_between
+from headdiv_fairseq._language.words import word_spans
+from headdiv_fairseq._markup.boundaries import sentence_cuts
 from headdiv_fairseq._markup.marks import find_marks
 from headdiv_fairseq._markup.masking import Masked
 from headdiv_fairseq._markup.restoring import needs_links, restore
@@ -34,6 +36,10 @@ from headdiv_fairseq._markup.restoring import needs_links, restore
         "{{ user.name | upper }}",
         "<a href=\"https://example.org/?a>b\" title='{x}'>",
         "<!-- note -->",
+        '<a href="a.html"class="x">',
+        f'<img src="data:{"A" * 5000}">',
+        '<svg><path d="M0 0"/></svg>',
+        "jürgen@müller.social",
     ],
 )
 def test_a_mark_is_found_whole(mark):
@@ -46,6 +52,7 @@ def test_a_mark_is_found_whole(mark):
     [
         *["5% sure, 100%ig, 20 % des", "a < b > c", "x<y and y>z", "I <3 u @ home, @5", "$5 {a b c}", "US$5, A$AP"],
         *["C# is #1", "# of rows", "R&D; a & b;", "2*3*4 * 5*", "a_b_c, _d", "don`t, it`s", "a[i][j] [sic] (b)", "%50"],
+        *["Search & replace", "Q&A", "Enter user_id", "We love rock&roll.", "It was over.Next day", "3. Mai ist frei"],
     ],
 )
 def test_prose_has_no_marks(text):
@@ -74,6 +81,8 @@ def test_prose_has_no_marks(text):
             ],
         ),
         ("en", ["1. Open it.", "2. Shut it."]),
+        ("en", ["Please call me.", "The answer is no.", "See no. 5 if you are ill.", "Thanks."]),
+        ("de", ["Sie liest Abs. 3 im Buch.", "3 Hunde rennen ca. 5 Meter.", "Frag mich.", "Gut."]),
         ("en", ["<b>Go on.</b> 😀", '<a title="No. Way">See</a> {a.B}.', "%s is here."]),
     ],
 )
@@ -81,14 +90,14 @@ def test_sentences(language, parts):
     text = ("" if language[:2] in ("zh", "ja") else " ").join(parts)
     cuts = sentence_cuts(text, language, find_marks(text))
     assert [text[start:end] for start, end in spans_between(text, cuts)] == parts
-    assert join_sentences(parts, [None] * (len(parts) - 1)) == text
+    assert "".join(part + gap_after(part) for part in parts).strip() == text
 
 
 def through(source, translate, order=None):
     """order: for each of the output's units, the source's unit that it attends to."""
     masked = Masked(source, find_marks(source))
     output = translate(masked.text) if callable(translate) else translate
-    own, other = ([text[start:end] for start, end in units(text)] for text in (masked.text, output))
+    own, other = ([text[start:end] for start, end in word_spans(text)] for text in (masked.text, output))
     order = order or [min(index, len(own) - 1) for index in range(len(other))]
     weights = np.eye(len(own))[order]
     return restore(
@@ -107,6 +116,8 @@ def through(source, translate, order=None):
         ("The {n}th of {w}x{h} v{a} my_{b} {c}MB, 50%d", "The XY of QZ KX ZK QX, 147"),
         (r"The caf&eacute; can\'t fit&nbsp;R&amp;D\nin", "The café can't fit R&D in"),
         ("Read **the [new guide](a/b.md)** or ~~`x`~~", "Read the new guide or XY"),
+        ("Add 1½ cups, ¾ l and 10⁶ of CO₂ to Acme™ soups.¹", "Add 1 1/2 cups, 3/4 l and 106 of CO2 to Acme soups."),
+        ("Print pre&view", "Print preview"),
         ("请看{x}和<b>书</b>。", "请看XY和书。"),
     ],
 )
@@ -118,6 +129,10 @@ def test_what_the_model_sees(source, masked):
 def test_tags_follow_their_words():
     restored = through("a <b>red</b> <i>fast <u>car</u></i> 😀!", "une auto vive rouge!", [0, 3, 2, 1, 4])
     assert restored.text == "une <i><u>auto</u> vive</i> <b>rouge</b> 😀!" and not restored.unplaced
+
+
+def test_a_word_keeps_its_vowel_signs():
+    assert through("a <b>book</b>", "एक किताब", [0, 1]).text == "एक <b>किताब</b>"
 
 
 def test_no_mark_falls_inside_an_unknown_word():
@@ -153,6 +168,8 @@ def test_what_a_model_spoils_is_mended_and_named():
         (r"it\'s so", "es ist so", "es ist so"),
         (r'"say \"hi\""', '"sag "hallo""', r'"sag \"hallo\""'),
         (r"one\ntwo", "eins zwei", r"eins\nzwei"),
+        ("Save &As", "Speichern als", "Speichern &als"),
+        ("&Open", "打开...", "打开(&O)..."),
         ("so <b>very good", "so sehr gut", "so <b>sehr gut"),
     ],
 )
@@ -173,7 +190,7 @@ def test_any_output_gets_every_mark_once_and_its_tags_nested():
         source = "So " + phrase(0)
         masked = Masked(source, find_marks(source))
         output = " ".join(rng.choices([*masked.text.split(), "und", "."], k=rng.randint(1, 8)))
-        order = [rng.randrange(len(units(masked.text))) for _ in units(output)]
+        order = [rng.randrange(len(word_spans(masked.text))) for _ in word_spans(output)]
         marks = find_marks(through(source, output, order).text)
         assert sorted(each.text for each in marks) == sorted(each.text for each in masked.marks), (source, output)
         assert all(each.pair is not None for each in marks if each.kind in ("open", "close"))

@@ -9,8 +9,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from headdiv_fairseq._language.links import Links, units
-from headdiv_fairseq._language.sentences import block_cuts, sentence_cuts, spans_between
+from headdiv_fairseq._language.links import Links
+from headdiv_fairseq._language.sentences import spans_between
+from headdiv_fairseq._language.words import word_spans
+from headdiv_fairseq._markup.boundaries import block_cuts, sentence_cuts
 from headdiv_fairseq._markup.marks import find_marks
 from headdiv_fairseq._markup.masking import ATTEMPTS, Masked
 from headdiv_fairseq._markup.restoring import restore
@@ -34,7 +36,8 @@ def given_to_the_model(line):
         ("{n, plural, other {cut # short", ["cut 147 short"]),
         (r"Done.\nnext\n\nand one\nline\tName", ["Done.", "next", "and one line", "Name"]),
         ('<p translate="no">Stay</p><p>Go</p><style>a b</style>', ["Go"]),
-        ("> - [x] ## Buy *more **ripe*** figs", ["Buy more ripe figs"]),
+        ("> - [x] Buy *more **ripe*** figs", ["Buy more ripe figs"]),
+        ("> ## Figs", ["Figs"]),
         ("| Size | Name of `a|b` |", ["Size", "Name of XY"]),
         ('See [![a logo](a.png)](https://a.org/b_(c) "Title") and [this][1]', ["See a logo and this"]),
         ("See **https://a.org/_b_/c**, [www.a.org](https://a.org) now", ["See XY, QZ now"]),
@@ -94,7 +97,7 @@ def test_any_jumble_of_syntax_keeps_its_characters():
         assert all(first.end <= second.start for first, second in pairwise(marks)), line
         assert not any(mark.start < cut < mark.end for cut in sentence_cuts(line, "en", marks) for mark in marks), line
         masked = Masked(line, marks, rng.randrange(ATTEMPTS))
-        own = [masked.text[start:end] for start, end in units(masked.text)]
+        own = [masked.text[start:end] for start, end in word_spans(masked.text)]
         links = Links(masked.text, own, masked.text, own, np.eye(len(own))) if own else None
         restored = restore(masked, masked.text, links).text
         assert Counter(restored.replace(" ", "")) == Counter(line.replace(" ", "")), line

@@ -79,7 +79,7 @@ def test_numpys_numbers_are_numbers(tiny):
         (lambda demo: demo.translate(3), "must be a string"),
         (lambda demo: demo.translate(b"Hund"), "must be a string"),
         (lambda demo: demo.steer(["Hund"]), "must be a string"),
-        (lambda demo: demo.translate("Hund", m="5"), "-m must be a whole number"),
+        (lambda demo: demo.translate("Hund", m="5"), "^m must be a whole number"),
     ],
 )
 def test_a_wrong_call_is_both_kinds_of_error(demo, call, message):

@@ -90,7 +90,8 @@ def test_nothing_public_is_gone(release):
 
 def test_a_model_folder_gives_its_stored_outputs(release):
     stored = [json.loads(line) for line in (release / "outputs.jsonl").read_text().splitlines()]
-    lines = headdiv("translate", "test.de", "--model", "model", "--max-len-b", 8, "--format", "jsonl").lines
+    former = ("--method", "heads", "--no-split-sentences", "--no-protect")  # as the changelog has them
+    lines = headdiv("translate", "test.de", "--model", "model", "--max-len-b", 8, "--format", "jsonl", *former).lines
     for then, now in zip(stored, map(json.loads, lines), strict=True):
         assert (now["id"], now["source"]) == (then["id"], then["source"])
         assert [(each["text"], each["score"]) for each in now["translations"]] == [

@@ -12,8 +12,9 @@ from headdiv_fairseq import HeaddivError, Paraphrase, Translation, Translator
 from headdiv_fairseq._options.running import Resources
 from headdiv_fairseq._options.writing import Paraphrasing
 from headdiv_fairseq._paraphrase.entailment import Entailment
+from headdiv_fairseq._selection.candidates import Candidate
+from headdiv_fairseq._translation.engine.search import Search
 from headdiv_fairseq._translation.pipeline import Pipeline
-from headdiv_fairseq._translation.records import Record
 
 
 @pytest.fixture(scope="module")
@@ -38,15 +39,15 @@ def script(monkeypatch):
     """What the models answer. A sentence that is not in it comes back as it went."""
     answers = {}
 
-    def records(self, found, *_):
-        sources = [source for source, _ in found]
-        wordings = (answers.get(each.line.text, [each.line.text]) if each.pieces else [] for each in sources)
-        return [
-            Record(each, [Translation(text, -0.5) for text in own]) for each, own in zip(sources, wordings, strict=True)
-        ]
+    def search(self, segments):
+        for each in segments:
+            each.candidates = [Candidate(text, score=-0.5) for text in answers.get(each.text, [each.text])]
 
-    monkeypatch.setattr(Pipeline, "find", lambda self, sources, *_: [(each, None) for each in sources])
-    monkeypatch.setattr(Pipeline, "records", records)
+    def select(self, segment, options):
+        segment.translations = [Translation(each.text, each.score) for each in segment.candidates]
+
+    monkeypatch.setattr(Search, "prepare", search)
+    monkeypatch.setattr(Pipeline, "_select", select)
     return answers
 
 

@@ -96,7 +96,7 @@ def test_export_averages_into_a_small_folder(resumed, tmp_path):
     assert torch.allclose(mean, (one + two) / 2) and not torch.allclose(mean, two)
     assert exported.stat().st_size < resumed.stat().st_size / 2
     assert str(resumed.parent.parent).encode() not in exported.read_bytes()
-    assert len(Translator(tmp_path / "out").translate("w1 w2", max_len_b=5)) == 5
+    assert len(Translator(tmp_path / "out").translate("w1 w2", k=4, max_len_b=5)) == 5
 
 
 def test_two_processes(data, tmp_path):

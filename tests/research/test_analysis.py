@@ -13,7 +13,6 @@ import torch
 from support import WORDS, headdiv, make_model, piped, sentences, write
 
 from headdiv_fairseq import HeaddivError, Translator
-from headdiv_fairseq._formats.lines import Line
 from headdiv_fairseq._metrics.alignment import ErrorRate, merge_subwords, parse_alignments
 from headdiv_fairseq._metrics.annotations import Annotations, parse_pairs
 from headdiv_fairseq._options.decoding import Decoding
@@ -23,7 +22,7 @@ from headdiv_fairseq._research.analysis.heads import advise, rank_and_nll
 from headdiv_fairseq._research.analysis.words import _Tally
 from headdiv_fairseq._research.inspection import inspect
 from headdiv_fairseq._translation.engine.attention import record
-from headdiv_fairseq._translation.pipeline import Pipeline
+from headdiv_fairseq._translation.engine.searcher import Searcher
 
 SENTENCE = "Ein Mann schläft in einem grünen Raum auf einem Sofa."
 PREFIX = "A man sleeps"
@@ -112,7 +111,7 @@ def test_steer(demo, tmp_path):
     heads = json.loads(
         headdiv("steer", SENTENCE, "--prefix", PREFIX, "--format", "json", "--plot", tmp_path / "step.svg").out
     )["heads"]
-    assert [list(each) for each in heads] == [["head", "source_word", "translation", "score"]] * 8
+    assert [list(each) for each in heads] == [["head", "source_word", "translation", "score", "doubts"]] * 8
     assert [each["head"] for each in heads] == list(range(8)) and len({each["translation"] for each in heads}) > 1
     assert all(
         each["translation"].startswith(PREFIX) and each["source_word"] in [*SENTENCE.split(), "</s>"] for each in heads
@@ -134,13 +133,13 @@ def test_inspect_marks_the_heads_that_the_search_copied(tiny, monkeypatch):
     monkeypatch.setattr(
         attention, "copy_heads", lambda weights, chosen: copied.append(int(chosen)) or copy_heads(weights, chosen)
     )
-    pipeline = Pipeline(
-        model, Decoding(k=3, m=1, beam=1, min_len=12, max_len_b=12), Resources(general=True), TextOptions()
+    searcher = Searcher(
+        model, Decoding(k=3, m=1, beam=1, min_len=12, max_len_b=12), TextOptions(), resources=Resources(general=True)
     )
     kinds = set()
     for text in sentences(8):
         copied.clear()
-        (output,) = inspect(pipeline, [Line(1, text)])[0].outputs
+        (output,) = inspect(searcher, [text])[0].outputs
         assert [(draw.step, draw.head) for draw in output.draws] == [each for each in enumerate(copied) if each[1] >= 0]
         kinds |= {head >= 0 for head in copied}
     assert kinds == {True, False}
@@ -216,7 +215,7 @@ def test_inspect_shows_what_translate_picks(tiny, tmp_path, flags):
         return " ".join(html.unescape(re.sub("<[^>]*>", " ", (tmp_path / "page.html").read_text())).split())
 
     given = (write(tmp_path / "source", ["w1 w2 w3"]), "--model", tiny, "--max-len-b", 6)
-    picked, with_flags, plain = headdiv("translate", *given, *flags).lines, shown(*flags), shown()
+    picked, with_flags, plain = headdiv("translate", *given, *flags, "--fill").lines, shown(*flags), shown()
     assert all(text in with_flags for text in picked) and not all(text in plain for text in picked)
 
 

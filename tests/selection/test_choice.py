@@ -7,13 +7,13 @@ import pytest
 import sacrebleu
 
 from headdiv_fairseq import HeaddivError, select
+from headdiv_fairseq._language.words import gist_of, words_of
 from headdiv_fairseq._options.decoding import Selecting
-from headdiv_fairseq._selection.candidates import Candidate, gist_of, words_of
-from headdiv_fairseq._selection.choice import choose, in_places, pool_for
+from headdiv_fairseq._selection.candidates import Candidate
+from headdiv_fairseq._selection.choice import outputs, pool_for
 from headdiv_fairseq._selection.metrics import bleu, chrf, ngram_f1
 from headdiv_fairseq._selection.ngrams import NGrams
-from headdiv_fairseq._selection.pool import Sentence
-from headdiv_fairseq._selection.recipes import recipe_for
+from headdiv_fairseq._selection.pool import Source
 
 ORACLES = {"chrf": sacrebleu.sentence_chrf, "bleu": sacrebleu.sentence_bleu}
 
@@ -21,8 +21,7 @@ ORACLES = {"chrf": sacrebleu.sentence_chrf, "bleu": sacrebleu.sentence_bleu}
 def picked(scored, **options):
     candidates = [Candidate(text, 1, text.split(), [score] * (len(text.split()) + 1)) for text, score in scored]
     options = Selecting(**options)
-    picks = [each for each, _ in choose(pool_for(Sentence(""), candidates, options), recipe_for(options))]
-    return [candidates.index(each) for each in in_places(picks, options)]
+    return [candidates.index(each) for each, _ in outputs(pool_for(Source(""), candidates, options), options)]
 
 
 def random_texts(seed, count):

@@ -15,7 +15,7 @@ from headdiv_fairseq._options.running import Resources
 from headdiv_fairseq._reports.terminal import with_doubts
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.confidence import assess
-from headdiv_fairseq._selection.pool import Pool, Sentence
+from headdiv_fairseq._selection.pool import Pool, Source
 from headdiv_fairseq._selection.translation import rewritten
 from headdiv_fairseq._translation.judges.masked import MaskedJudge
 
@@ -79,9 +79,7 @@ def test_the_unlikely_word_is_the_one_marked():
     def scored(text, scores):
         return Candidate(text, 1, text.split(), [*scores, -0.01])
 
-    pool = Pool(
-        Sentence("x"), [scored("die Mieten sinken", [-0.01] * 3), scored("die Löhne sinken", [-0.01, -6, -0.01])]
-    )
+    pool = Pool(Source("x"), [scored("die Mieten sinken", [-0.01] * 3), scored("die Löhne sinken", [-0.01, -6, -0.01])])
     (sure, none), (unsure, doubts) = assess(pool, pool.candidates)
     assert sure > 0.9 > 0.3 > unsure and (none, doubts) == ((), (Doubt("unlikely", 4, 9),))
 
@@ -176,7 +174,7 @@ def masked_model(tmp_path_factory):
 
 def test_a_masked_model_reads_the_least_likely_words_as_transformers_does(masked_model):
     candidate = Candidate("w1 w2 w3 w4 w5", 1, ["w1", "w2", "w3", "w4", "w5"], [-1, -0.1, -2, -0.1, -3, 0])
-    ((opinion,),) = MaskedJudge(str(masked_model), Resources(device="cpu"))([(Sentence(""), [candidate])])
+    ((opinion,),) = MaskedJudge(str(masked_model), Resources(device="cpu"))([(Source(""), [candidate])])
     fill = transformers.pipeline("fill-mask", str(masked_model), device="cpu")
     expected = {
         at: math.log(fill(candidate.text.replace(word, "[MASK]"), targets=[word])[0]["score"])

@@ -13,7 +13,7 @@ from headdiv_fairseq._metrics.bleu import SentenceBleu, Statistics
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
-from headdiv_fairseq._selection.pool import Pool, Sentence
+from headdiv_fairseq._selection.pool import Pool, Source
 from headdiv_fairseq._selection.recipes import recipe_for
 from headdiv_fairseq._translation.engine.paths import decoder_for
 
@@ -37,24 +37,24 @@ def draft(text, votes=1.0, score=-0.3):
 
 def chosen(source, candidates, m, at_most=False):
     recipe = replace(recipe_for(Decoding(variety=1, m=m, at_most=at_most)), spread=5)
-    return sorted(each.text for each, _ in choose(Pool(Sentence(source), candidates), recipe))
+    return sorted(each.text for each, _ in choose(Pool(Source(source), candidates), recipe))
 
 
 def test_likeness_falls_and_outputs_are_distinct_and_best_first(demo):
     likeness = []
     for variety in (0, 0.4, 1):
-        found = demo.translate([*CAPTIONS, SHORT], variety=variety)
+        found = demo.translate([*CAPTIONS, SHORT], variety=variety, fill=True)
         for translations in found:
             assert len({letters(each.text) for each in translations}) == 5
-            assert [each.score for each in translations] == sorted((each.score for each in translations), reverse=True)
+            assert translations == sorted(translations, key=lambda each: (bool(each.doubts), -each.score))
         texts = [[each.text for each in translations] for translations in found]
         likeness.append(Statistics.of(SentenceBleu("13a"), texts, []).pwb)
     assert likeness[0] - 5 > likeness[1] > likeness[2] + 5
 
 
-def test_at_most_pads_text_and_shortens_jsonl():
+def test_fewer_outputs_pad_text_and_shorten_jsonl():
     command = ("translate", "--variety", 0.3, "-m", 30)
-    full, fewer = (headdiv(*command, *flags, stdin=SHORT).lines for flags in ((), ("--at-most",)))
+    full, fewer = (headdiv(*command, *flags, stdin=SHORT).lines for flags in (("--fill",), ()))
     kept = list(filter(None, fewer))
     assert len(full) == len(fewer) == 30 and all(full) and 0 < len(kept) < 30 and fewer[: len(kept)] == kept
     assert len(set(map(letters, kept))) == len(kept)
@@ -151,7 +151,7 @@ def test_fairseqs_own_loop_gives_the_same(tiny, flag):
 
 
 def test_a_model_without_heads(lstm):
-    (found,) = Translator(lstm).translate(sentences(1), variety=0.5, max_len_b=6)
+    (found,) = Translator(lstm).translate(sentences(1), variety=0.5, fill=True, max_len_b=6)
     assert len({each.text for each in found}) == 5
 
 

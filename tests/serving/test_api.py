@@ -27,7 +27,7 @@ def texts(translations):
 
 
 def best(demo, sentence):
-    return demo.translate(sentence, k=0, m=1, protect=True)[0].text
+    return demo.translate(sentence, m=1, protect=True)[0].text
 
 
 def test_the_real_client(server, demo):
@@ -109,7 +109,7 @@ def test_line_breaks_and_markup_are_kept(server, demo):
         ("/v1/translate", {"sentences": [DOG], "protect_pattern": "x"}, 400, "protect_pattern"),
         ("/v1/sentences", {"text": "a" * 20_001}, 400, "20,000"),
         ("/v1/suggest", {"sentence": " "}, 400, "empty"),
-        ("/v1/heads", {"sentence": DOG, "prefix": "狗"}, 400, "the prefix has text"),
+        ("/v1/heads", {"sentence": DOG, "prefix": "a " * 300}, 400, "the prefix leaves no room"),
         ("/v1/align", {"sentence": DOG, "translation": "a" * 2001}, 400, "2000"),
     ],
     ids=lambda value: ascii(value)[:40],
@@ -178,9 +178,9 @@ def test_suggestions_and_heads_are_those_of_the_python_calls(server, demo):
         assert len(each["weights"]) == len(found["words"]) and sum(each["weights"]) == pytest.approx(1, abs=1e-4)
 
 
-def test_a_suggestion_that_loses_a_placeholder_is_doubted(server):
+def test_a_suggestion_keeps_its_placeholder(server):
     for each in server.ask("/v1/suggest", {"sentence": "Ein Hund sieht {name}."}).json["suggestions"]:
-        assert "{name}" not in each["text"] and [doubt["kind"] for doubt in each["doubts"]] == ["missing"]
+        assert each["text"].count("{name}") == 1
 
 
 def test_words_are_linked_by_their_places_in_the_texts_as_sent(server):

@@ -5,6 +5,7 @@ from hub_models import TEXTS, make_hub_model
 from support import TINY, WORDS, make_model, write
 
 from headdiv_fairseq import HeaddivError, Translator
+from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._options.wording import Wording
 from headdiv_fairseq._serving.service.service import Order, TranslationService
@@ -36,8 +37,10 @@ def desk_for(translator, **wording):
 
 
 def translated(service, source, target, text=TEXTS[0]):
-    plan = service.translate_whole([text], Order(service.directions.find(source, target), service.bare_options(1)))
-    return plan.finish(plan.run(plan.items))[0][0]
+    plan = service.translate(
+        [text], Order(service.directions.find(source, target), (Decoding(**service.options.search(), k=0, m=1),))
+    )
+    return plan.finish(plan.run(plan.items))[0][0][0].text
 
 
 @pytest.mark.parametrize("name", OFFERED)

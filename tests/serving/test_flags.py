@@ -33,6 +33,12 @@ def test_the_key(guarded):
     assert guarded.ask("/").status == guarded.ask("/health").status == 200
 
 
+def test_html_is_protected_even_where_text_is_not(guarded):
+    asked = {"q": "Eine Frau liest ein <b>Buch</b>.", "source": "de", "target": "en"}
+    page, plain = (guarded.ask("/translate", asked | {"format": each}, **KEY).json for each in ("html", "text"))
+    assert "book</b>" in page["translatedText"] and "<b>" not in plain["translatedText"]
+
+
 def test_allowed_names_origins_and_sizes(guarded):
     origin = {"Origin": "https://site.example"}
     asked = guarded.ask("/translate", method="OPTIONS", Access_Control_Request_Method="POST", **origin)
@@ -47,7 +53,7 @@ def test_translates_flags_are_the_defaults(guarded, demo):
         (result,) = guarded.ask("/v1/translate", {"sentences": [sentence], **more}, **KEY).json["results"]
         return result["choices"][0]["translations"]
 
-    flags = {"m": 3, "glossary": {"Hund": "puppy", "Wiese": "lawn"}, "ban": ["running"]}
+    flags = {"method": "heads", "m": 3, "glossary": {"Hund": "puppy", "Wiese": "lawn"}, "ban": ["running"]}
     judged = demo.translate(DOG, **flags, judge=DEMO)
     assert [each["text"] for each in found()] == list(dict.fromkeys(each.text for each in judged))
     assert guarded.ask("/v1/model", **KEY).json["m"] == 3

@@ -1,4 +1,4 @@
-"""--split-sentences and --protect, through the command and from Python."""
+"""Splitting sentences and protecting marks, through the command and from Python."""
 
 import json
 from collections import Counter
@@ -31,12 +31,12 @@ def marks(text):
 
 
 def test_a_paragraph_is_its_sentences_joined(demo):
-    (whole, blank, *alone), err = records("--split-sentences", lines=[PARAGRAPH, "", *SENTENCES])
+    (whole, blank, *alone), err = records("-k", 4, lines=[PARAGRAPH, "", *SENTENCES])
     assert texts(whole) == [" ".join(each) for each in zip(*map(texts, alone), strict=True)]
     assert (whole["id"], whole["source"], texts(blank), alone[0]["id"]) == (0, PARAGRAPH, [], 2)
     assert "warning" not in err
-    assert [each.text for each in demo.translate(PARAGRAPH, split_sentences=True)] == texts(whole)
-    assert [each.text for each in demo.translate(PARAGRAPH)] != texts(whole)
+    assert [each.text for each in demo.translate(PARAGRAPH, k=4)] == texts(whole)
+    assert [each.text for each in demo.translate(PARAGRAPH, k=4, split_sentences=False)] != texts(whole)
 
 
 def test_chinese_and_japanese_sentences_are_split(tiny):
@@ -50,32 +50,21 @@ def test_chinese_and_japanese_sentences_are_split(tiny):
 @pytest.mark.parametrize("line", ["W1 w2 w3. " * 400, "w1 w2 w3 " * 400], ids=["sentences", "no full stop"])
 def test_a_line_past_the_models_limit_is_no_error(tiny, line):
     command = ("translate", "--model", tiny, *QUICK, "--max-len-b", 2)
-    headdiv(*command, stdin=line).refused("--split-sentences")
-    outputs = headdiv(*command, "--split-sentences", stdin=line).lines
+    headdiv(*command, "--no-split-sentences", stdin=line).refused("split it into sentences")
+    outputs = headdiv(*command, stdin=line).lines
     assert len(outputs) == 2 and len(outputs[0].split()) >= 10
-
-
-def test_one_warning_names_the_lines_that_need_a_flag():
-    lines = [SENTENCES[0], PARAGRAPH, "{name} liest.", SENTENCES[1], "Ein <b>Hund</b>. Eine Frau."]
-
-    def advice(*flags):
-        return [line for line in records(*QUICK, *flags, lines=lines)[1].splitlines() if "may be lost" in line]
-
-    ((both,), (marked,), (several,)) = advice(), advice("--split-sentences"), advice("--protect")
-    assert "lines 2, 5" in several and "--split-sentences" in several and "--protect" not in several
-    assert "lines 3, 5" in marked and "--protect" in marked and "--split-sentences" not in marked
-    assert "lines 2, 5" in both and "lines 3, 5" in both and not advice("--split-sentences", "--protect")
 
 
 def test_every_output_has_every_mark(demo):
     lines = [f"Ein Mann mit {mark} spielt im Park." for mark in MARKS]
     lines += ["Eine Frau liest ein <b>Buch</b> im Garten.", "<p>Ein <i>Hund rennt. Ein</i> Kind %s %s.</p><p>😀</p>"]
-    found, _ = records("--protect", "--split-sentences", lines=lines)
-    for line, record in zip(lines, found, strict=True):
-        assert [marks(text) for text in texts(record)] == [marks(line)] * 5
+    for flag in ("--fill", "-k4"):
+        found, _ = records(flag, lines=lines)
+        for line, record in zip(lines, found, strict=True):
+            assert [marks(text) for text in texts(record)] == [marks(line)] * 5
     assert "a <b>book</b>" in texts(found[-2])[0]
-    assert "{name}" in demo.translate(lines[0], protect=True)[0].text
-    assert "{name}" not in demo.translate(lines[0])[0].text
+    assert "{name}" in demo.translate(lines[0])[0].text
+    assert "{name}" not in demo.translate(lines[0], protect=False)[0].text
 
 
 def test_a_message_keeps_its_syntax_and_has_its_words_translated():
@@ -85,13 +74,23 @@ def test_a_message_keeps_its_syntax_and_has_its_words_translated():
 
 
 def test_a_line_without_marks_is_translated_as_ever(demo):
-    assert demo.translate(SENTENCES, protect=True) == demo.translate(SENTENCES)
+    assert demo.translate(SENTENCES, protect=False) == demo.translate(SENTENCES)
 
 
 def test_a_line_of_marks_alone_is_copied(demo):
-    assert [each.text for each in demo.translate("<br/> {a} 😀", protect=True, m=2)] == ["<br/> {a} 😀"] * 2
+    assert [each.text for each in demo.translate("<br/> {a} 😀", fill=True, m=2)] == ["<br/> {a} 😀"] * 2
     assert demo.translate("<td>48213</td><td>...</td>", protect=True)[0].text == "<td>48213</td><td>...</td>"
-    assert len(demo.translate("{a}", protect=True, at_most=True)) == 1
+    assert len(demo.translate("{a}")) == 1
+
+
+def test_an_ampersand_is_escaped_only_where_the_source_has_it_so(demo):
+    plain, page = demo.translate(["Ein Mann & eine Frau.", "<p>Ein Mann &amp; eine Frau.</p>"], k=0, m=1)
+    assert (plain[0].text, page[0].text) == ("A man & a woman.", "<p>A man &amp; a woman.</p>")
+
+
+def test_a_stand_in_that_the_model_loses_gives_way_to_another_kind(demo):
+    (found,) = demo.translate("Ein Mann mit {name} spielt im Park.", k=0, m=1)
+    assert "with a {name}" in found.text and not found.unplaced
 
 
 def test_a_pattern_protects_more(demo):
@@ -104,7 +103,7 @@ def test_a_pattern_protects_more(demo):
 
 
 def test_a_mark_without_a_sure_place_is_kept_and_named(tiny):
-    (sound, faulty), err = records("--model", tiny, "--protect", "--max-len-b", 5, lines=["w1 w2", "w1 {a} w2"])
+    (sound, faulty), err = records("--model", tiny, "-k", 4, "--max-len-b", 5, lines=["w1 w2", "w1 {a} w2"])
     assert "unplaced" not in sound and faulty["unplaced"] == ["{a}"] and "line 2: " in err and "line 1: " not in err
     assert all(each["text"].count("{a}") == 1 and each["unplaced"] == ["{a}"] for each in faulty["translations"])
 
@@ -120,7 +119,7 @@ def test_hub_families(tmp_path, family):
     languages = {"t5": {"target_lang": "de"}, "nllb": {"source_lang": "de", "target_lang": "ja"}}.get(family, {})
     translator = Translator(make_hub_model(tmp_path, family), **languages)
     line = f"the <b>cat</b> sees {{a}}. The 😀 {TEXTS[3]}"
-    found = translator.translate(line, protect=True, split_sentences=True, m=2, max_len_b=6)
+    found = translator.translate(line, fill=True, m=2, max_len_b=6)
     assert [marks(each.text) for each in found] == [marks(line)] * 2
 
 

@@ -6,7 +6,7 @@ import pytest
 from hub_models import hub_translator
 
 from headdiv_fairseq import Doubt, HeaddivError
-from headdiv_fairseq._selection.candidates import gist_of
+from headdiv_fairseq._language.words import gist_of
 
 GERMAN = {"source_lang": "en", "target_lang": "de"}
 
@@ -67,14 +67,14 @@ def test_suggest_takes_such_a_prefix(t5, prefix):
 
 
 def test_feet_do_not_become_metres_in_silence(t5):
-    found = t5.translate("The mast is 180 feet tall.", variety=0.3, **GERMAN)
+    found = t5.translate("The mast is 180 feet tall.", fill=True, **GERMAN)
     wrong = [each for each in found if "Meter" in each.text]
     assert wrong and all("unit" in {doubt.kind for doubt in each.doubts} for each in wrong)
 
 
 def test_short_messages_are_distinct_with_their_marks_and_never_bare_in_silence(t5):
     sources = ["Step {n} of {total}", "{count} files", "Warning: %s"]
-    for source, found in zip(sources, t5.translate(sources, variety=0.3, protect=True, **GERMAN), strict=True):
+    for source, found in zip(sources, t5.translate(sources, fill=True, **GERMAN), strict=True):
         assert len({gist_of(each.text) for each in found}) == 5
         assert all(each.doubts for each in found if each.text in (source, "{count}", "%s"))
 
@@ -105,7 +105,7 @@ def test_a_line_that_is_too_long_gets_our_message_alone(t5, monkeypatch):
     warned = []
     monkeypatch.setattr("transformers.tokenization_utils_base.logger.warning", warned.append)
     with pytest.raises(HeaddivError, match="longer than the model's limit"):
-        t5.translate("a " * 1000, **GERMAN)
+        t5.translate("a " * 1000, split_sentences=False, **GERMAN)
     assert not warned
 
 

@@ -39,7 +39,7 @@ def test_the_command_and_python_agree(demo):
     found = suggested(SOFA, "--prefix", "A man sleeps ", "-m", 3)
     assert [(each["next"], each["source_word"]) for each in found[:2]] == [("in", "in"), ("on", "auf")]
     assert found == [
-        asdict(each) | {"score": round(each.score, 4), "doubts": []}
+        asdict(each) | {"score": round(each.score, 4), "doubts": list(map(asdict, each.doubts))}
         for each in demo.suggest(SOFA, "A man sleeps ", m=3)
     ]
     lines = headdiv("suggest", SOFA, "--prefix", "A man sleeps ", "-m", 3).lines
@@ -102,7 +102,6 @@ def test_hub_families(tmp_path, family):
 
 def test_refusals():
     headdiv("suggest", " ").refused("empty")
-    headdiv("suggest", CHEF, "--prefix", "A 😀").refused("--prefix", "cannot write")
     headdiv("suggest", CHEF, "--prefix", "a " * 300).refused("--prefix", "length limit")
     for command in ("suggest", "steer"):
         done = headdiv(command, "Hund " * 2000)

@@ -205,3 +205,17 @@ def test_translate_and_paraphrase_take_a_glossary(tmp_path):
     assert headdiv("paraphrase", source, *flags, "--unkpen", "inf", "--glossary", terms).status == 0
     _, _, *rows = (tmp_path / "out.csv").read_text().splitlines()
     assert rows and all("puppy" in row for row in rows)
+
+
+def test_a_term_that_the_source_has_twice_is_needed_twice():
+    pool = ["A puppy sees a dog.", "A puppy sees a puppy."]
+    once, twice = select(pool, "Ein Hund sieht einen Hund.", glossary={"Hund": "puppy"}, all=True)
+    assert [each.kind for each in once.doubts] == ["term"] and not twice.doubts
+
+
+def test_the_model_may_not_doubt_a_users_own_term(demo):
+    def doubts(**options):
+        (found,) = select(["A hound runs across the grass."], "Ein Hund rennt über das Gras.", model=demo, **options)
+        return [found.text[each.start : each.end] for each in found.doubts]
+
+    assert doubts() == ["hound"] and doubts(glossary={"Hund": "hound"}) == []

@@ -1,12 +1,14 @@
 """Work out a model's languages, dictionaries and subwords from its checkpoint and folder."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..._errors import require
+from ..._errors import HeaddivError, require
+from ..._language.codes import choose_language, is_language
 from ..._options.running import ModelSettings
-from ..folders import ModelFolder
+from ..folders import DEMO_MODEL, ModelFolder, load_settings
 from ..vocabulary import read_dictionary
 from .multilingual import Multilingual
 from .stored import Stored
@@ -51,6 +53,24 @@ def complete_settings(folder: ModelFolder, stored: Stored, tags: Multilingual | 
     return replace(folder, settings=complete), guessed
 
 
+def _own_direction(folder: ModelFolder, recorded: tuple[Any, Any]) -> tuple[str, str] | None:
+    """The user's languages in the model's own codes, if its folder or its checkpoint has any. Others are refused."""
+    given, saved = folder.settings, load_settings(folder.path)
+    known = [pair for pair in ((saved.source_lang, saved.target_lang), recorded) if all(map(is_language, pair))]
+    for source, target in known:
+        with suppress(HeaddivError):
+            return choose_language(given.source_lang, [str(source)], "--source-lang"), choose_language(
+                given.target_lang, [str(target)], ""
+            )
+    if known:
+        name = "the demo model" if folder.path == DEMO_MODEL else folder.path
+        raise HeaddivError(
+            f"--source-lang and --target-lang: {name} translates only from {known[0][0]} into {known[0][1]}, "
+            "so name a model for your languages with --model"
+        )
+    return None
+
+
 def _direction(
     folder: ModelFolder, found: dict[str, Path], recorded: tuple[Any, Any], data: str | None, weights: dict[str, Any]
 ) -> tuple[str, str, bool]:
@@ -58,6 +78,8 @@ def _direction(
     source, target = settings.source_lang, settings.target_lang
     if not (source or target):
         source, target = recorded
+    elif not folder.may_rename:
+        source, target = _own_direction(folder, recorded) or (source, target)
     named = [Path(path).name.split(".") for path in (settings.source_dict, settings.target_dict) if path]
     if not (source or target) and len(named) == 2:
         source, target = (
@@ -84,5 +106,5 @@ def _direction(
         len(first) != len(second) or first.symbols == second.symbols,
         f"the model does not record whether it translates from {others[0]} or {others[1]}: set --source-lang",
     )
-    # With one dictionary for both, the order affects only language names and Moses's rules.
+    # With one dictionary for both, whatever needs to know the languages refuses this guess.
     return others[0], others[1], len(first) == len(second)

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property, partial
 
-from ..._language.codes import choose_language, plain_code
+from ..._language.codes import choose_language, plain_language
 from ..._options.running import ModelSettings
 from ..subwords import Codec
 from ..vocabulary import Vocabulary
@@ -45,4 +45,4 @@ class Marian(Family):
 
 def _own_language(given: str | None, own: str | None, flag: str) -> str | None:
     """A model for a group, such as ROMANCE or mul, does not list its members."""
-    return choose_language(given, [own], flag) if own and len(plain_code(own)) == 2 else given or own
+    return choose_language(given, [own], flag) if own and len(plain_language(own) or "") == 2 else given or own

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..._language.scripts import UNSPACED
-
 # A word or a number takes part in the sentence's grammar, and a character is part of its spelling.
-# The rest only have a place between its words.
-Kind = Literal["word", "number", "character", "open", "close", "point", "block"]
+# A shortcut goes before a letter. The rest only have a place between its words.
+Kind = Literal["word", "number", "character", "open", "close", "point", "block", "shortcut"]
 
-LETTER = rf"[^\W{UNSPACED}]"
 TAKEN = "\0"  # what a finder sees in place of each character that an earlier one took
 
 
@@ -23,6 +20,7 @@ class Mark:
     reading: str = ""  # what a reader sees for it, where that is known
     is_address: bool = False  # it has no closing character, so whatever touched it would become part of it
     is_filled_by_position: bool = False  # a program would put the wrong values into two that had changed places
+    is_raised: bool = False  # or lowered
 
     @property
     def end(self) -> int:

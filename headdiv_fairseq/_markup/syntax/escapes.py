@@ -1,10 +1,12 @@
 """Characters that are spelt with a backslash or as an entity."""
 
 import html
-import re
 from collections.abc import Iterator
 
-from .base import LETTER, Mark
+import regex as re
+
+from ..._language.words import LETTER
+from .base import Mark
 
 _ESCAPE = re.compile(
     rf"(?<!{LETTER})[A-Z]:(?:\\{{1,2}}[\w$~-]+(?:\.\w+)*)+"  # C:\new has no line break

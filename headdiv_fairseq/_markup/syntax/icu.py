@@ -21,9 +21,18 @@ class _Branch:
     braces: int = 0  # those of placeholders, which are open now
 
 
+def message_end(text: str) -> int | None:
+    """Where the first message in the text ends, if it has one that is whole."""
+    inside: list[_Branch] = []
+    return next((mark.end for mark in _syntax(text, inside) if not inside), None)
+
+
 def icu_syntax(text: str) -> Iterator[Mark]:
     """A message that is cut short keeps the syntax that it has."""
-    inside: list[_Branch] = []
+    return _syntax(text, [])
+
+
+def _syntax(text: str, inside: list[_Branch]) -> Iterator[Mark]:
     place = 0
     while sign := (_SIGN if inside else _HEAD).search(text, place):
         start, place = sign.span()

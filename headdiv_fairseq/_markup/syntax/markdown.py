@@ -1,65 +1,116 @@
-"""The Markdown that lies within one line, and slot annotations, which look like its links.
+"""Markdown, as CommonMark's parser reads it, and slot annotations, which look like its links."""
 
-Markdown's parsers do not say where in a line each piece stood.
-"""
-
-import re
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
-from .base import LETTER, Mark
+import pyromark
+import regex
 
-_CODE = re.compile(rf"(?<![`\\])(?<!{LETTER})(`{{1,3}})(?!`).{{1,500}}?(?<!`)\1(?!`)")
-_WHOLE_LINE = re.compile(r"(?:```|~~~)[\w+-]*|\[[^\[\]^]+\]: \S*[/.#]\S*")  # a fence, or a link's definition
-_PREFIX = re.compile(r"(?:(?:#{1,6}(?! of\b)|>+|[-*+](?: \[[ xX]\])?|\[\^\w+\]:)\s)+")
-_BAR = re.compile(r"(?<!\\)\|")
-_LABEL = r"(?<!\\)(?P<open>!?\[)(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,500}"
-_SLOT = re.compile(r"\[[^\[\]]{1,200}\](?:\((?!mailto:|tel:)[\w-]{1,80}(?::[^()/]{1,200})?\)|\{ ?\"[^{}]{1,500}\})")
-_TARGET = r"""\((?:[^\s()]|\([^\s()]{0,200}\)){1,2000}(?: "[^"]{0,200}"| '[^']{0,200}')?\)"""
-_LINK = re.compile(rf"(?<!{LETTER}){_LABEL}(?P<close>\](?:{_TARGET}|\[[\w -]{{0,80}}\]))")
-_IMAGE = re.compile(rf"(?=!){_LABEL}(?P<close>\]{_TARGET})")  # also one inside a link
-_AUTOLINK = re.compile(r"<(?:(?:https?|ftp|mailto):|[\w.+-]{1,80}@)[^\s<>]{1,2000}>")
-_FOOTNOTE = re.compile(r"\[\^\w{1,80}\]")
-_DUNDER = re.compile(rf"(?<!{LETTER})__[a-z\d][a-z\d_]{{0,80}}__(?!{LETTER})")  # more often a name than bold
-_RUN = re.compile(r"\*+|_+|~+")
-_IS_LETTER = re.compile(LETTER)
+from ..._language.words import LETTER
+from .base import TAKEN, Mark
+
+_OPTIONS = pyromark.Options.ENABLE_TASKLISTS | pyromark.Options.ENABLE_STRIKETHROUGH
+_IS_LETTER = regex.compile(LETTER)
+_NOT_AN_AUTOLINK = regex.compile(r"<(?![\w.+-]{1,80}[:@])")  # the parser looks for no Markdown in a line of HTML
+_MAY_BE_STRUCTURE = regex.compile(r"[\[<]|^[#>*+|-]", regex.MULTILINE)
+# The parser knows these only from other lines of their document: a reference, a table's row and a footnote.
+_REFERENCE = regex.compile(r"(?<=\])\[[\w -]{1,80}\]|\[[\w -]{1,80}\](?=\[\])")
+_BAR = regex.compile(r"(?<!\\)\|")
+_FOOTNOTE = regex.compile(r"\[\^\w{1,80}\](:(?= ))?")
+_SLOT = regex.compile(r"\[[^\[\]]{1,200}\](?:\((?!mailto:|tel:)[\w-]{1,80}(?::[^()/]{1,200})?\)|\{ ?\"[^{}]{1,500}\})")
+_DUNDER = regex.compile(rf"(?<!{LETTER})__[a-z\d][a-z\d_]{{0,80}}__(?!{LETTER})")  # more often a name than bold
+
+
+@dataclass
+class _Node:
+    kind: str
+    start: int
+    end: int
+    details: Any
+    children: list["_Node"] = field(default_factory=list)
 
 
 def code(text: str) -> Iterator[Mark]:
-    if _WHOLE_LINE.fullmatch(text):
-        yield Mark(0, text, "block")
-    yield from (Mark(each.start(), each[0], "word") for each in _CODE.finditer(text))
+    """Code spans and fenced blocks. A backtick after a letter is a mistyped apostrophe."""
+    for node in _nodes(text.replace("<", ".")) if "`" in text or "~~~" in text else ():
+        if node.kind == "CodeBlock" or (node.kind == "Code" and not _follows_a_letter(text, node)):
+            yield Mark(node.start, text[node.start : node.end], "word" if node.kind == "Code" else "block")
+
+
+def names(text: str) -> Iterator[Mark]:
+    """What only looks like Markdown: __init__, and a slot such as [Leipzig](city), whose target is a bare name."""
+    for pattern in (_DUNDER, _SLOT) if "__" in text or "[" in text else ():
+        yield from (Mark(each.start(), each[0], "word") for each in pattern.finditer(text))
 
 
 def structure(text: str) -> Iterator[Mark]:
-    """A link's text is translated. A slot, whose target is a bare name as in [Leipzig](city), is kept whole."""
-    if prefix := _PREFIX.match(text):
-        yield Mark(0, prefix[0].rstrip(), "block")
-    if text.startswith("|") and text.endswith("|"):
-        yield from (Mark(each.start(), "|", "block") for each in _BAR.finditer(text))
-    for pattern in (_SLOT, _AUTOLINK, _DUNDER):
-        yield from (Mark(each.start(), each[0], "word") for each in pattern.finditer(text))
-    yield from (Mark(each.start(), each[0], "point") for each in _FOOTNOTE.finditer(text))
-    for link in (*_LINK.finditer(text), *_IMAGE.finditer(text)) if "](" in text or "][" in text else ():
-        yield Mark(link.start(), link["open"], "open", name="[")
-        yield Mark(link.start("close"), link["close"], "close", name="[")
+    """The signs of headings, quotations, lists, tables and links. A link's text is translated."""
+    if not _MAY_BE_STRUCTURE.search(text):
+        return
+    yield from (Mark(each.start(), each[0], "block" if each[1] else "point") for each in _FOOTNOTE.finditer(text))
+    for line in regex.finditer(".+", text):
+        yield from (Mark(line.start() + start, own, kind, name="[") for start, own, kind in _line_structure(line[0]))
 
 
 def emphasis(text: str) -> Iterator[Mark]:
-    """Only runs that have a partner and stand at the edges of words, unlike those of 2*3*4 and file_name_here."""
-    waiting: defaultdict[str, list[int]] = defaultdict(list)
-    for run in _RUN.finditer(text):
-        signs, start = run[0], run.start()
-        before, after = text[start - 1 : start], text[run.end() : run.end() + 1]
-        if len(signs) > 3 or (signs[0] == "~" and len(signs) != 2):
+    """Only at the edges of words, unlike the stars of 2*3*4."""
+    for node in _nodes(text.replace("<", ".")) if any(sign in text for sign in "*_~") else ():
+        if node.kind in ("Emphasis", "Strong", "Strikethrough"):
+            signs = text[node.start : node.start + (1 if node.kind == "Emphasis" else 2)]
+            if signs in ("**", "__", "~~") or (len(signs) == 1 and not _follows_a_letter(text, node)):
+                yield Mark(node.start, signs, "open", name=signs)
+                yield Mark(node.end - len(signs), signs, "close", name=signs)
+
+
+def _line_structure(line: str) -> Iterator[tuple[int, str, Any]]:
+    definitions = "".join(f"\n\n{label}: /" for label in set(_REFERENCE.findall(line)))
+    nodes = _nodes(_NOT_AN_AUTOLINK.sub(".", line) + definitions)
+    if not nodes and regex.search(r"\]: \S*[/.#]", line):  # a link's definition, and not [Note]: important
+        yield 0, line, "block"
+    # A number is left in its sentence, since "3. Oktober" starts no list.
+    containers = ("BlockQuote", "List", "Item", "Heading", "Paragraph", "TaskListMarker")
+    start = next(
+        (node.start for node in nodes if node.kind not in containers or node.kind == "List" and node.details), 0
+    )
+    if line[:start].strip(" \\") and not line.startswith("# of "):
+        yield 0, line[:start].rstrip(" \\"), "block"
+    if line.startswith("|") and line.endswith("|"):
+        yield from ((each.start(), "|", "block") for each in _BAR.finditer(line))
+    for node in (node for node in nodes if node.kind in ("Link", "Image")):
+        if node.details["link_type"] in ("Autolink", "Email"):
+            yield node.start, line[node.start : node.end], "word"
+        elif node.kind == "Image" or not _follows_a_letter(line, node):  # unlike a[i][j]
+            label = line.index("[", node.start) + 1
+            label_end = node.children[-1].end if node.children else label
+            yield node.start, line[node.start : label], "open"
+            yield label_end, line[label_end : node.end], "close"
+
+
+def _nodes(text: str) -> list[_Node]:
+    """Every node of the tree, in the order of their starts."""
+    # The parser counts bytes, so it gets one for each character: a letter, or punctuation.
+    shown = regex.sub(r"[^\x00-\x7f]", lambda each: "a" if _IS_LETTER.match(each[0]) else ".", text.replace(TAKEN, "."))
+    nodes: list[_Node] = []
+    parents: list[_Node] = []
+    events: Any = pyromark.events_with_range(shown, options=_OPTIONS)
+    for event, place in events:
+        kind, details = _named(event)
+        if kind == "End":
+            parents.pop()
             continue
-        closes = before.strip() and (signs == "**" or not _IS_LETTER.match(after))
-        # One run may close two, as in **very *good***.
-        parts = [signs] if waiting[signs] or len(signs) < 3 else [signs[:1], signs[:2]]
-        if closes and all(waiting[part] for part in parts):
-            for part in sorted(parts, key=lambda part: -waiting[part][-1]):
-                yield Mark(waiting[part].pop(), part, "open", name=part)
-                yield Mark(start, part, "close", name=part)
-                start += len(part)
-        elif after.strip() and not _IS_LETTER.match(before):
-            waiting[signs].append(start)
+        name, details = _named(details) if kind == "Start" else (kind, details)
+        nodes.append(_Node(name, place["start"], place["end"], details))
+        if parents:
+            parents[-1].children.append(nodes[-1])
+        if kind == "Start":
+            parents.append(nodes[-1])
+    return nodes
+
+
+def _named(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+
+
+def _follows_a_letter(text: str, node: _Node) -> bool:
+    return bool(_IS_LETTER.match(text[node.start - 1 : node.start]))

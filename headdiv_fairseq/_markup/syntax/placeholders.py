@@ -1,10 +1,12 @@
 """What a program fills in: {name}, %s, %1, $NAME and their kind."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain
 
-from .base import LETTER, Mark
+import regex as re
+
+from ..._language.words import LETTER
+from .base import Mark
 
 _NAME_OF_WORDS = r"\w[\w.'-]{1,40}(?: [\w.'-]{1,40}){1,4}"
 _WITH_FORMAT = r"\w{1,80} ?, ?\w{1,20}(?: ?,[^{}]{1,80})?"  # {day, date, d MMM}

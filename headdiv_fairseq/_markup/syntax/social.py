@@ -1,16 +1,21 @@
 """Web and mail addresses, mentions, hashtags and emoji."""
 
-import re
+import functools
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
-from .base import LETTER, TAKEN, Mark
+import regex as re
 
-_URL = re.compile(rf"(?i)(?:(?:https?|ftp)://|(?<![a-z0-9.@])www\.)[^\s<>\\\"“”„«»\u3000-\u303f\uff00-\uffef{TAKEN}]+")
-_EMAIL = re.compile(r"(?<![A-Za-z0-9À-ɏ_.%+-])[A-Za-z0-9À-ɏ_.%+-]+@[A-Za-z0-9À-ɏ-]+(?:\.[A-Za-z0-9À-ɏ-]+)+")
-_OF_A_WORD = r"[\w\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e4e\u200c]"  # \w lacks the vowel signs
+from ..._language.scripts import UNSPACED, WIDE_PUNCTUATION
+from ..._language.words import LETTER
+from .base import TAKEN, Mark
+
+_TOKEN = re.compile(rf"[^\s<>\\\"“”„«»{WIDE_PUNCTUATION}{TAKEN}]+")
+_MAY_BE_AN_ADDRESS = re.compile(r"(?i)://|www\.|\w@\w")
+_LONGEST_HOST = 300  # characters, with what comes before it
 # A name that starts in a script with spaces ends where one without them begins.
-_NAME = rf"(?:[a-zA-Z\d_]{LETTER}*|{_OF_A_WORD}+)"
+_NAME = rf"(?:[a-zA-Z\d_]{LETTER}*|\w+)"
 _MENTION = re.compile(rf"(?<!{LETTER})(?<![%@])@(?!\d+\b){_NAME}(?:[.@-]{LETTER}+)*")
 # In Chinese a second # closes it.
 _HASHTAG = re.compile(rf"(?<!{LETTER})(?<![&#%])#(?!\d+\b){_NAME}(?:#[a-zA-Z]{LETTER}*)*#?")
@@ -19,11 +24,14 @@ _MAYBE_EMOJI = re.compile(r"[©®\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000
 
 
 def addresses(text: str) -> Iterator[Mark]:
-    opened = {each[0]: each.start() for each in reversed(list(_EMPHASIS.finditer(text)))}
-    for each in _URL.finditer(text):
-        closers = "".join(run for run, start in opened.items() if start < each.start())
-        yield Mark(each.start(), _without_closing_punctuation(each[0], closers), "word", is_address=True)
-    for each in chain(_EMAIL.finditer(text) if "@" in text else (), _MENTION.finditer(text), _HASHTAG.finditer(text)):
+    if _MAY_BE_AN_ADDRESS.search(text):
+        opened = {each[0]: each.start() for each in reversed(list(_EMPHASIS.finditer(text)))}
+        for token in _TOKEN.finditer(text):
+            for start, end in _links(token[0]):
+                closers = "".join(run for run, place in opened.items() if place < token.start() + start)
+                address = token[0][start:end].rstrip(closers + ".,;:!?'’")
+                yield Mark(token.start() + start, address, "word", is_address=True)
+    for each in chain(_MENTION.finditer(text) if "@" in text else (), _HASHTAG.finditer(text) if "#" in text else ()):
         yield Mark(each.start(), each[0], "word", is_address=True)
 
 
@@ -34,8 +42,20 @@ def emojis(text: str) -> Iterator[Mark]:
         yield from (Mark(each["match_start"], each["emoji"], "point") for each in emoji.emoji_list(text))
 
 
-def _without_closing_punctuation(url: str, closers: str) -> str:
-    """A bracket that the address itself opened stays."""
-    end = len(url.rstrip(".,;:!?'’)]" + closers))
-    unclosed = url.count("(", 0, end) - url.count(")", 0, end)
-    return url[: end + min(max(unclosed, 0), len(url) - end - len(url[end:].lstrip(")")))]
+def _links(token: str) -> Iterator[tuple[int, int]]:
+    """A bare name such as example.org is left to the model, since a missing space after a full stop looks the same."""
+    host, slash, path = token.partition("/")
+    if len(host) > _LONGEST_HOST or not _MAY_BE_AN_ADDRESS.search(token):
+        return
+    # The library needs a space between Chinese and an address, and ASCII in a mailbox's name.
+    shown = re.sub(rf"^[_*~]+|[{UNSPACED}]", lambda each: " " * len(each[0]), host) + slash + path
+    for each in _linkifier().match(re.sub(r"(?<=\w)_(?=\w)|(?![\x00-\x7f])\w", "a", shown)) or ():
+        if _MAY_BE_AN_ADDRESS.search(each.raw):
+            yield each.index, each.last_index
+
+
+@functools.cache
+def _linkifier() -> Any:
+    from linkify_it import LinkifyIt
+
+    return LinkifyIt().tlds(["[a-z]{2,24}"])  # its own list lacks the newer endings

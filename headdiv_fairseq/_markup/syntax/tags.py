@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from html.parser import HTMLParser
 
 from .base import Kind, Mark
 
@@ -13,46 +16,102 @@ _BLOCK_TAGS = frozenset(
 )
 _VOID_TAGS = frozenset("br img input link meta wbr".split())
 _INLINE_TAGS = frozenset("a abbr b cite code del em font i ins kbd mark q s small span strong sub sup u".split())
-_KEPT_WHOLE: dict[str, Kind] = {"code": "word", "xliff:g": "word", "script": "block", "style": "block"}
+_KEPT_WHOLE: dict[str, Kind] = {
+    **dict.fromkeys(("code", "math", "sub", "sup", "xliff:g"), "word"),
+    **dict.fromkeys(("script", "style"), "block"),
+    "svg": "point",
+}
+_NUMBERED = re.compile(r"<(/?)(\d{1,3}) ?(/?)>")  # react-i18next's, which are not HTML
+_MOST_FALSE_STARTS = 50  # each costs another reading of the text
 
-_VALUE = r"""(?:"[^"]{0,2000}"|'[^']{0,2000}'|\\"[^"]{0,2000}"|[^\s"'<>]{1,2000})"""
-_ATTRIBUTES = rf"(?:\s[A-Za-z_:@][\w:.-]{{0,80}}(?:\s?=\s?{_VALUE})?){{0,40}}"
-_COMMENT = "<!--(?:(?!<!--|-->).)*-->"
-_TAG = re.compile(rf"<(/?)([A-Za-z][\w:.-]{{0,80}}|\d{{1,3}})({_ATTRIBUTES})\s?(/?)>|{_COMMENT}|<![^<>]{{1,2000}}>")
-_NO_TRANSLATION = re.compile(r"""(?i)\stranslate\s?=[\s\\"']*no\b|\sclass\s?=[\s\\"']*[\w -]*\bnotranslate\b""")
+
+@dataclass(frozen=True)
+class _Tag:
+    start: int
+    end: int
+    name: str = ""  # none for a comment or a declaration
+    closes: bool = False
+    is_empty: bool = False
+    forbids_translation: bool = False
+
+
+class _Reader(HTMLParser):
+    """Collects tags until something only looks like one, as in x<y and y>z, or is never closed."""
+
+    def __init__(self, text: str, offset: int) -> None:
+        super().__init__()
+        self.tags: list[_Tag] = []
+        self._text, self._offset = text, offset
+        with suppress(StopIteration, AssertionError):  # the second is the parser's own, for <![
+            self.feed(text[offset:].replace("\n", " "))
+
+    @property
+    def place(self) -> int:
+        return self._offset + self.getpos()[1]
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]], is_empty: bool = False) -> None:
+        start, values = self.place, dict(attrs)
+        is_comparison = attrs and not any(values.values()) and self._text[start - 1 : start].isalnum()
+        if is_comparison or not re.fullmatch(r"[\w:.-]+", tag) or any("<" in name for name in values):
+            raise StopIteration
+        translate, classes = (re.findall(r"\w+", (values.get(name) or "").lower()) for name in ("translate", "class"))
+        end = start + len(self.get_starttag_text() or "")
+        self.tags.append(_Tag(start, end, tag, False, is_empty, translate == ["no"] or "notranslate" in classes))
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs, is_empty=True)
+
+    def handle_endtag(self, tag: str) -> None:
+        self.tags.append(_Tag(self.place, self._text.index(">", self.place) + 1, tag, closes=True))
+
+    def handle_comment(self, data: str) -> None:
+        if self._text.startswith("<!", self.place):
+            self.tags.append(_Tag(self.place, self._text.index(">", self.place + len(data) + 2) + 1))
+
+    handle_decl = unknown_decl = handle_comment  # type: ignore[assignment]
 
 
 def tags(text: str) -> Iterator[Mark]:
     """A lone tag that HTML does not know, such as <name>, is a placeholder."""
-    found = [tag for tag in _TAG.finditer(text) if not _is_comparison(text, tag)]
-    real = _INLINE_TAGS | {tag[2].lower() for tag in found if tag[1]}
-    waiting: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
-    whole: list[tuple[int, int, Kind]] = []
+    found = sorted(_tags(text), key=lambda tag: tag.start) if "<" in text else []
+    real = _INLINE_TAGS | {tag.name for tag in found if tag.closes}
+    waiting: defaultdict[str, list[_Tag]] = defaultdict(list)
+    whole: list[tuple[_Tag, _Tag, Kind]] = []
     for tag in found:
-        name = (tag[2] or "").lower()
-        kind = _kind(tag, name)
-        yield Mark(tag.start(), tag[0], "word" if kind == "open" and name not in real else kind, name=name)
-        if not tag[1] and not tag[4]:
+        name, kind = tag.name, _kind(tag)
+        yield Mark(
+            tag.start, text[tag.start : tag.end], "word" if kind == "open" and name not in real else kind, name=name
+        )
+        if not tag.closes and not tag.is_empty:
             waiting[name].append(tag)
-        elif tag[1] and waiting[name]:
+        elif tag.closes and waiting[name]:
             opening = waiting[name].pop()
-            if name in _KEPT_WHOLE or _NO_TRANSLATION.search(opening[3]):
-                while whole and whole[-1][0] > opening.start():
+            if name in _KEPT_WHOLE or opening.forbids_translation:
+                while whole and whole[-1][0].start > opening.start:
                     whole.pop()
-                whole.append((opening.start(), tag.end(), _KEPT_WHOLE.get(name, kind if kind == "block" else "word")))
-    yield from (Mark(start, text[start:end], kind) for start, end, kind in whole)
+                whole.append((opening, tag, _KEPT_WHOLE.get(name, kind if kind == "block" else "word")))
+    for opening, closing, kind in whole:
+        is_raised = opening.name in ("sub", "sup")
+        reading = text[opening.end : closing.start] * is_raised
+        yield Mark(opening.start, text[opening.start : closing.end], kind, reading=reading, is_raised=is_raised)
 
 
-def _is_comparison(text: str, tag: re.Match[str]) -> bool:
-    """x<y and y>z"""
-    return bool(tag[3]) and "=" not in tag[3] and text[tag.start() - 1 : tag.start()].isalnum()
+def _tags(text: str) -> Iterator[_Tag]:
+    for each in _NUMBERED.finditer(text):
+        yield _Tag(*each.span(), each[2], bool(each[1]), bool(each[3]))
+    place = 0
+    for _ in range(_MOST_FALSE_STARTS):
+        reader = _Reader(text, place)
+        yield from reader.tags
+        if (place := text.find("<", reader.place + 1)) < 0:
+            return
 
 
-def _kind(tag: re.Match[str], name: str) -> Kind:
-    if name in _BLOCK_TAGS:
+def _kind(tag: _Tag) -> Kind:
+    if tag.name in _BLOCK_TAGS:
         return "block"
-    if not name or name in _VOID_TAGS:
+    if not tag.name or tag.name in _VOID_TAGS:
         return "point"
-    if tag[4]:
+    if tag.is_empty:
         return "word"  # as XLIFF's <x id="1"/>, which holds the place of a value
-    return "close" if tag[1] else "open"
+    return "close" if tag.closes else "open"

@@ -14,7 +14,7 @@ from ..._language.pieces import UNKNOWN, WORD_START
 from ..._loading.model import Model, Side
 from ..._translation.engine.attention import by_piece, pointed_pieces, record
 from ..._translation.engine.paths import decoder_for
-from ..._translation.pipeline import Pipeline
+from ..._translation.engine.searcher import Searcher
 
 FIXED_RANKS = (1, 3, 5, 6, 10, 100, 1000)
 TOP_RANKS = 100
@@ -33,7 +33,7 @@ def rank_and_nll(log_probs: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
     return (log_probs[:, None, :] > scores[:, :, None]).sum(-1) + 1, -scores
 
 
-def analyze_heads(beam_search: Pipeline, sources: list[list[str]]) -> dict[str, Any]:
+def analyze_heads(beam_search: Searcher, sources: list[list[str]]) -> dict[str, Any]:
     """sources: each sentence's pieces. The steps are those of the model's own best translation."""
     model = beam_search.model
     words = [_words_by_position(model, pieces) for pieces in sources]
@@ -160,7 +160,7 @@ def _words_by_position(model: Model, pieces: list[str]) -> list[Word]:
     return [grouped[number] for number in numbers]
 
 
-def _translate_words(beam_search: Pipeline, words: list[Word]) -> dict[Word, list[int]]:
+def _translate_words(beam_search: Searcher, words: list[Word]) -> dict[Word, list[int]]:
     """Each word's referred target word, as the first tokens of its two spellings: as written and lower-cased.
 
     A model pads a lone word into a sentence ("Hund" gives "A dog ."). The referred word is the one

@@ -70,7 +70,7 @@ def _default_sweep(base: Decoding, heads: int | None) -> list[Setting]:
 def _expand(spec: str, base: Decoding, heads: int | None) -> list[Setting]:
     require(heads or not ("heads" in spec or "guard" in spec), f"--methods {spec} needs multi-head attention")
     if spec.partition("=")[0] == "variety":
-        points = [replace(base, variety=value) for value in _varieties(spec)]
+        points = [replace(base, variety=value).filled() for value in _varieties(spec)]
         return [Setting("variety", f"variety={(each.variety or 0):.10g}", each) for each in points]
     if spec.startswith(_SELECT):
         pool = _options(spec.removeprefix(_SELECT), replace(base, pick="diverse"), heads)

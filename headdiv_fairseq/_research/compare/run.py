@@ -7,10 +7,9 @@ from pathlib import Path
 from ..._metrics.text_checks import warn_about_mismatch
 from ..._metrics.tradeoff import Run, System
 from ..._options.decoding import Decoding
-from ..._options.running import TextOptions
 from ..._runs import workdir
 from ..._runs.output import refuse_overwriting
-from ..._translation.engine.versions import model_settings, older_spellings
+from ..._translation.engine.versions import model_settings
 from .corpus import Corpus
 from .meaning import Meaning
 from .plan import Setting
@@ -65,8 +64,7 @@ class Comparison:
             **{name: value for name, value in asdict(base).items() if name != "seed"},
             "test set_sha256": self.test.sha256,
         }
-        defaults, older = Decoding.defaults() | TextOptions.defaults(), older_spellings(sweep.resources.precision)
-        workdir.start_or_resume(sweep.out / "settings.json", FORMAT_VERSION, settings, defaults, also_fitting=older)
+        workdir.start_or_resume(sweep.out / "settings.json", FORMAT_VERSION, settings, sweep.resources.precision)
         if self.dev:
             path = sweep.out / "runs/dev/settings.json"
             path.parent.mkdir(parents=True, exist_ok=True)

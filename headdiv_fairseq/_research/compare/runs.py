@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..._runs.migrations import is_whole_run
 from ..._runs.output import write_json, write_lines
 from ..._runs.workdir import hash_lines, read_unless_damaged
 
@@ -31,7 +32,7 @@ class StoredRun:
         return record
 
     def record(self) -> dict[str, Any] | None:
-        """None unless both files are whole. 0.1.0 stored no hash, so there only the counts can tell."""
+        """None unless both files are whole."""
         record = read_unless_damaged(self.paths[1], FORMAT_VERSION)
         try:
             *lines, rest = self._lines()
@@ -41,8 +42,7 @@ class StoredRun:
             return None
         if "sha256" in record:
             return record if record["sha256"] == _hash(lines, record) else None
-        is_whole = isinstance(record.get("seconds"), float) and not any("\0" in line for line in lines)
-        return record if is_whole else None
+        return record if is_whole_run(record, lines) else None
 
     def outputs(self) -> list[list[str]]:
         lines = self._lines()

@@ -3,7 +3,8 @@
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from ..._loading.model import Model
 from ..._metrics.tradeoff import Run, run_name
 from ..._options.running import Resources, TextOptions
 from ..._runs.workdir import announce_versions, changed_versions
-from ..._translation.engine.encoding import SourceEncoder
+from ..._translation.engine.build import pipeline_for, preflight
+from ..._translation.engine.searcher import Searcher
 from ..._translation.engine.versions import versions
-from ..._translation.pipeline import Pipeline
-from ..._translation.records import Source
+from ..._translation.joining import joined
+from ..._translation.passages import passages_of
 from .corpus import Corpus
 from .plan import Setting
 from .runs import StoredRun
@@ -31,7 +33,6 @@ class Sweep:
     text: TextOptions
     out: Path
     seeds: range
-    _encoded: dict[str, list[Source]] = field(default_factory=dict)  # by corpus
 
     def seeds_of(self, setting: Setting) -> range:
         return self.seeds if setting.is_random else self.seeds[:1]
@@ -81,34 +82,34 @@ class Sweep:
     def _decode(self, corpus: Corpus, settings: list[Setting], seed: int) -> Iterator[tuple[list[list[str]], float]]:
         """Each setting's outputs and seconds, from one search."""
         options = [replace(each.options, seed=seed) for each in settings]
-        quiet = replace(self.model, warnings=[], moses_is_inferred=False)  # `_sources` has said it
-        pipeline, encoded = Pipeline(quiet, options[0], self.resources, self.text), self._sources(corpus)
+        searcher = Searcher(self.model, options[0], self.text, resources=self.resources)
+        pipeline, lines = pipeline_for(searcher, puts_doubted_last=False), list(map(Line, count(1), corpus.sources))
+        if self.text.long_lines == "refuse":
+            preflight(searcher, lines)
         outputs: list[list[list[str]]] = [[] for _ in settings]
         seconds = [0.0] * len(settings)
-        for sources in windows(encoded, pipeline.window):
+        for passages in windows(passages_of(lines), pipeline.window):
             began = time.perf_counter()
-            found = pipeline.find(sources)
+            split = list(map(pipeline.splitter.split, passages))
+            segments = pipeline.prepare(list(chain(*split)))
             searching = time.perf_counter() - began
             for index, each in enumerate(options):
                 began = time.perf_counter()
-                records = pipeline.records(found, each)
+                done = iter(pipeline.finish(segments, each))
+                records = [
+                    joined(passage, [next(done) for _ in own], each)
+                    for passage, own in zip(passages, split, strict=True)
+                ]
                 seconds[index] += searching + time.perf_counter() - began
                 texts = ([one.text.replace("\n", " ") for one in record.checked()] for record in records)
                 outputs[index] += [fill_places(some, each.m) for some in texts]
+            for segment in (segment for segment in segments if segment.status):
+                logger.warning(f"line {segment.line} of the {corpus.name} set is too long, and was {segment.status}")
         yield from zip(outputs, seconds, strict=True)
-
-    def _sources(self, corpus: Corpus) -> list[Source]:
-        if corpus.name not in self._encoded:
-            encoder = SourceEncoder(self.model, self.text.pre_encoded, self.text.long_lines)
-            sources = encoder.encode_all([Line(number, text) for number, text in enumerate(corpus.sources, 1)])
-            for each in (each for each in sources if each.status):
-                logger.warning(f"line {each.line.number} of the {corpus.name} set is too long, and was {each.status}")
-            self._encoded[corpus.name] = sources
-        return self._encoded[corpus.name]
 
 
 def _reuse(corpus: Corpus, stored: StoredRun, record: dict[str, Any]) -> Run:
-    """A run of 0.1.0 lacks some of today's measures, so it is scored again, in memory."""
+    """A run without a hash may lack some measures, so it is scored again, in memory."""
     if "sha256" in record:
         return corpus.score(stored.outputs(), known=record)
     run = corpus.score(stored.outputs())

@@ -85,13 +85,13 @@ function suggestionRows({ suggestions }, prefix) {
   const rows = suggestions.map(({ text, next, doubts }) =>
     button({ class: "option" }, () => leave({ text, doubts, isOwn: true }), rest(text, prefix, next), ...why({ doubts })),
   );
-  const note = rows.length ? "Other ways to go on, the likeliest first. They are not checked." : "There is no way to go on.";
+  const note = rows.length ? "Other ways to go on, the likeliest first." : "There is no way to go on.";
   return [element("p", { class: "quiet" }, note), ...rows];
 }
 
 function headRows({ words, heads }, prefix) {
   const shown = (word) => (word === words.at(-1) ? "(end)" : word);
-  const rows = heads.map(({ head, source_word: pointed, translation: text, weights }) => {
+  const rows = heads.map(({ head, source_word: pointed, translation: text, doubts, weights }) => {
     const heaviest = Math.max(...weights.filter((_, index) => words[index] === pointed));
     const row = words.flatMap((word, index) => {
       const span = element("span", { title: `${Math.round(100 * weights[index])}%` }, shown(word));
@@ -101,10 +101,11 @@ function headRows({ words, heads }, prefix) {
     });
     return button(
       { class: "option head" },
-      () => leave({ text, doubts: [], isOwn: true }),
+      () => leave({ text, doubts, isOwn: true }),
       element("span", { class: "quiet" }, `Head ${head} points at `, element("b", { dir: "auto" }, shown(pointed))),
       element("span", { class: "weights", "aria-hidden": true, ...writing("source") }, ...row),
       rest(text, prefix),
+      ...why({ doubts }),
     );
   });
   const note = "Each head looks at the original in its own way. Copying one to all the others, for this word alone, gives the translation under it. The glossary does not apply.";

@@ -1,6 +1,5 @@
 """The directions that a model has, under the codes and names that clients know."""
 
-import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -37,8 +36,7 @@ class Directions:
             source = choose_language(source, offered, "--source-lang")
             target = min(offered[source], key=lambda each: each == source)
         model = weights.in_direction(ModelSettings(source_lang=source, target_lang=target))
-        if model.direction_is_guessed:
-            logging.getLogger("headdiv_fairseq").warning(model.guessed_direction)
+        model.require_direction("what the server offers")
         self.default = source, target = model.languages
         self._offered = offered | {source: list(dict.fromkeys([*offered.get(source, ()), target]))}
         self.default_is_named = bool(given.source_lang or len(self._offered) == 1) and bool(

@@ -1,6 +1,6 @@
 """Read a model's attention by feeding it a given translation. Nothing is recorded during a search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -16,6 +16,7 @@ from ..._language.characters import clean
 from ..._language.links import Links
 from ..._loading.model import Model, Side
 from ..._options.decoding import SearchOptions
+from .encoding import CHARACTERS_PER_PIECE
 from .paths import path_for
 
 _BATCH_TOKENS = 500  # each has a score for every word of the vocabulary
@@ -75,13 +76,13 @@ def links_of(
     return Links(read, pieces, output, spelt, weights.double().numpy())
 
 
-def link_texts(model: Model, wanted: Mapping[tuple[str, str], list[str]]) -> dict[tuple[str, str], Links]:
-    """wanted: for each source and translation, the source's pieces."""
-    pairs, sources = list(wanted), list(wanted.values())
-    targets = [model.target.codec.encode(clean(output))[: model.special_tokens.max_len - 1] for _, output in pairs]
-    ids = [model.source.ids(each) for each in sources], [model.target.ids(each) for each in targets]
-    spelt = [[model.target.codec.merge([piece]) for piece in each] for each in targets]
-    return {
-        pairs[index]: links_of(model, pairs[index][0], sources[index], pairs[index][1], spelt[index], recording)
-        for index, recording in record(model, *ids)
-    }
+def align(model: Model, pairs: Sequence[tuple[str, str]]) -> list[Links]:
+    """The links between each source and its translation. Text past the model's limits has none of its own."""
+    limit, codec = model.max_source_pieces, model.target.codec
+    sources = [model.source.codec.encode(clean(source[: CHARACTERS_PER_PIECE * limit]))[:limit] for source, _ in pairs]
+    targets = [codec.encode(clean(output))[: model.special_tokens.max_len - 1] for _, output in pairs]
+    found = {}
+    for at, recording in record(model, list(map(model.source.ids, sources)), list(map(model.target.ids, targets))):
+        spelt = [codec.merge([piece]) for piece in targets[at]]
+        found[at] = links_of(model, pairs[at][0], sources[at], pairs[at][1], spelt, recording)
+    return [found[at] for at in range(len(pairs))]

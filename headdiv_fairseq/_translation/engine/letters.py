@@ -9,10 +9,9 @@ from itertools import groupby
 
 from ..._decoding.requests import Hypothesis, SearchPath
 from ..._decoding.rules import Rules
-from ..._errors import require
-from ..._language.characters import clean
+from ..._language.codes import plain_language
+from ..._language.locales import language
 from ..._language.pieces import LOST_LETTER, UNKNOWN
-from ..._language.sentences import plain_language
 from ..._loading.model import Model, Side
 from ..._metrics.scripts import with_commas_below
 from ..._options.decoding import SearchOptions
@@ -82,7 +81,7 @@ class Letters:
     def __init__(self, model: Model, path: SearchPath) -> None:
         self.model, self._path, self._speller = model, path, model.speller()
         self._source, self.target = Alphabet(model.source), Alphabet(model.target)
-        plainer = _PLAINER.get(plain_language(model.folder.settings.target_lang), {})
+        plainer = _PLAINER.get(plain_language(model.folder.settings.target_lang) or "", {})
         self._plainer = {letter: spelt for letter, spelt in plainer.items() if self.target.lacks(letter)}
 
     def restore(self, sentences: Sequence[tuple[str, list[int], Sequence[Hypothesis]]]) -> None:
@@ -136,6 +135,9 @@ class Letters:
         scores = self._path.score(sources, targets, Rules(self.model.special_tokens, SearchOptions()))
         for (question, letters), rows in zip(trials, scores, strict=True):
             (best, letter), *others = sorted(zip(map(sum, rows), letters, strict=True), reverse=True)
+            native = language(self.model.known_languages[1]).letters | {""}
+            if letter.lower() in native:  # È is no rival to Ä in German
+                others = [(score, other) for score, other in others if other.lower() in native]
             rivals = (score for score, other in others if with_commas_below(other) != with_commas_below(letter))
             if letter and all(best - _LEAD > score for score in rivals):
                 question.answer = letter
@@ -169,14 +171,6 @@ class Letters:
             for letter, ids in spelt.items()
             if 0 < len(ids) <= min(fewest + _SPARE_TOKENS, self.model.special_tokens.max_len)
         }
-
-
-def typed_letters(model: Model, letters: Letters | None, prefix: str, tokens: list[int]) -> dict[int, str]:
-    """By step, what a prefix has where its tokens have the unknown one."""
-    steps = [step for step, token in enumerate(tokens) if token == model.special_tokens.unk]
-    gaps = letters.target.gaps(clean(prefix)) if steps and letters else []
-    require(len(gaps) == len(steps), "--prefix has text that the model cannot write")
-    return {step: gap.text for step, gap in zip(steps, gaps, strict=True)}
 
 
 def _script(text: str) -> str:

@@ -21,14 +21,10 @@ def path_for(model: Model, resources: Resources | None = None) -> SearchPath:
 
 
 def decoder_for(
-    model: Model,
-    options: Decoding,
-    resources: Resources | None = None,
-    detokenizes: bool = False,
-    added: tuple[TokenRule, ...] = (),
+    model: Model, options: Decoding, resources: Resources | None = None, added: tuple[TokenRule, ...] = ()
 ) -> Decoder:
-    rules, speller = Rules(model.special_tokens, options, added), model.speller(detokenizes)
-    return Decoder(path_for(model, resources), options, rules, speller, model.heads, model.weights.headless)
+    rules = Rules(model.special_tokens, options, added)
+    return Decoder(path_for(model, resources), options, rules, model.heads, model.weights.headless)
 
 
 def _general(model: Model, resources: Resources) -> SearchPath:

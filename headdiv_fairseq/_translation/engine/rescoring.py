@@ -1,51 +1,46 @@
-"""A model's token scores for texts that it did not write."""
-
-from dataclasses import replace
+"""The stage that gives a model's token scores to candidates that it did not write."""
 
 from ..._decoding.rules import Rules
 from ..._decoding.threads import fork_safe
 from ..._loading.model import Model
 from ..._options.decoding import SearchOptions
-from ..._selection.candidates import Candidate
-from ..records import Source
-from .encoding import SourceEncoder
+from ..._options.running import TextOptions
+from ..segment import Segment, Stage
+from .encoding import Encoding
 from .paths import path_for
 
 
-class Rescorer:
+class Rescoring(Stage):
     def __init__(self, model: Model) -> None:
-        self.model, self._encoder, self._speller = model, SourceEncoder(model, long_lines="skip"), model.speller()
+        self.model, self._encoding, self._speller = (
+            model,
+            Encoding(model, TextOptions(long_lines="skip")),
+            model.speller(),
+        )
 
     @fork_safe
-    def scored(self, sources: list[Source], pools: list[list[Candidate]]) -> tuple[list[Source], list[list[Candidate]]]:
-        """A sentence that is too long for the model gets an error, and loses its pool."""
-        model, encoded = self.model, self._encoder.encode([each.line for each in sources])
-        targets = [
-            {
-                text: model.target.ids(model.target.codec.encode(text))
-                for text in dict.fromkeys(each.text for each in pool)
+    def prepare(self, segments: list[Segment]) -> None:
+        """A sentence that is too long for the model gets an error, and loses its candidates."""
+        model, side, usable = self.model, self.model.target, []
+        self._encoding.prepare(segments := [each for each in segments if each.candidates])
+        for each in segments:
+            targets = {
+                text: side.ids(side.codec.encode(text)) for text in dict.fromkeys(own.text for own in each.candidates)
             }
-            for pool in pools
-        ]
-        sources = [
-            source.failed(
-                f"its source or a candidate is beyond the model's limit of {model.max_source_pieces} subword tokens"
-            )
-            if own and (each.status or max(map(len, own.values())) > model.special_tokens.max_len)
-            else source
-            for source, each, own in zip(sources, encoded, targets, strict=True)
-        ]
-        usable = [index for index, own in enumerate(targets) if own and not sources[index].error]
+            if each.status or max(map(len, targets.values())) > model.special_tokens.max_len:
+                each.fail(
+                    f"its source or a candidate is beyond the model's limit of {model.max_source_pieces} subword tokens"
+                )
+                each.candidates = []
+            else:
+                usable.append((each, targets))
         scores = path_for(model).score(
-            [model.source.ids(encoded[index].pieces) for index in usable],
-            [list(targets[index].values()) for index in usable],
+            [model.source.ids(each.pieces) for each, _ in usable],
+            [list(targets.values()) for _, targets in usable],
             Rules(model.special_tokens, SearchOptions()),
         )
-        scored: list[list[Candidate]] = [[] for _ in pools]
-        for index, rows in zip(usable, scores, strict=True):
-            own, by_text = targets[index], dict(zip(targets[index], rows, strict=True))
-            scored[index] = [
-                replace(each, pieces=list(map(self._speller.piece, own[each.text][:-1])), scores=by_text[each.text])
-                for each in pools[index]
-            ]
-        return sources, scored
+        for (each, targets), rows in zip(usable, scores, strict=True):
+            by_text = dict(zip(targets, rows, strict=True))
+            for own in each.candidates:
+                own.pieces, own.scores = list(map(self._speller.piece, targets[own.text][:-1])), by_text[own.text]
+                own.score = own.likelihood

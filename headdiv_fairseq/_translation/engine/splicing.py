@@ -6,17 +6,17 @@ The model then chooses the form of the word before it, such as a or an, and a pl
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from ..._decoding.decoder import Decoder
 from ..._decoding.requests import Hypothesis, Recording
 from ..._language.articles import other_forms
+from ..._language.codes import plain_language
 from ..._language.glossary import as_it_starts, lacking
 from ..._language.pieces import UNKNOWN
-from ..._language.sentences import Span, plain_language
-from ..._loading.model import Model
-from ..._selection.candidates import WORD
+from ..._language.words import WORD, Span
+from ..segment import Segment
 from .attention import links_of, record
 from .letters import Alphabet
-from .term_steering import COST_OF_A_TERM, Steered
+from .searcher import Searcher
+from .term_steering import COST_OF_A_TERM
 
 _SHORT_WORD = 5  # letters of an article
 _ARTICLE_WEIGHT = 0.3  # of its own log-probability, which favours the gender of the word that was replaced
@@ -29,11 +29,11 @@ class _Variant:
 
 
 class Splicer:
-    def __init__(self, model: Model, decoder: Decoder) -> None:
-        self.model, self._decoder, self._alphabet = model, decoder, Alphabet(model.target)
-        self._language = (code := model.known_languages[1]) and plain_language(code)
+    def __init__(self, searcher: Searcher) -> None:
+        self.model, self._searcher, self._text = searcher.model, searcher, searcher.text_of
+        self._alphabet, self._language = Alphabet(self.model.target), plain_language(self.model.known_languages[1])
 
-    def mend(self, wanted: Sequence[tuple[Steered, list[Hypothesis]]], fixed: int = 0) -> None:
+    def mend(self, wanted: Sequence[tuple[Segment, list[Hypothesis]]], fixed: int = 0) -> None:
         """Changes these hypotheses in place, apart from their first `fixed` characters."""
         alike: dict[tuple[int, str], list[Hypothesis]] = {}
         for number, (_, hypotheses) in enumerate(wanted):
@@ -46,11 +46,13 @@ class Splicer:
                 for source, own in groups
                 if turn < len(source.terms) and self._lacks(source, turn, own[0])
             ]
-            recordings = record(self.model, [source.ids for source, _ in due], [own[0].tokens for _, own in due])
+            recordings = record(
+                self.model, [self._searcher.ids(source) for source, _ in due], [own[0].tokens for _, own in due]
+            )
             options = {at: self._variants(due[at][0], turn, due[at][1][0], each, fixed) for at, each in recordings}
             self._settle([(*due[at], variants) for at, variants in sorted(options.items()) if variants])
 
-    def replace_unmended(self, source: Steered, mended: list[Hypothesis], obeying: list[Hypothesis]) -> None:
+    def replace_unmended(self, source: Segment, mended: list[Hypothesis], obeying: list[Hypothesis]) -> None:
         """A repeat is better than an output that left a term's word out, or that the term has broken."""
         best = max(obeying, key=lambda each: each.score, default=None)
         for each in mended:
@@ -58,23 +60,20 @@ class Splicer:
                 for name in (field.name for field in fields(best)):
                     setattr(each, name, getattr(best, name))
 
-    def _text(self, hypothesis: Hypothesis) -> str:
-        return self._decoder.speller.text(hypothesis.tokens, hypothesis.letters)
-
-    def _lacks(self, source: Steered, turn: int, hypothesis: Hypothesis) -> bool:
+    def _lacks(self, source: Segment, turn: int, hypothesis: Hypothesis) -> bool:
         return any(each.targets == source.terms[turn].targets for each in lacking(source.terms, self._text(hypothesis)))
 
     def _variants(
-        self, source: Steered, turn: int, hypothesis: Hypothesis, recording: Recording, fixed: int
+        self, source: Segment, turn: int, hypothesis: Hypothesis, recording: Recording, fixed: int
     ) -> list[_Variant]:
-        term, text = source.terms[turn], self._text(hypothesis)
-        pieces = self._decoder.speller.candidate(hypothesis).pieces
-        links = links_of(self.model, source.text, self.model.source.codec.encode(source.text), text, pieces, recording)
+        term, text, read = source.terms[turn], self._text(hypothesis), source.steered or source.text
+        pieces = self._searcher.speller.candidate(hypothesis).pieces
+        links = links_of(self.model, read, self.model.source.codec.encode(read), text, pieces, recording)
         span, is_sure = links.project(term.span, [(fixed, len(text))])
         taken = [place for each in source.terms for place in each.places(text)]
         if span is None or not is_sure or any(start < span[1] and span[0] < end for start, end in taken):
             return []
-        start, end = _without_article(text, span, len(source.text[slice(*term.span)].split()))
+        start, end = _without_article(text, span, len(read[slice(*term.span)].split()))
         old = text[start:end]
         forms = [
             as_it_starts(each, old if not WORD.search(text[:start].strip(" \"'„“«(")) else "") for each in term.targets
@@ -91,8 +90,8 @@ class Splicer:
             _Variant(before, form + ending + text[end:]) for before in befores for form in forms for ending in endings
         ]
 
-    def _settle(self, choices: list[tuple[Steered, list[Hypothesis], list[_Variant]]]) -> None:
-        decoder, limit = self._decoder, self.model.special_tokens.max_len
+    def _settle(self, choices: list[tuple[Segment, list[Hypothesis], list[_Variant]]]) -> None:
+        decoder, limit = self._searcher.decoder, self.model.special_tokens.max_len
         encoded = [
             [
                 (each, found)
@@ -104,7 +103,9 @@ class Splicer:
         usable = [(source, own, options) for (source, own, _), options in zip(choices, encoded, strict=True) if options]
         targets = [[found.tokens for _, found in options] for *_, options in usable]
         for (_, own, options), rows in zip(
-            usable, decoder.path.score([each[0].ids for each in usable], targets, decoder.rules), strict=True
+            usable,
+            decoder.path.score([self._searcher.ids(each[0]) for each in usable], targets, decoder.rules),
+            strict=True,
         ):
             (_, best), scores = max(zip(options, rows, strict=True), key=lambda pair: self._fit(pair[0][0], pair[1]))
             for each in own:
@@ -114,7 +115,7 @@ class Splicer:
 
     def _encoded(self, text: str) -> Hypothesis:
         side, codec = self.model.target, self.model.target.codec
-        pieces = codec.encode(text) if self._decoder.speller.detokenizes else codec.split(text)
+        pieces = codec.encode(text) if self._searcher.speller.detokenizes else codec.split(text)
         tokens = side.ids(pieces)
         letters = {step: pieces[step] for step, token in enumerate(tokens) if token == self.model.special_tokens.unk}
         if UNKNOWN in letters.values() and (gaps := self._alphabet.gaps(text)):  # some tokenizers keep the letters

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import torch
 
@@ -17,21 +17,19 @@ from ..._decoding.rules import Rules
 from ..._decoding.threads import host_threads, run_side_by_side
 from ..._decoding.token_sets import TokenSets
 from ..._errors import require
-from ..._language.characters import clean
 from ..._language.pieces import LOST_LETTER
 from ..._language.scripts import UNSPACED
-from ..._language.sentences import bare_word, has_letters
+from ..._language.words import bare_word, has_letters
 from ..._loading.model import Model
 from ..._options.decoding import Decoding
+from ..._options.running import TextOptions
 from ..._options.writing import Suggesting
 from ..._selection.translation import Doubt
 from ..lexicon import Lexicon
-from .encoding import SourceEncoder
-from .letters import Letters, typed_letters
-from .paths import decoder_for, path_for
+from ..segment import Segment, Stage
+from .prefixes import add_candidates, after_prefix, continued, continuing_pipeline, prefix_tokens
+from .searcher import Searcher
 from .splicing import Splicer
-from .steer import one_sentence
-from .term_steering import Steered, TermSteering
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -47,58 +45,64 @@ class Suggestion:
     text: str  # the whole translation, with the prefix
     score: float  # as a Translation's
     source_word: str | None = None  # what the next word translates, if attention shows it
-    doubts: tuple[Doubt, ...] = ()  # of the kind `term` alone
+    doubts: tuple[Doubt, ...] = ()
 
 
-class Suggester:
-    def __init__(self, model: Model, lexicon: Lexicon | None = None) -> None:
-        self.model, self._path, self._encoder = model, path_for(model), SourceEncoder(model, long_lines="skip")
-        self.lexicon, self._text = lexicon or Lexicon(), model.speller().text
-        self._letters = Letters(model, self._path) if model.folder.is_hub else None
-        decoder = decoder_for(model, Decoding(k=0, m=1), detokenizes=True)
-        self._steering, self._splicer = (
-            TermSteering(model, decoder, self.lexicon, self._letters),
-            Splicer(model, decoder),
-        )
-        self._steered = lru_cache(1)(self._steer)  # an editor asks about one sentence again and again
+class Suggester(Stage):
+    """Is its own pipeline's search, for one sentence at a time."""
+
+    def __init__(self, model: Model, lexicon: Lexicon, text: TextOptions) -> None:
+        self.model, self._searcher = model, Searcher(model, Decoding(k=0, m=1), text, lexicon)
+        self._path, self._splicer = self._searcher.decoder.path, Splicer(self._searcher)
+        self._pipeline = continuing_pipeline(self._searcher, self)
 
     def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
         threads = self.model.weights.resources.threads or host_threads()
-        return run_side_by_side(lambda _: self._suggest(clean(sentence), prefix, options), [None], threads, False)[0]
+        return run_side_by_side(lambda _: self._suggest(sentence, prefix, options), [None], threads, False)[0]
 
     @torch.inference_mode()
-    def _suggest(self, text: str, prefix: str, options: Suggesting) -> list[Suggestion]:
-        source, words, word_of = self._steered(text)
-        rules = replace(self._steering.rules_for(source), options=options)
-        rules.check_room(len(source.ids))
-        forced, typed = self._split(prefix, rules.length_limit(len(source.ids)))
-        letters, prefix = typed_letters(self.model, self._letters, prefix, forced), clean(prefix)
-        with self._cursor(source.ids, rules, forced) as cursor:
-            found = AlternativesSearch(
-                cursor, self._token_sets, rules, Question(forced, typed, word_of, options.m)
-            ).run()
-        hypotheses = [Hypothesis([*forced, *each.tokens], score, [], letters=letters) for each, score in found]
-        if self._letters is not None:
-            self._letters.restore([(source.text, source.ids, hypotheses)])
-        starts = [
-            self._text(whole.tokens[: len(forced) + each.word.length], whole.letters)
-            if each.word and each.word.key
-            else ""
-            for (each, _), whole in zip(found, hypotheses, strict=True)
-        ]
-        self._splicer.mend([(source, hypotheses)], len(prefix))
+    def _suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
+        self._options = options
+        segment = continued(self._pipeline, self._searcher, sentence, prefix, "translate")
         suggestions: dict[str, Suggestion] = {}
-        for (each, _), whole, start in zip(found, hypotheses, starts, strict=True):
-            output, number = self._text(whole.tokens, whole.letters), each.word.source if each.word else None
-            if source.terms and not output.startswith(start):  # a term has taken the next word's place
-                start = prefix + re.split(r"(?<=\S)\s", output[len(prefix) :])[0]
-            word, doubts = start and _last_word(start, prefix), tuple(self.lexicon.doubts(source.terms, output))
-            suggestion = Suggestion(word, output, whole.score, None if number is None else words[number], doubts)
-            suggestions.setdefault(word.casefold() if source.terms else str(len(suggestions)), suggestion)
+        for (word, source_word), each in zip(self._next_words, segment.translations, strict=True):
+            suggestion = Suggestion(segment.as_written(word), each.text, each.score, source_word, each.doubts)
+            suggestions.setdefault(word.casefold() if segment.terms else str(len(suggestions)), suggestion)
         ranked = sorted(suggestions.values(), key=lambda each: -each.score)
-        if ranked and all(each.doubts for each in ranked):
+        obeying = [each for each in ranked if all(doubt.kind != "term" for doubt in each.doubts)]
+        if ranked and not obeying:
             logger.warning("after this prefix, every suggestion lacks a glossary's term or has a banned word")
-        return [each for each in ranked if not each.doubts] or ranked
+        return obeying or ranked
+
+    def prepare(self, segments: list[Segment]) -> None:
+        (segment,), searcher = segments, self._searcher
+        source, rules = searcher.ids(segment), replace(searcher.rules_for(segment), options=self._options)
+        rules.check_room(len(source))
+        forced, unsettled, letters = self._split(segment.prefix, rules.length_limit(len(source)))
+        words, word_of = self._source_words(segment)
+        with self._cursor(source, rules, forced) as cursor:
+            question = Question(forced, unsettled, word_of, self._options.m)
+            found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
+        hypotheses = [Hypothesis([*forced, *each.tokens], score, [], letters=letters) for each, score in found]
+        (rows,) = self._path.score([source], [[each.tokens for each in hypotheses]], rules) if found else [[]]
+        searcher.spell_out([(segment, hypotheses)])
+        starts = []  # up to the end of the next word
+        for (each, _), whole, scores in zip(found, hypotheses, rows, strict=True):
+            whole.plain_scores, word = scores, each.word
+            starts.append(
+                searcher.speller.text(whole.tokens[: len(forced) + word.length], whole.letters)
+                if word and word.key
+                else ""
+            )
+        self._splicer.mend([(segment, hypotheses)], len(segment.prefix.strip()))
+        add_candidates(searcher, segment, hypotheses)
+        self._next_words: list[tuple[str, str | None]] = []
+        for (each, _), candidate, start in zip(found, segment.candidates, starts, strict=True):
+            start, prefix = start and after_prefix(searcher, segment, start), segment.prefix
+            if not candidate.text.startswith(start):  # a term has taken the next word's place
+                start = prefix + re.split(r"(?<=\S)\s", candidate.text[len(prefix) :])[0]
+            number = each.word.source if each.word else None
+            self._next_words.append((start and _last_word(start, prefix), None if number is None else words[number]))
 
     @contextmanager
     def _cursor(self, source: list[int], rules: Rules, forced: list[int]) -> Iterator[Cursor]:
@@ -108,42 +112,35 @@ class Suggester:
         else:
             yield ReplayingCursor(self._path, source, rules, forced)
 
-    def _steer(self, text: str) -> tuple[Steered, list[str], list[int | None]]:
-        """The source for the model, its words, and for each of its ids the word; None for a mark or punctuation."""
-        side = self.model.source
-        (source,) = self._steering.steer([Steered(text, side.ids(one_sentence(self._encoder, text, "translate")))])
-        pieces = side.codec.encode(source.text)
+    def _source_words(self, segment: Segment) -> tuple[list[str], list[int | None]]:
+        """Its words as the user wrote them, and for each of its ids the word; None for a prompt or punctuation."""
+        side, read = self.model.source, segment.steered or segment.text
+        pieces = side.codec.encode(read)
         words, numbers = side.codec.words(pieces)
         word_of = [
             number if has_letters(side.codec.merge([piece])) else None
             for number, piece in zip(numbers, pieces, strict=True)
         ] + [None]
-        terms = zip(source.terms, self.lexicon.terms_in(text), strict=True)
-        typed = {word: text[slice(*old.span)] for new, old in terms for word in source.text[slice(*new.span)].split()}
+        terms = {word: term.text for term in segment.terms for word in read[slice(*term.span)].split()}
         bare = (bare_word(side.codec.detokenize(word)) for word in words)
-        return (
-            source,
-            [typed.get(word, word) for word in bare],
-            [word_of[column] for column in side.columns(len(pieces))],
-        )
+        return [segment.as_written(terms.get(word, word)) for word in bare], [
+            word_of[at] for at in side.columns(len(pieces))
+        ]
 
-    def _split(self, prefix: str, limit: int) -> tuple[list[int], str]:
-        """The tokens that are settled, and the text that the next ones must spell."""
+    def _split(self, prefix: str, limit: int) -> tuple[list[int], str, dict[int, str]]:
+        """The tokens that are settled, the text that the next ones must spell, and the letters of unknown ones."""
         side, texts = self.model.target, self._token_sets.texts
         too_long = f"--prefix leaves no room under the length limit of {limit} tokens"
         require(len(prefix) < 100 * (limit + 1), too_long)
-        pieces = side.codec.encode(clean(prefix))
-        ids = side.bare_ids(pieces)
+        pieces, ids, letters = prefix_tokens(self._searcher, prefix)
         require(len(ids) < limit, too_long)
         if not ids or prefix[-1].isspace():
-            return ids, " " if ids and side.codec.word_starts else ""
+            return ids, " " if ids and side.codec.word_starts else "", letters
         numbers = side.codec.word_numbers(pieces)
         settled = len(ids) - min(numbers.count(numbers[-1]), _OPEN_TOKENS)
-        settled = max(
-            [settled, *(step + 1 for step, token in enumerate(ids) if token == self.model.special_tokens.unk)]
-        )
+        settled = max([settled, *(step + 1 for step in letters)])
         typed = "".join(texts[token] for token in ids[settled:]).rstrip()
-        return (ids, "") if "\ufffd" in typed else (ids[:settled], typed)
+        return (ids, "", letters) if "\ufffd" in typed else (ids[:settled], typed, letters)
 
     @cached_property
     def _token_sets(self) -> TokenSets:
@@ -152,7 +149,7 @@ class Suggester:
         texts = [
             "" if token in silent else side.codec.spell(each) for token, each in enumerate(side.vocabulary.symbols)
         ]
-        texts[special.unk] = LOST_LETTER if self._letters else ""
+        texts[special.unk] = LOST_LETTER if self._searcher.letters else ""
         size = self._path.networks[0].output.outputs if isinstance(self._path, Engine) else len(texts)
         device = self._path.device if isinstance(self._path, Engine) else torch.device("cpu")
         return TokenSets(texts[:size], size, special.eos, device)

@@ -1,12 +1,17 @@
-"""What a stored folder records of the code behind its outputs."""
+"""What stored work records of the settings and the code behind it, which a resumed run must share."""
 
+import json
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..._loading.model import Model
+from ..._options.declare import Options
 from ..._options.decoding import Decoding
-from ..._runs.workdir import hash_files
+from ..._runs.unfinished import Settings
+from ..._runs.workdir import hash_files, hash_lines
+from .searcher import Searcher
 
 
 def text_versions(model: Model, pre_encoded: bool) -> dict[str, int]:
@@ -32,6 +37,23 @@ def judge_settings(options: Decoding) -> dict[str, str | None]:
     return {"judge_sha256": hash_files(files) if files else None}
 
 
-def older_spellings(precision: str) -> dict[str, list[Any]]:
-    """What 0.1.0 recorded for the same command."""
-    return {"precision": [precision], "inferred_moses": [None]}
+def run_settings(searchers: Mapping[str, Searcher], options: Sequence[Options], others: dict[str, Any]) -> Settings:
+    """searchers: each under the words that tell its settings from another's. Every declared option counts."""
+    values = others | {
+        own.flag(each.name): _storable(getattr(own, each.name)) for own in options for each in own.declared()
+    }
+    used: dict[str, int] = {}
+    for prefix, each in searchers.items():
+        model, text = each.model, each.text
+        computing = {"precision": model.weights.precision, "general": model.weights.resources.general}
+        found = model_settings(model, text.pre_encoded) | computing | judge_settings(each.options)
+        values |= {prefix + name: value for name, value in (found | each.lexicon.fingerprint()).items()}
+        used |= {prefix + name: number for name, number in versions(model, each.options, text.pre_encoded).items()}
+        if text.splits() or text.protects():
+            used["splitting and protecting"] = 2
+    return Settings(values, used)
+
+
+def _storable(value: Any) -> Any:
+    """A mapping may be a whole dictionary."""
+    return hash_lines([json.dumps(dict(value))]) if isinstance(value, Mapping) else value

@@ -11,7 +11,7 @@ from ..._loading.hub.readers import Reader, configuration
 from ..._options.running import Resources
 from ..._selection.candidates import Candidate
 from ..._selection.confidence import masked_opinion
-from ..._selection.pool import Opinion, Sentence
+from ..._selection.pool import Opinion, Source
 
 _WORDS = 3  # of a candidate, each masked in a copy of its own: those that the translation model doubts most
 _CONTEXT = 12  # tokens on each side
@@ -32,7 +32,7 @@ class MaskedJudge:
         require(tokenizer.is_fast and tokenizer.mask_token, f"{name} needs a tokenizer.json with a mask token")
 
     @fork_safe
-    def __call__(self, asked: Sequence[tuple[Sentence, list[Candidate]]]) -> list[list[Opinion]]:
+    def __call__(self, asked: Sequence[tuple[Source, list[Candidate]]]) -> list[list[Opinion]]:
         """Candidates that differ only in a masked word, or far from it, share its copy."""
         copies = [[self._copies(each, own, source.given_words(each)) for each in own] for source, own in asked]
         wanted: dict[_Row, set[tuple[int, int]]] = {}

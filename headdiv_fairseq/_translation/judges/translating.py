@@ -6,15 +6,14 @@ from contextlib import suppress
 from itertools import islice
 
 from ..._errors import HeaddivError
-from ..._formats.lines import Line
-from ..._language.sentences import plain_language
+from ..._language.codes import plain_language
 from ..._loading.model import Model, Weights
 from ..._options.running import ModelSettings
 from ..._selection.candidates import Candidate
 from ..._selection.confidence import odds_of
-from ..._selection.pool import Opinion, Sentence
-from ..engine.rescoring import Rescorer
-from ..records import Source
+from ..._selection.pool import Opinion, Source
+from ..engine.rescoring import Rescoring
+from ..segment import Segment
 
 _SHARE = 0.5  # of its own log-odds, so that it counts as much as the model that it judges
 
@@ -23,7 +22,7 @@ class TranslatingJudge:
     reads_whole_pools = False
 
     def __init__(self, weights: Weights, languages: tuple[str | None, str | None]) -> None:
-        source, target = (each and plain_language(each) for each in languages)
+        source, target = map(plain_language, languages)
         model = _in_direction(weights, source, target)
         self._is_reversed = model is None
         model = model or _in_direction(weights, target, source)
@@ -34,16 +33,17 @@ class TranslatingJudge:
                 else "needs --source-lang and --target-lang"
             )
             raise HeaddivError(f"--judge {weights.folder.path} {cause}")
-        self._rescorer = Rescorer(model)
+        self._rescoring = Rescoring(model)
 
-    def __call__(self, asked: Sequence[tuple[Sentence, list[Candidate]]]) -> list[list[Opinion]]:
+    def __call__(self, asked: Sequence[tuple[Source, list[Candidate]]]) -> list[list[Opinion]]:
         if not all(source.text for source, _ in asked):
             raise HeaddivError("a --judge that translates needs the sources: see --source")
         pairs = [(source.text, [each.text for each in own]) for source, own in asked]
         if self._is_reversed:
             pairs = [(text, [source]) for source, texts in pairs for text in texts]
-        sources = [Source(Line(1, source), []) for source, _ in pairs]
-        _, scored = self._rescorer.scored(sources, [list(map(Candidate, texts)) for _, texts in pairs])
+        segments = [Segment(source, candidates=list(map(Candidate, texts))) for source, texts in pairs]
+        self._rescoring.prepare(segments)
+        scored = [each.candidates for each in segments]
         odds = (
             odds_of(own[place], 0) if own else math.nan
             for own, (_, texts) in zip(scored, pairs, strict=True)

@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
-from .._errors import HeaddivTypeError, require
+from .._errors import require
 from .._formats.nbest import NBest, filled
 from .._metrics import measures
 from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._metrics.text_checks import warn_about_mismatch, warn_about_text
-from .._options.keywords import checked_texts
 from .._selection.translation import Translation
+from .keywords import checked_items, checked_texts, takes
 
 Texts = Iterable[str | Translation | Iterable[str | Translation]]
 
 
+@takes()
 def score(
     outputs: Texts,
     references: Texts | None = None,
@@ -73,9 +74,8 @@ def score_systems(
 
 
 def _by_sentence(values: object, name: str) -> list[list[str]]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise HeaddivTypeError(f"{name} must be a list with an item for each sentence, not {values!r:.40}")
-    return [checked_texts([each] if isinstance(each, str | Translation) else each, name) for each in values]
+    items = checked_items(values, name, "a list with an item for each sentence")
+    return [checked_texts([each] if isinstance(each, str | Translation) else each, name) for each in items]
 
 
 def _nbest(outputs: list[list[str]], name: str, sources: list[str] | None = None) -> NBest:

@@ -1,0 +1,79 @@
+"""What earlier releases stored, read as today's code needs it. Nothing else knows of them, so a default may change."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+# What each setting was before a release began to record it.
+_UNRECORDED: dict[str, Any] = {
+    "variety": None,
+    "at_most": False,
+    "metric": "ngram",
+    "judge": [],
+    "doubts": False,
+    "split_sentences": False,
+    "protect": False,
+    "protect_pattern": [],
+}
+
+
+def upgraded(stored: dict[str, Any], current: dict[str, Any], asked_precision: str | None) -> dict[str, Any]:
+    """Stored settings as today's code would have recorded them for the same command."""
+    settings = _UNRECORDED | stored
+    settings.setdefault("fill", _filled(settings["variety"], settings["at_most"]))
+    settings |= {"--" + name.replace("_", "-"): value for name, value in former_defaults(stored).items()}
+    # 0.1.0 recorded `auto` as it was typed, inferred no tokenising, and wrote an infinity that JSON lacks.
+    settings.setdefault("inferred_moses", current.get("inferred_moses"))
+    if asked_precision and settings.get("precision") == asked_precision:
+        settings["precision"] = current["precision"]
+    if settings.get("max_ratio") == math.inf:
+        settings["max_ratio"] = None
+    return settings
+
+
+def former_defaults(stored: dict[str, Any]) -> dict[str, Any]:
+    """For an unfinished output: the options that its command left to defaults which have changed since."""
+    if "--format" not in stored or "--fill" in stored:  # not from the `translate` of 0.3.0
+        return {}
+    return {
+        "method": stored.get("--method"),
+        "fill": _filled(stored.get("--variety"), stored.get("--at-most")),
+        "split_sentences": stored.get("--split-sentences"),
+        "protect": bool(stored.get("--protect") or stored.get("--protect-pattern")),
+        "format": stored["--format"],
+    }
+
+
+def _filled(variety: float | None, at_most: bool | None) -> bool:
+    return variety is not None and not at_most
+
+
+# 0.1.0 stored no hashes, so only counts can tell whether its files are whole.
+
+
+def has_lines(path: Path, count: int) -> bool:
+    """Not if it ends inside a line, or has the NUL bytes that a crash can leave."""
+    if not path.is_file():
+        return False
+    last = b"\n"
+    with open(path, "rb") as stream:
+        while block := stream.read(1 << 20):
+            if b"\0" in block:
+                return False
+            count, last = count - block.count(b"\n"), block
+    return count == 0 and last.endswith(b"\n")
+
+
+def has_rows(path: Path, numbers: range, width: int) -> bool:
+    """Whether a shard has a row of `width` fields for each of these input lines."""
+    try:
+        with open(path, "rb") as stream:
+            rows = zip(map(json.loads, stream), numbers, strict=True)
+            return all(len(row) == width and row[0] == number for row, number in rows)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return False
+
+
+def is_whole_run(record: dict[str, Any], lines: list[str]) -> bool:
+    return isinstance(record.get("seconds"), float) and not any("\0" in line for line in lines)

@@ -1,0 +1,60 @@
+"""The list of stages, with our engine as the source of candidates."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from ..._formats.lines import Line
+from ..capitals import Capitals
+from ..judges import load_judges
+from ..masking import Masking
+from ..passages import passages_of
+from ..pipeline import Pipeline
+from ..segment import Stage
+from ..splitting import Splitter
+from .attention import align
+from .search import Rewording, Search
+from .searcher import Searcher
+from .term_steering import TermSteering
+
+_PIECES_A_BYTE = 2  # more than real text has, so shorter lines need no tokenising
+
+
+def pipeline_for(searcher: Searcher, puts_doubted_last: bool = True) -> Pipeline:
+    model, options = searcher.model, searcher.options
+    return Pipeline(
+        [*preparing_stages(searcher), Search(searcher), Rewording(searcher)],
+        options,
+        splitter_for(searcher),
+        load_judges(options.judge, searcher.resources, model.known_languages),
+        options.window(searcher.decoder.path.max_tokens),
+        puts_doubted_last,
+    )
+
+
+def preparing_stages(searcher: Searcher) -> list[Stage]:
+    """All before the search, for which `suggest` and `steer` have their own."""
+
+    def drafter(texts: Sequence[str]) -> list[str]:
+        return [own[0][0] for own in searcher.drafts(texts)]
+
+    model = searcher.model
+    return [
+        Capitals((model.source.rarity, model.target.rarity), searcher.lexicon),
+        Masking(drafter, partial(align, model)),
+        searcher.encoding,
+        searcher.lexicon,
+        TermSteering(searcher),
+    ]
+
+
+def splitter_for(searcher: Searcher) -> Splitter:
+    return Splitter(searcher.text, searcher.model.known_languages, searcher.encoding.fits)
+
+
+def preflight(searcher: Searcher, lines: Iterable[Line]) -> None:
+    """Refuses a line that is too long for the model, without decoding any."""
+    limit = searcher.model.max_source_pieces
+    pipeline = Pipeline([Masking(), searcher.encoding], searcher.options, splitter_for(searcher))
+    long = (each for each in passages_of(lines) if _PIECES_A_BYTE * len(each.text.encode()) > limit)
+    for _, record in pipeline.translate(long):
+        record.checked()

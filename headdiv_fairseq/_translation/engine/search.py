@@ -1,0 +1,116 @@
+"""The stage in which our engine gives a sentence its candidates, and those that rewrite its picks' tokens."""
+
+import logging
+import math
+import random
+from dataclasses import dataclass, replace
+from itertools import chain, starmap
+
+from ..._decoding.algorithm import copy_heads
+from ..._decoding.decoder import UNFINISHED
+from ..._decoding.requests import Hypothesis, Run
+from ..._errors import HeaddivError
+from ..._language.glossary import lacking
+from ..._language.noise import control_noise
+from ..._loading.speller import Decoded
+from ..._selection.translation import rewritten
+from ..segment import Segment, Stage
+from .attention import by_piece, copied_heads, record
+from .searcher import Searcher
+from .splicing import Splicer
+
+logger = logging.getLogger("headdiv_fairseq")
+
+_ENOUGH_OBEYING = 2  # candidates for each output
+
+
+def picked_hypotheses(segment: Segment) -> list[Hypothesis]:
+    return [each.hypothesis for each in segment.picks if isinstance(each, Decoded)]
+
+
+class Search(Stage):
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, self._decoder, self._splicer = searcher, searcher.decoder, Splicer(searcher)
+        self._warned = False
+
+    def prepare(self, segments: list[Segment]) -> None:
+        searcher, found = self._searcher, dict[Segment, list[Run]]()
+        segments = [each for each in segments if each.pieces and self._has_room(each)]
+        for wants_banned in {each.wants_banned for each in segments}:
+            own = [each for each in segments if each.wants_banned == wants_banned]
+            runs = self._decoder.find(list(map(searcher.ids, own)), None, searcher.rules_for(own[0]))
+            found.update(zip(own, runs, strict=True))
+        hypotheses = [(each, list(chain(*found[each]))) for each in segments]
+        searcher.spell_out(hypotheses)
+        self._mend([(each, own) for each, own in hypotheses if each.terms])
+        for each in segments:
+            each.candidates = list(starmap(searcher.speller.candidate, self._decoder.weighted(found[each])))
+            if not each.candidates:
+                each.fail(UNFINISHED)
+
+    def undo(self, segments: list[Segment]) -> None:
+        for each in segments:
+            self._decoder.count(picked_hypotheses(each))
+            self._warn_if_cut_off(each)
+
+    def _has_room(self, segment: Segment) -> bool:
+        try:
+            self._decoder.rules.check_room(len(self._searcher.ids(segment)))
+        except HeaddivError as error:
+            segment.fail(str(error))
+        return segment.is_live
+
+    def _mend(self, found: list[tuple[Segment, list[Hypothesis]]]) -> None:
+        options, text_of, wanted = self._searcher.options, self._searcher.text_of, []
+        for segment, own in found:
+            obeying = {text: each for each in own if not lacking(segment.terms, text := text_of(each))}
+            wanted.append((segment, list(obeying.values()), [each for each in own if text_of(each) not in obeying]))
+        # A pool that has enough candidates with every term can pass over the rest.
+        enough = _ENOUGH_OBEYING * options.outputs if options.is_pooled else math.inf
+        self._splicer.mend([(segment, failing) for segment, sound, failing in wanted if len(sound) < enough])
+        for segment, sound, failing in () if options.is_pooled else wanted:
+            self._splicer.replace_unmended(segment, failing, sound)
+
+    def _warn_if_cut_off(self, segment: Segment) -> None:
+        """Only for a source that could need the room: a short one reaches the limit by repeating itself."""
+        limit = self._decoder.rules.length_limit(len(self._searcher.ids(segment)))
+        is_cut_off = any(len(each.tokens) > limit for each in picked_hypotheses(segment))
+        if is_cut_off and 2 * len(segment.pieces) > limit and not self._warned:
+            self._warned = True
+            logger.warning(f"a translation of line {segment.line} was cut off at {limit} tokens: see --max-len-b")
+
+
+@dataclass(frozen=True)
+class Rewording(Stage):
+    """--replace-unk and --method noise, which act on a pick's words before they are detokenised."""
+
+    searcher: Searcher
+
+    def undo(self, segments: list[Segment]) -> None:
+        searcher, finish = self.searcher, self.searcher.speller.finish
+        for each in segments:
+            hypotheses = picked_hypotheses(each)
+            if searcher.noise is not None:
+                words, first = self._tokenized(each, hypotheses[0]).split(), each.translations[0]
+                rng = random.Random(f"{searcher.options.seed} {each.pieces}")
+                noisy = (" ".join(control_noise(words, searcher.noise, rng)) for _ in hypotheses)
+                each.translations = [replace(first, text=finish(text)) for text in noisy]
+            elif searcher.text.replace_unk is not None:
+                texts = (finish(self._tokenized(each, own)) for own in hypotheses)
+                each.translations = list(map(rewritten, each.translations, texts))
+
+    def _tokenized(self, segment: Segment, hypothesis: Hypothesis) -> str:
+        model, replacements = self.searcher.model, self.searcher.text.replace_unk
+        unk = model.special_tokens.unk
+        if replacements is None or unk not in hypothesis.tokens:
+            return model.target.codec.merge(model.target.pieces(hypothesis.tokens))
+        ids = model.source.ids(segment.pieces)
+        ((_, recording),) = record(model, [ids], [hypothesis.tokens])
+        chosen = copied_heads(hypothesis, ids, recording, self.searcher.options.seed)
+        weights = copy_heads(recording.weights[-1].transpose(0, 1).contiguous(), chosen).mean(1)  # [T, S]
+        words, word_of = model.source.codec.words(segment.pieces)
+        attended = [words[word_of[piece]] for piece in by_piece(model.source, weights)[:, :-1].argmax(1).tolist()]
+        pieces: list[str] = []
+        for token, word in zip(hypothesis.tokens, attended, strict=True):
+            pieces += [replacements.get(word, word)] if token == unk else model.target.pieces([token])
+        return model.target.codec.merge(pieces)

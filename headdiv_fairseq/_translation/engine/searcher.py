@@ -1,0 +1,91 @@
+"""One model under one set of options: what the engine's stages share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from ..._decoding.banning import BanRule
+from ..._decoding.requests import Hypothesis, Request
+from ..._decoding.rules import Rules, TokenRule
+from ..._decoding.strategies.base import Strategy
+from ..._errors import require
+from ..._language.pieces import UNKNOWN
+from ..._language.words import has_letters
+from ..._loading.model import Model
+from ..._options.decoding import Decoding
+from ..._options.running import Resources, TextOptions
+from ..lexicon import Lexicon
+from ..segment import Segment
+from .encoding import Encoding
+from .letters import Letters
+from .paths import decoder_for
+
+Draft = tuple[str, float]  # with its score
+
+_KEPT_DRAFTS = 8  # an editor asks about one sentence again and again
+
+
+class Searcher:
+    def __init__(
+        self,
+        model: Model,
+        options: Decoding,
+        text: TextOptions,
+        lexicon: Lexicon | None = None,
+        resources: Resources | None = None,
+        added: tuple[TokenRule, ...] = (),
+    ) -> None:
+        self.model, self.options, self.text, self.lexicon = model, options, text, lexicon or Lexicon()
+        self.encoding, self.speller = Encoding(model, text), model.speller(text.detokenizes)
+        self.resources, self.decoder = (
+            resources or model.weights.resources,
+            decoder_for(model, options, resources, added),
+        )
+        self.noise = next((method.value for method in options.methods() if method.name == "noise"), None)
+        for flag, is_used in (("--pre-encoded", text.pre_encoded), ("--method noise", self.noise is not None)):
+            require(not (lexicon and is_used), f"--glossary and --ban cannot be combined with {flag}")
+        restores = model.folder.is_hub and self.noise is None and text.replace_unk is None and not text.pre_encoded
+        self._drafts = lru_cache(_KEPT_DRAFTS)(self._new_drafts)
+        self.letters = Letters(model, self.decoder.path) if restores else None
+
+    def ids(self, segment: Segment) -> list[int]:
+        """Its source as the model gets it."""
+        return self.model.source.ids(self.encoding.pieces(segment.steered) if segment.steered else segment.pieces)
+
+    def rules_for(self, segment: Segment) -> Rules:
+        rules, ban = self.decoder.rules, self._ban
+        return (
+            rules if ban is None else replace(rules, added=(*rules.added, ban.early if segment.wants_banned else ban))
+        )
+
+    def text_of(self, hypothesis: Hypothesis) -> str:
+        return self.speller.text(hypothesis.tokens, hypothesis.letters)
+
+    def spell_out(self, found: Sequence[tuple[Segment, Sequence[Hypothesis]]]) -> None:
+        """Restores the letters that the vocabulary lacks."""
+        if self.letters is not None:
+            self.letters.restore([(each.steered or each.text, self.ids(each), own) for each, own in found])
+
+    def drafts(self, texts: Sequence[str], width: int = 1) -> list[list[Draft]]:
+        """What the model would write unasked, by a narrow beam."""
+        return self._drafts(tuple(texts), width) if texts else []
+
+    def _new_drafts(self, texts: tuple[str, ...], width: int) -> list[list[Draft]]:
+        limit, decoder = self.model.max_source_pieces, self.decoder
+        segments = [Segment(text, pieces=self.encoding.pieces(text)[:limit]) for text in texts]
+        rules = replace(decoder.rules, options=replace(decoder.options, min_len=0, lenpen=1))
+        request = Request(list(map(self.ids, segments)), [Strategy(width=width, keep=width)], rules)
+        runs = [run for ((run,),) in decoder.path.find(request).runs]
+        self.spell_out(list(zip(segments, runs, strict=True)))
+        return [[(self.text_of(each), each.score) for each in run] or [("", 0.0)] for run in runs]
+
+    @cached_property
+    def _ban(self) -> BanRule | None:
+        if self.lexicon.bans is None:
+            return None
+        side, piece, phrases = self.model.target, self.model.speller().piece, self.lexicon.bans.phrases
+        # The rule sees tokens, among which a letter that the vocabulary lacks is the unknown one.
+        cased = {case for each in phrases for case in (each, each.capitalize(), each.title())}
+        spelt = ("".join(map(piece, side.bare_ids(side.codec.encode(each)))) for each in cased)
+        phrases = [*phrases, *{each for each in spelt if has_letters(each.replace(UNKNOWN, ""))}]
+        return BanRule(phrases, list(map(piece, range(len(side.vocabulary)))), self.model.special_tokens.eos)

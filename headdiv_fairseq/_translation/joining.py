@@ -1,0 +1,103 @@
+"""Join the translations of a passage's segments, over as many lines as the passage has."""
+
+import math
+import re
+from bisect import bisect_left
+from dataclasses import replace
+
+from .._language.sentences import gap_after
+from .._language.words import word_spans
+from .._markup.marks import places_of
+from .._options.decoding import Choosing
+from .._selection.translation import Doubt, Translation, rewritten, shifted
+from .passages import Passage
+from .record import Record
+from .segment import Segment
+
+
+def joined(passage: Passage, segments: list[Segment], options: Choosing) -> Record:
+    """Output i joins each segment's output i. A segment that has fewer starts again from its first."""
+    line, error = passage.lines[0], next((each.error for each in segments if each.error), None)
+    status = min((each.status for each in segments if each.status), default=None)
+    if error or status == "skipped" or not passage.text or not all(each.translations for each in segments):
+        return Record(line, [], status, error)
+    count = max((len(each.translations) for each in segments), default=options.outputs if options.fills else 1)
+    found = (_output(passage, segments, index, options.has_doubts) for index in range(count))
+    return Record(line, list(found), status)
+
+
+def by_line(passage: Passage, record: Record) -> list[Record]:
+    """Each line's part of the outputs, with the doubts that bear on it."""
+    if len(passage.lines) == 1:
+        return [record]
+    parts = [[_part(each, *line.span()) for line in re.finditer("(?m)^.*$", each.text)] for each in record.translations]
+    return [
+        replace(record, line=line, translations=[own[at] for own in parts]) for at, line in enumerate(passage.lines)
+    ]
+
+
+def copied_before(passage: Passage, segments: list[Segment]) -> list[str | None]:
+    """What is copied before each segment and after the last, or None for a mere gap between two sentences."""
+    edges, found = [0, *(edge for each in segments for edge in each.span), len(passage.text)], list[str | None]()
+    for at, (start, end) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
+        text = passage.text[start:end]
+        for wrap in reversed(_wraps(passage, start, end + 1)):
+            text = text[:wrap] + "\n" + text[wrap:].removeprefix(" ")
+        found.append(None if text in ("", " ") and 0 < at < len(segments) else text)
+    return found
+
+
+def wrapped(passage: Passage, segment: Segment, text: str) -> str:
+    """A segment's translation with the line breaks of its source, each as far along it, between words."""
+    start, end = segment.span
+    wraps = _wraps(passage, start + 1, end)
+    inside = {at for low, high in places_of(segment.marks, text) for at in range(low + 1, high)} if wraps else ()
+    spaced = [at for at, each in enumerate(text) if each == " "] if wraps else []
+    edges = (
+        spaced if len(spaced) >= len(wraps) else [low for low, high in word_spans(text)[1:] if text[low:high].isalnum()]
+    )
+    free = [at for at in edges if at not in inside]
+    lines, done = [], 0
+    for wrap in wraps:
+        wanted = (wrap + 1) * len(text) / (end - start)
+        place = min((at for at in free if at > done), key=lambda at: abs(at - wanted), default=len(text))
+        lines.append(text[done:place].strip(" "))
+        done = place
+    return "\n".join([*lines, text[done:].lstrip(" ")]) if wraps else text
+
+
+def _output(passage: Passage, segments: list[Segment], index: int, is_checked: bool) -> Translation:
+    picks = [each.translations[index % len(each.translations)] for each in segments]
+    *gaps, last = copied_before(passage, segments)
+    text, doubts = "", list[Doubt]()
+    for segment, pick, gap in zip(segments, picks, gaps, strict=True):
+        text += gap_after(text) if gap is None else gap
+        pick = rewritten(pick, wrapped(passage, segment, pick.text))
+        doubts += [shifted(doubt, len(text)) for doubt in pick.doubts]
+        text += pick.text
+    weights = [len(each.pieces) or len(each.text) for each in segments]
+    scores = [each.score * (weight / sum(weights)) for each, weight in zip(picks, weights, strict=True)]
+    return Translation(
+        text + (last or ""),
+        sum(scores, 0.0),
+        tuple(dict.fromkeys(mark for each in picks for mark in each.unplaced)),
+        math.prod((each.confidence or 0.0 for each in picks), start=1.0) if is_checked else None,
+        tuple(dict.fromkeys(doubts)),
+    )
+
+
+def _wraps(passage: Passage, start: int, end: int) -> list[int]:
+    return [at - start for at in passage.wraps[bisect_left(passage.wraps, start) : bisect_left(passage.wraps, end)]]
+
+
+def _part(whole: Translation, start: int, end: int) -> Translation:
+    doubts = [
+        each
+        if each.start is None or each.end is None
+        else replace(each, start=max(each.start, start), end=min(each.end, end))
+        for each in whole.doubts
+        if each.start is None or (each.start < end and start < (each.end or 0))
+    ]
+    text = whole.text[start:end]
+    unplaced = tuple(mark for mark in whole.unplaced if mark in text)
+    return replace(whole, text=text, unplaced=unplaced, doubts=tuple(shifted(each, -start) for each in doubts))

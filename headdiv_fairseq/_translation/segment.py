@@ -1,0 +1,64 @@
+"""What goes through the stages, and what a stage is."""
+
+from dataclasses import dataclass, field
+
+from .._errors import require
+from .._language.glossary import TermMatch
+from .._language.words import Span
+from .._markup.marks import Mark
+from .._markup.masking import Masked
+from .._selection.candidates import Candidate
+from .._selection.pool import Pool, Source
+from .._selection.translation import Translation
+
+
+@dataclass(eq=False)
+class Segment(Source):
+    """One sentence. Its `text` and its `prefix` are as the last stage left them."""
+
+    line: int = 1  # counted from 1
+    span: Span = (0, 0)  # in its passage
+    is_protected: bool = False
+    marks: list[Mark] = field(default_factory=list)
+    typed: str = ""  # how its translations must begin, as the user wrote that
+    prefix: str = ""
+
+    is_in_capitals: bool = False
+    masked: Masked | None = None
+    terms: list[TermMatch] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)  # a model's subwords
+    steered: str | None = None  # the text with some terms already translated, if a model gets that instead
+    wants_banned: bool = False
+    status: str | None = None  # "truncated" or "skipped"
+    error: str | None = None  # why it cannot be translated; the others go on without it
+
+    candidates: list[Candidate] = field(default_factory=list)
+    pool: Pool[Candidate] | None = None
+    picks: list[Candidate] = field(default_factory=list)
+    translations: list[Translation] = field(default_factory=list)  # one for each pick
+
+    @property
+    def is_live(self) -> bool:
+        return not self.error and self.status != "skipped"
+
+    def fail(self, cause: str) -> None:
+        self.error = f"line {self.line}: {cause}"
+
+    def checked(self) -> "Segment":
+        require(self.error is None, str(self.error))
+        return self
+
+    def as_written(self, word: str) -> str:
+        """A word that the model read or wrote, with its marks and capitals."""
+        word = word.upper() if self.is_in_capitals else word
+        return self.masked.revealed(word) if self.masked else word
+
+
+class Stage:
+    """One step of a pipeline. It changes a batch of segments in place."""
+
+    def prepare(self, segments: list[Segment]) -> None:
+        """On the way to the candidates."""
+
+    def undo(self, segments: list[Segment]) -> None:
+        """On the way back, for the `translations`. It may run again, on other picks from the same pools."""

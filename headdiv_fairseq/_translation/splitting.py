@@ -1,0 +1,78 @@
+"""Split a passage into segments. What lies between them, such as a block tag or a bare number, is copied."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from .._language.sentences import spans_between
+from .._language.words import Span
+from .._markup.boundaries import block_cuts, pause_cut, sentence_cuts
+from .._markup.marks import Mark, find_marks, marks_within
+from .._markup.masking import Masked
+from .._options.running import TextOptions
+from .passages import Passage
+from .segment import Segment
+
+LONGEST_SENTENCE = 120  # subword tokens: models trained on sentences leave out parts of longer ones
+
+
+@dataclass(frozen=True)
+class Splitter:
+    options: TextOptions = field(default_factory=TextOptions)
+    languages: tuple[str | None, str | None] = (None, None)
+    fits: Callable[[str], bool] = lambda text: True  # whether a text is short enough to be one segment
+
+    def split(self, passage: Passage) -> list[Segment]:
+        text, first = passage.text, passage.lines[0]
+        splits = self.options.splits(first.is_of_test_set) and not first.fault
+        protects = (self.options.protects(first.is_of_test_set) or passage.is_html) and not first.fault
+        marks = find_marks(text, self.options.patterns()) if splits or protects else []
+        kept = marks if protects else []
+        inside = {at for mark in kept if "\n" in mark.text for at in range(mark.start, mark.end)}
+        breaks = [at for at, each in enumerate(text) if each == "\n" and at not in inside] if "\n" in text else []
+        spans = spans_between(text, [*block_cuts(kept), *breaks])
+        if splits:
+            spans = (
+                half
+                for block in spans
+                for each in self._sentences(text, marks, block)
+                for half in self._halves(text, marks, each, protects)
+            )
+        segments = [
+            Segment(
+                text[start:end],
+                self.languages,
+                line=first.number,
+                span=(start, end),
+                is_protected=protects,
+                marks=marks_within(kept, start, end),
+            )
+            for start, end in spans
+        ]
+        for each in segments if first.fault else ():
+            each.status = "truncated"  # the reader kept only its start
+        # Given no words, a model would make some up.
+        return [each for each in segments if not (splits or protects) or Masked(each.text, each.marks).has_words]
+
+    def whole(self, sentence: str, prefix: str = "") -> Segment:
+        """One clean sentence as it stands, whose translations must begin with the prefix."""
+        marks = find_marks(sentence, self.options.patterns()) if self.options.protects() else []
+        is_protected = self.options.protects() and bool(Masked(sentence, marks).text)
+        return Segment(sentence, self.languages, is_protected=is_protected, marks=marks, typed=prefix, prefix=prefix)
+
+    def _sentences(self, text: str, marks: list[Mark], span: Span) -> Iterator[Span]:
+        return _parts(text, span, sentence_cuts(text[slice(*span)], self.languages[0], marks_within(marks, *span)))
+
+    def _halves(self, text: str, marks: list[Mark], span: Span, protects: bool) -> Iterator[Span]:
+        own, within = text[slice(*span)], marks_within(marks, *span)
+        fits = len(within) <= 2 * LONGEST_SENTENCE and self.fits(
+            Masked(own, within).text if protects and within else own
+        )
+        if fits or (cut := pause_cut(own, within)) is None:
+            yield span
+            return
+        for half in _parts(text, span, [cut]):
+            yield from self._halves(text, marks, half, protects)
+
+
+def _parts(text: str, span: Span, cuts: list[int]) -> Iterator[Span]:
+    return ((span[0] + start, span[0] + end) for start, end in spans_between(text[slice(*span)], cuts))
