@@ -4,6 +4,7 @@ The names in `__all__` are the whole public API. Algorithm 1 is in `_decoding/al
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from ._autoload import register_with_fairseq as _register_with_fairseq
@@ -53,4 +54,6 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(_HOMES[name], __name__), name)
 
 
+# An editable install is reached through a link, and fairseq refuses a --user-dir that is not in this list.
+__path__[:] = dict.fromkeys([*__path__, *map(os.path.realpath, __path__)])
 _register_with_fairseq()

@@ -18,6 +18,7 @@ _GERMAN_ORDINAL = re.compile(
 # A language without a list of its own gets the English one.
 _NO_ABBREVIATIONS = "me no may miss ok OK art ill fed ark con"
 _MORE_WORDS = {"de": "mich mag Art", "fr": "vol sec", "ro": "la ca va ia loc ore alta sens gen colo"}
+_SHORT_TITLE = re.compile(r"\b[FMS]t\. \Z")
 _LAST_WORD = re.compile(r"(?<![\w.])(\w{2,4})(?=\. (\w))")
 # In German, sentencex starts no sentence with a digit. A short word with a capital may well be Abs. or Tel.
 _DIGIT_AFTER_A_WORD = re.compile(r"(?<=[a-zäöüß]{3}\. )\d|(?<=[!?] )\d")
@@ -57,7 +58,9 @@ def gap_after(sentence: str) -> str:
 
 
 def _is_a_break(text: str, start: int, cut: int) -> bool:
-    """The library also cuts in System.Console, after the 1. of a list, and between 「…。」 and its と."""
+    """The library also cuts in System.Console, after Ft. and the 1. of a list, and between 「…。」 and its と."""
     if cut >= len(text) or text[cut - 1] == "." or text.startswith(("」と", "』と", "」って"), cut - 1):
+        return False
+    if _SHORT_TITLE.search(text, max(cut - 5, 0), cut):
         return False
     return cut - start > 20 or not _LIST_NUMBER.fullmatch(text, start, cut)

@@ -60,9 +60,11 @@ def _heard(text: str, marks: Sequence[Mark]) -> Iterator[tuple[int, int, str]]:
 
 
 def _is_reported(text: str, cut: int) -> bool:
-    """Whether the sentence goes on after its quotation, as in: "Why?" she asked."""
-    has_closed = text[max(cut - 2, 0) : cut].rstrip().endswith(tuple(_QUOTES))
-    return has_closed and (text[cut : cut + 1].islower() or text[cut : cut + 1] in ",，")
+    """Whether the sentence goes on after a quotation or an aside, as in: "Why?" she asked."""
+    has_closed = not set(_QUOTES).isdisjoint(text[max(cut - 3, 0) : cut].rstrip()[-2:])
+    rest = text[cut : cut + 3]
+    is_lower = rest.lstrip("-–— ")[:1].islower()
+    return rest.startswith("|") or (rest[:1] in "-–—" and is_lower) or (has_closed and (is_lower or rest[:1] in ",，"))
 
 
 def _around_marks(text: str, cuts: list[int], marks: Sequence[Mark]) -> list[int]:

@@ -203,7 +203,8 @@ def test_names_on_a_hub(hub, tmp_path):
         for model in sys.argv[2:]:
             huggingface_hub.constants.HF_HUB_OFFLINE = model.startswith("offline ")
             print("\\n==", file=sys.stderr)
-            main(["translate", sys.argv[1], "--max-len-b", "6", "--method=heads", "--model", *model.removeprefix("offline ").split()])
+            flags = f"--max-len-b 6 --method heads --model {model.removeprefix('offline ')}"
+            main(["translate", sys.argv[1], *flags.split()])
         assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
     """
     cases = {

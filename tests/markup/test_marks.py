@@ -81,6 +81,7 @@ def test_prose_has_no_marks(text):
             ],
         ),
         ("en", ["1. Open it.", "2. Shut it."]),
+        ("en", ['What is it "good for"? asks Ann.', "A ring - 27 km long! - is at Ft. Meade.", "- Yes."]),
         ("en", ["Please call me.", "The answer is no.", "See no. 5 if you are ill.", "Thanks."]),
         ("de", ["Sie liest Abs. 3 im Buch.", "3 Hunde rennen ca. 5 Meter.", "Frag mich.", "Gut."]),
         ("en", ["<b>Go on.</b> 😀", '<a title="No. Way">See</a> {a.B}.', "%s is here."]),

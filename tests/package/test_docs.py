@@ -29,7 +29,7 @@ def test_every_page_opens_with_a_command():
 
 def test_every_link_leads_to_a_file_and_a_heading():
     broken, reached = [], set()
-    for page in (README, ROOT / "CONTRIBUTING.md", *PAGES):
+    for page in (README, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *PAGES):
         prose = re.sub(r"`[^`\n]*`", "code", BLOCK.sub("", page.read_text("utf-8")))
         for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
             target = (page.parent / name).resolve() if name else page
@@ -53,7 +53,8 @@ def test_a_block_runs(name, tmp_path, request):
     if "google-t5" in text:
         request.getfixturevalue("needs_hub")
     for each in ("examples", "headdiv_fairseq", "recipes", "tests", "pyproject.toml"):
-        (tmp_path / each).symlink_to(ROOT / each)
+        if each != "headdiv_fairseq" or "headdiv_fairseq/" in text:  # the bare --user-dir name works from any folder
+            (tmp_path / each).symlink_to(ROOT / each)
     if text.startswith("headdiv serve"):
         return check_server(text.split())
     lines = text.splitlines()

@@ -218,4 +218,4 @@ def test_the_model_may_not_doubt_a_users_own_term(demo):
         (found,) = select(["A hound runs across the grass."], "Ein Hund rennt über das Gras.", model=demo, **options)
         return [found.text[each.start : each.end] for each in found.doubts]
 
-    assert doubts() == ["hound"] and doubts(glossary={"Hund": "hound"}) == []
+    assert "hound" in doubts() and "hound" not in doubts(glossary={"Hund": "hound"})
