@@ -18,6 +18,7 @@ dependencies:
       - langcodes
       - linkify-it-py
       - matplotlib
+      - py3langid
       - pyromark
       - python-multipart
       - sacremoses

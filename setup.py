@@ -56,6 +56,7 @@ setup(
         "emoji",
         "langcodes",
         "linkify-it-py>=2",
+        "py3langid>=0.4",
         "pyromark>=0.9",
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.
         "sacrebleu>=2.4,<2.7",

@@ -64,7 +64,10 @@ class Trial:
     def __init__(self, path: Path) -> None:
         rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
         self.pools = [
-            Pool(Source(row["source"], tuple(row["languages"])), [Candidate(*each) for each in row["candidates"]])
+            Pool(
+                Source(row["source"], tuple(row["languages"]), is_by_one_model=True),
+                [Candidate(*each) for each in row["candidates"]],
+            )
             for row in rows
         ]
         self.references, self.bleu = [row["references"] for row in rows], SentenceBleu()

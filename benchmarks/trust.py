@@ -1,11 +1,15 @@
-"""How many outputs are bad, and how many of those get a doubt. The labels in trust/ are model-labelled.
+"""How many outputs are bad, and how many of those get a doubt.
 
-The sentences are 200 of our own and 100 of newstest2013, whose labels are stored without their text.
-Every second one is for tuning, and the rest are for the figures.
+Every second sentence is for tuning, and the rest are for the figures. People judged the outputs of WMT24:
+
+    python benchmarks/trust.py people figures en-cs.jsonl.gz en-zh.jsonl.gz
+
+The labels in trust/ are model-labelled. Its sentences are 200 of our own, and 100 of newstest2013 whose labels are
+stored without their text.
 
     python benchmarks/trust.py sentences figures --news newstest2013.en > figures.en
     headdiv translate figures.en --model google-t5/t5-small --source-lang en --target-lang de --precision int8 \\
-        --fill --no-split-sentences --no-protect -o small.jsonl
+        --no-split-sentences --no-protect -o small.jsonl
     python benchmarks/trust.py measure small.jsonl      # --unlabelled FILE lists the rest, shuffled and without scores
     python benchmarks/trust.py fit tuning.pools         # from ablate.py; prints the weights of _selection/confidence.py
 """
@@ -19,13 +23,14 @@ from typing import Any
 
 import numpy as np
 
+from headdiv_fairseq import select
 from headdiv_fairseq._formats.lines import read_lines
 from headdiv_fairseq._formats.tables import Table
 from headdiv_fairseq._runs.output import write_lines
 
 FOLDER = Path(__file__).with_name("trust")
 NEWS, NEWS_WORDS = 100, range(6, 26)
-MOST_FINE_DOUBTED = 0.25
+FLAWLESS_FROM, BAD_BELOW = 90, 60  # people's scores, out of 100
 
 
 def key(source: str, output: str) -> str:
@@ -53,24 +58,52 @@ def measure(args: argparse.Namespace) -> None:
         pairs = [(record["source"], each) for record in records for each in record["translations"]]
         unlabelled |= {f"{source}\t{each['text']}" for source, each in pairs if key(source, each["text"]) not in labels}
         known = [(labels[name], each) for source, each in pairs if (name := key(source, each["text"])) in labels]
-        rows.append([path.name, len(pairs) / len(records), len(pairs) - len(known), *figures(known)])
-    header = "Outputs|A sentence|Unlabelled|Bad, %|Bad doubted, %|Fine doubted, %|Bad among undoubted, %"
-    header += "|Bad below the lowest quarter of the fine, %"
-    print(Table(header.split("|"), rows).markdown())
+        verdicts = [[labels.get(key(each["source"], own["text"])) for own in each["translations"]] for each in records]
+        others = [own[1:] for own in verdicts if own[0] is False]
+        alternatives = [
+            percent([bad for own in others for bad in own if bad is not None]),
+            np.mean([*map(len, others)]),
+        ]
+        firsts = percent([own[0] for own in verdicts if own[0] is not None])
+        rows.append([path.name, len(pairs) / len(records), len(pairs) - len(known), firsts, *alternatives])
+        rows[-1] += [percent([bool(each["doubts"]) for bad, each in known if bad is side]) for side in (True, False)]
+    header = "Outputs|A sentence|Unlabelled|Bad first, %|Bad beside a fine first, %|Alternatives beside it"
+    print(Table(f"{header}|Bad doubted, %|Fine doubted, %".split("|"), rows).markdown())
     if args.unlabelled:
         write_lines(args.unlabelled, random.Random(0).sample(sorted(unlabelled), len(unlabelled)))
 
 
-def figures(known: list[tuple[bool, Any]]) -> list[float | None]:
-    is_bad = np.array([bad for bad, _ in known])
-    if not all("doubts" in each for _, each in known) or len(set(is_bad)) < 2:
-        return [100 * float(is_bad.mean()), *[None] * 4]
-    doubted, confidence = (
-        np.array([convert(each[name]) for _, each in known])
-        for name, convert in (("doubts", bool), ("confidence", float))
-    )
-    lowest = confidence[is_bad] < np.quantile(confidence[~is_bad], MOST_FINE_DOUBTED)
-    return [100 * float(each.mean()) for each in (is_bad, doubted[is_bad], doubted[~is_bad], is_bad[~doubted], lowest)]
+def percent(holds: list[bool]) -> float | None:
+    return 100 * float(np.mean(holds)) if holds else None
+
+
+def people(args: argparse.Namespace) -> None:
+    """A file is JSONL, named for its languages. Each translation has its `human` score and its `errors`."""
+    rows = []
+    for path in args.judged:
+        languages = dict(zip(("source_lang", "target_lang"), path.name.split(".")[0].split("-"), strict=True))
+        flawless, bad, scores = [], [], []
+        for record in map(json.loads, read_lines(path)[args.half == "figures" :: 2]):
+            judged, texts = record["translations"], [each["text"] for each in record["translations"]]
+            for each, checked in zip(judged, select(texts, record["source"], all=True, **languages), strict=True):
+                kinds = {doubt.kind for doubt in checked.doubts}
+                if each["human"] < BAD_BELOW or any(error[-1] == "major" for error in each["errors"]):
+                    bad.append(bool(kinds))
+                elif each["human"] >= FLAWLESS_FROM and not each["errors"]:
+                    flawless.append(bool(kinds - {"mark"}))  # the judges often let a lost @mention pass
+            ours = select(texts, record["source"], **languages)[0].text
+            mbr = select(texts, record["source"], pick="mbr", metric="chrf")[0].text
+            scores.append([human_score(judged, ours), human_score(judged, mbr), human_score(judged)])
+        gaps = np.subtract(*np.transpose(scores)[:2])
+        error = float(gaps.std(ddof=1) / np.sqrt(len(gaps)))
+        rows.append([path.name, len(scores), percent(flawless), percent(bad), *np.mean(scores, 0).tolist(), error])
+    header = "File|Segments|Flawless doubted, %|Bad doubted, %|Our first pick|MBR with chrF|A random pick"
+    print(Table(f"{header}|Standard error of ours less MBR".split("|"), rows).markdown())
+
+
+def human_score(judged: list[Any], text: str | None = None) -> float:
+    """The mean over the systems that wrote this text, or over all."""
+    return float(np.mean([each["human"] for each in judged if text is None or each["text"].split() == text.split()]))
 
 
 def fit(args: argparse.Namespace) -> None:
@@ -91,7 +124,7 @@ def fit(args: argparse.Namespace) -> None:
     is_fine = [not labels[key(pool.source.text, each.text)] for pool, each in rows]
     columns = {
         "base, surprise, hesitation": [
-            confidence.features(each, confidence.floor_of(pool.typical)) for pool, each in rows
+            confidence.features(confidence.surprises(each, confidence.floor_of(pool.typical))) for pool, each in rows
         ],
         "base without scores, agreement": [[pool.agreement[pool.index[each.text]]] for pool, each in rows],
     }
@@ -110,14 +143,18 @@ def fit(args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    listing, measuring, fitting = (commands.add_parser(each.__name__) for each in (sentences, measure, fit))
+    listing, measuring, fitting, judged = (
+        commands.add_parser(each.__name__) for each in (sentences, measure, fit, people)
+    )
+    judged.add_argument("half", choices=("tuning", "figures"))
+    judged.add_argument("judged", type=Path, nargs="+", metavar="JSONL")
     listing.add_argument("half", choices=("tuning", "figures"))
     listing.add_argument("--news", metavar="newstest2013.en")
     measuring.add_argument("outputs", type=Path, nargs="+", metavar="JSONL")
     measuring.add_argument("--unlabelled", metavar="FILE")
     fitting.add_argument("pools", type=Path, nargs="+")
     fitting.add_argument("--judge")
-    for command, run in ((listing, sentences), (measuring, measure), (fitting, fit)):
+    for command, run in ((listing, sentences), (measuring, measure), (fitting, fit), (judged, people)):
         command.set_defaults(run=run)
     args = parser.parse_args()
     args.run(args)

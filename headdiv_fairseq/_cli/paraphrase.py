@@ -17,12 +17,13 @@ from .._options.decoding import SearchOptions
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
 from .._reports.terminal import progress_bar
-from .._runs.unfinished import check_output, resumable
+from .._runs.migrations import former_defaults
+from .._runs.unfinished import check_output, resumable, resumed_settings
 from . import arguments, files
 
 EXAMPLES = (
     "headdiv paraphrase train.csv --column text --model google-t5/t5-small --source-lang en --via de "
-    "--back-model google/flan-t5-base -m 4 --check-meaning -o more.csv",
+    "--back-model google/flan-t5-base -m 4 -o more.csv",
     "headdiv paraphrase lines.txt --model my-multilingual-model --source-lang en --via fr --min-similarity 0.8",
 )
 
@@ -59,6 +60,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     group = arguments.add_options(
         parser.add_argument_group(Paraphrasing.title), Paraphrasing, but=SearchOptions.defaults()
     )
+    group.add_argument(
+        "--no-check-meaning",
+        dest="check_meaning",
+        action="store_const",
+        const=False,
+        help="keep paraphrases that may say something else",
+    )
+    parser.set_defaults(check_meaning=None)  # so that work which is resumed can keep its own default
     group.add_argument("--back-model", metavar="MODEL", help="for the way back, unless --model goes both ways")
     arguments.add_wording(parser)
     arguments.add_model(parser)
@@ -67,6 +76,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    if args.check_meaning is None:
+        args.check_meaning = former_defaults(resumed_settings(args.output, args.resume)).get("check_meaning", True)
     options, resources = Paraphrasing.among(vars(args)), arguments.resources(args)
     require(not (args.via and args.target_lang), "--via and --target-lang name the same language: give one of them")
     require(

@@ -11,7 +11,7 @@ from typing import IO
 from .._formats.nbest import format_nbest
 from .._language.characters import printable
 from .._options.decoding import Choosing
-from .._reports.terminal import DOUBTED, with_doubts
+from .._reports.terminal import with_doubts
 from .._selection.translation import KINDS, Translation
 from .._translation.record import Record
 
@@ -59,11 +59,9 @@ class Writer:
             self._counts.update(["checked", *["doubted"] * bool(each.doubts), *{doubt.kind for doubt in each.doubts}])
 
     def log_doubts(self) -> None:
-        """A key to the terminal's marks, and a count where doubted outputs may stand among the others."""
+        """A count, where doubted outputs may stand among the others."""
         counts, is_marked = self._counts, self._is_marked
         kinds = [kind for kind in KINDS if counts[kind]]
-        for kind in kinds if is_marked else ():
-            logger.info(f"{DOUBTED.format('...')} ({kind}): {KINDS[kind]}")
         if counts["checked"] and (self.options.variety is None or self.options.fills):
             line = f"{counts['doubted']:,} of {counts['checked']:,} outputs have doubts"
             line += f" ({', '.join(f'{counts[kind]:,} {kind}' for kind in kinds)})" if kinds else ""

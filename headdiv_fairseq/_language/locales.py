@@ -1,4 +1,4 @@
-"""How one language writes letters, numbers and units, from CLDR's data in Babel and unicode-rbnf."""
+"""How one language writes letters, numbers, dates and units, from CLDR's data in Babel and unicode-rbnf."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -46,6 +46,10 @@ class Names:
 
     def meanings(self, found: re.Match[str]) -> set[Any]:
         return self._meanings.get((found[1] or found[2]).lower(), set())
+
+    def is_inside(self, word: str) -> bool:
+        """Whether a compound has one of the longer names, as Stundenkilometer does."""
+        return any(name in word.lower() for name in self._meanings if len(name) > _INFLECTED_FROM)
 
     def clipped(self, text: str) -> set[Any]:
         """The meanings of the names that begin as this text does: kilos for kilograms."""
@@ -116,10 +120,33 @@ class Conventions:
         return Names(pairs, ending=2)
 
     @cached_property
-    def afternoon(self) -> re.Pattern[str]:
-        """With or without its dots, as in p.m."""
-        name = self._locale.day_periods["format"]["abbreviated"]["pm"] if self._locale else "pm"
-        return re.compile(r"\s?" + r"\.?\s?".join(filter(str.isalnum, name)) + r"\b", re.IGNORECASE)
+    def day_periods(self) -> Names:
+        """Those that say which half of the day an hour is in, such as p.m. and morgens."""
+        pairs = [("a.m", "am"), ("p.m", "pm"), ("pm", "pm")]
+        for width in self._locale.day_periods["format"].values() if self._locale else ():
+            for key, name in width.items():
+                half = (
+                    "am"
+                    if key.startswith(("am", "morning"))
+                    else "pm"
+                    if key.startswith(("pm", "after", "even"))
+                    else None
+                )
+                if half and len(name) > 1 and (name.lower() != "am" or str(self._locale) == "en"):
+                    pairs.append((name, half))
+        return Names(pairs)
+
+    @cached_property
+    def calendar(self) -> dict[str, set[tuple[str, int]]]:
+        """The months and weekdays by their names, in lower case. A short form that is also a word is left out."""
+        found: dict[str, set[tuple[str, int]]] = defaultdict(set)
+        for kind, names in (("month", self._locale.months), ("day", self._locale.days)) if self._locale else ():
+            for context, width in product(("format", "stand-alone"), ("wide", "abbreviated")):
+                for number, name in names[context][width].items():
+                    is_usable = width == "wide" or kind == "month" or not re.match(LETTER, name)
+                    if is_usable and not re.search(r"\d", name) and len(name.strip(".")) > 1:
+                        found[name.lower().strip(".")].add((kind, number))
+        return found
 
     @cached_property
     def units(self) -> Names:

@@ -43,8 +43,8 @@ class Paraphrasing(SearchOptions):
         None, "a sentence-transformers name or folder for that (default: a multilingual MiniLM)", metavar="MODEL"
     )
     check_meaning: str | None = option(
-        None,
-        "keep a paraphrase only if it and the original entail each other, by this model (default: mDeBERTa)",
+        ENTAILMENT_MODEL,
+        "keep a paraphrase only if it and the original entail each other, by this model",
         metavar="MODEL",
         command_line={"nargs": "?", "const": ENTAILMENT_MODEL},
     )
@@ -64,7 +64,8 @@ class Paraphrasing(SearchOptions):
     def check(self) -> None:
         require(self.check_meaning != "", "--check-meaning needs a model's name or folder, or nothing after it")
         require(
-            self.check_meaning or self.min_meaning == Paraphrasing.min_meaning, "--min-meaning needs --check-meaning"
+            self.check_meaning or self.min_meaning == Paraphrasing.min_meaning,
+            "--min-meaning cannot be combined with --no-check-meaning",
         )
         require(
             self.min_similarity is not None or not self.similarity_model, "--similarity-model needs --min-similarity"

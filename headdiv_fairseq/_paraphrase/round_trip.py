@@ -1,24 +1,23 @@
 """Paraphrases by a round trip: several different translations out, the best of each back, and checks on the result."""
 
 import logging
-import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from .._errors import HeaddivError, require
 from .._formats.lines import Line, windows
 from .._language.codes import plain_language
-from .._language.negation import is_negated
-from .._language.pieces import LOST_LETTER, UNKNOWN
-from .._language.quantities import differences
+from .._language.negation import negation_pattern
+from .._language.pieces import LOST_LETTER
 from .._language.words import gist_of
 from .._loading.model import Model, Weights
-from .._markup.marks import find_marks
 from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
-from .._selection.translation import Translation
+from .._selection.candidates import Candidate
+from .._selection.checks import lost_marks, numbers_and_units, other_languages, stutters, unknown_letters, untranslated
+from .._selection.pool import Pool, Source
+from .._selection.translation import KINDS, Translation
 from .._translation.engine.build import pipeline_for
 from .._translation.engine.searcher import Searcher
 from .._translation.lexicon import Lexicon
@@ -103,9 +102,8 @@ def _language(model: Model, name: str) -> str | None:
 class Paraphraser:
     def __init__(self, there: Model, home: Model, options: Paraphrasing, lexicon: Lexicon) -> None:
         """The glossary acts on the way out, and the bans on the paraphrases."""
-        self.options, self._language = options, there.folder.settings.source_lang
+        self.options, self._languages = options, there.known_languages
         text = options.text()
-        self._patterns = text.patterns()
         self.searchers = {
             "": Searcher(there, options.way_out(), text, replace(lexicon, bans=None, bans_sha256=None)),
             "back ": Searcher(home, options.way_back(), text, replace(lexicon, glossary=None, glossary_sha256=None)),
@@ -119,7 +117,10 @@ class Paraphraser:
                 raise HeaddivError(str(error).replace("--similarity", "--min-similarity")) from None
         self._entailment = None
         if options.check_meaning is not None:
-            self._entailment = Entailment(options.check_meaning, there.weights.resources)
+            try:
+                self._entailment = Entailment(options.check_meaning, there.weights.resources)
+            except HeaddivError as error:
+                raise type(error)(f"{error}; --no-check-meaning does without it") from None
         self.report = Report()
 
     def paraphrase(
@@ -147,8 +148,6 @@ class Paraphraser:
         """Of the rows since the last one."""
         for line in self.report.lines():
             logger.info(line)
-        if self._entailment is None:
-            logger.info("meaning was not checked, so some may say something else or the opposite: see --check-meaning")
         self.report = Report()
 
     def _round_trips(self, lines: list[Line]) -> list[list[_Trip]]:
@@ -208,34 +207,35 @@ class Paraphraser:
         return chosen
 
     def _fault(self, original: str, pivot: Translation, back: Translation, cosines: dict[str, float]) -> str | None:
-        def differ(measure: Callable[[str], object]) -> bool:
-            return measure(original) != measure(back.text)
-
         if gist_of(back.text) == gist_of(original):
             return ORIGINAL
         if not gist_of(back.text) or gist_of(back.text) == gist_of(pivot.text):
             return "not translated back"
-        if _leftovers(original, pivot.text, back.text):
-            return "a word was not translated back"
-        if any(sign in back.text + pivot.text and sign not in original for sign in (UNKNOWN, LOST_LETTER)):
-            return "an unknown word"
-        if any(each.kind == "term" for each in (*pivot.doubts, *back.doubts)):
-            return "a glossary's term is missing, or a banned word is there"
-        if self.options.protect and (pivot.unplaced or back.unplaced or differ(self._marks)):
-            return "a mark lost its place"
-        if changed := next(differences(original, back.text, (self._language, self._language)), None):
-            return f"{changed[0]}s changed"
-        if _has_foreign_decimals(original, back.text):
-            return "numbers changed"
-        if differ(lambda text: is_negated(text, self._language)):
-            return "a negation came or went"
+        if kind := next(self._doubted_kinds(original, pivot, back), None):
+            return KINDS[kind]
         if cosines and cosines[back.text] < (self.options.min_similarity or 0):
             return "drifted in meaning"
         return None
 
-    def _marks(self, text: str) -> Counter[str]:
-        """An escaped character is spelling, and `&amp;` may well come back as "and"."""
-        return Counter(mark.text for mark in find_marks(text, self._patterns) if mark.kind != "character")
+    def _doubted_kinds(self, original: str, pivot: Translation, back: Translation) -> Iterator[str]:
+        """By the checks of a translation. The original stands for the rest of the pool, and outvotes its paraphrase."""
+        language, via = self._languages
+        candidates = [Candidate(original, votes=2), Candidate(back.text)]
+        same, home = (
+            Pool(Source(*each), candidates)
+            for each in ((original, (language, language)), (pivot.text, (via, language)))
+        )
+        checks = [unknown_letters, other_languages, numbers_and_units, stutters, *[lost_marks] * self.options.protect]
+        yield from (each.kind for each in (*pivot.doubts, *back.doubts) if each.kind in ("term", "unknown"))
+        yield from ["unknown"] * (LOST_LETTER in pivot.text and LOST_LETTER not in original)
+        yield from ["mark"] * bool(pivot.unplaced or back.unplaced)
+        yield from (doubt.kind for check in checks for doubt in check(same)[1])
+        yield from (doubt.kind for doubt in untranslated(home)[1])
+        # In one language, no rival is needed to see this.
+        if (negation := negation_pattern(language)) and bool(negation.search(original)) != bool(
+            negation.search(back.text)
+        ):
+            yield "negation"
 
 
 def _sound(lines: list[Line], offers: list[_Offers]) -> Iterator[tuple[Line, _Offer]]:
@@ -247,15 +247,3 @@ def _warn_of_lost_letters(line: Line, trips: list[_Trip]) -> None:
     texts = (each.text for trip in trips for each in (trip.out, *trip.back[:1]))
     if LOST_LETTER not in line.text and any(LOST_LETTER in text for text in texts):
         logger.warning(f"line {line.number}: a model could not write a letter, so the wordings with it are dropped")
-
-
-def _has_foreign_decimals(original: str, back: str) -> bool:
-    """3,5 for 3.5 is right in a translation, so `differences` allows it. Here it is the other language's spelling."""
-    before, after = (set(re.findall(r"\d+(?:[.,]\d+)+", text)) for text in (original, back))
-    return any(each.translate(str.maketrans(".,", ",.")) in before for each in after - before)
-
-
-def _leftovers(original: str, pivot: str, back: str) -> set[str]:
-    """Only words with a capital, such as German nouns: two languages share many others by right."""
-    own, other = (set(re.findall(r"[^\W\d]{3,}", text)) for text in (back, pivot))
-    return {word for word in own & other if word[0].isupper() and word.casefold() not in original.casefold()}

@@ -123,7 +123,10 @@ class HeadSamplingGenerator(SequenceGenerator):
     def _outputs(self, source: list[int], runs: list[Run]) -> list[Hypothesis]:
         options, candidates = self.decoder.options, starmap(self._speller.candidate, self.decoder.weighted(runs))
         found = [
-            each.hypothesis for each, _ in outputs(pool_for(Source(self._text(source)), candidates, options), options)
+            each.hypothesis
+            for each, _ in outputs(
+                pool_for(Source(self._text(source), is_by_one_model=True), candidates, options), options
+            )
         ]
         self.decoder.count(found)
         return found

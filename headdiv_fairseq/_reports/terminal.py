@@ -11,7 +11,7 @@ from typing import IO, Any, Protocol
 
 from .._language.characters import printable
 from .._language.words import WORD, word_spans
-from .._selection.translation import Doubt
+from .._selection.translation import Doubt, described
 
 DOUBTED = "[[{}]]"
 _STAND_OUT = "\x1b[1;33m{}\x1b[0m"
@@ -98,9 +98,9 @@ def highlight(texts: Sequence[str], stream: IO[str], shown: Sequence[str] | None
 
 
 def with_doubts(translations: Sequence[Doubted], stream: IO[str]) -> list[str]:
-    """`highlight`, with the doubted words in brackets and the kinds of doubt after them, which needs no colour."""
+    """`highlight`, with the doubted words in brackets and the doubts' messages after them, which needs no colour."""
     lines = highlight([each.text for each in translations], stream, list(map(_bracketed, translations)))
-    kinds = (", ".join(dict.fromkeys(doubt.kind for doubt in each.doubts)) for each in translations)
+    kinds = (printable(described(each.doubts)) for each in translations)
     return [f"{line}  ({named})" if named else line for line, named in zip(lines, kinds, strict=True)]
 
 

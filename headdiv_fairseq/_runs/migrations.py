@@ -34,6 +34,8 @@ def upgraded(stored: dict[str, Any], current: dict[str, Any], asked_precision: s
 
 def former_defaults(stored: dict[str, Any]) -> dict[str, Any]:
     """For an unfinished output: the options that its command left to defaults which have changed since."""
+    if "--check-meaning" in stored:  # of `paraphrase`
+        return {"check_meaning": stored["--check-meaning"]}
     if "--format" not in stored or "--fill" in stored:  # not from the `translate` of 0.3.0
         return {}
     return {

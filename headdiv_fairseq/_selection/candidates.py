@@ -16,6 +16,7 @@ class Candidate:
     pieces: Sequence[str] = ()  # what each token spells
     scores: Sequence[float] = ()  # the log-probability of each of those, and last of the end mark
     score: float | None = None  # what a user is shown, if a model gave one
+    sentence_starts: Sequence[int] = ()  # among its words, where it is a paragraph that was scored sentence by sentence
 
     @property
     def likelihood(self) -> float:
@@ -27,12 +28,12 @@ class Candidate:
         return gist_of(self.text) or self.text
 
     @cached_property
-    def _written_words(self) -> list[str]:
+    def written_words(self) -> list[str]:
         return WORD.findall(self.text)
 
     @cached_property
     def words(self) -> list[str]:
-        return [word.casefold() for word in self._written_words]
+        return [word.casefold() for word in self.written_words]
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -56,7 +57,7 @@ class Candidate:
     @cached_property
     def _word_of_token(self) -> list[int]:
         """A token counts for the word that it begins in. White space is not counted, since they differ in it."""
-        ends = list(accumulate(map(len, self._written_words)))
+        ends = list(accumulate(map(len, self.written_words)))
         *starts, spelt = accumulate(map(len, map(str.strip, self.pieces)), initial=0)
         # A token that is half of a character spells more than the text has.
         whole, last = ends[-1] if ends else 0, len(ends) - 1

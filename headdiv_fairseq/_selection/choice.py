@@ -7,9 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from .._options.decoding import POOL_PICKS, Choosing
+from .alternatives import within_reach
 from .candidates import Candidate
+from .checks import ON_SIGHT
+from .checks.demands import breaks_terms
 from .confidence import judges_odds, unlikely
-from .doubts import breaks_terms
 from .ngrams import Matrix
 from .pool import Opinion, Pool, Some, Source
 from .recipes import JUDGES, Recipe, recipe_for
@@ -24,7 +26,8 @@ class Judge(Protocol):
 
 
 def pool_for(source: Source, candidates: Iterable[Some], options: Choosing) -> Pool[Some]:
-    return Pool(source, candidates, options.metric, by_tokens=options.pick in POOL_PICKS)
+    is_plain = options.pick in POOL_PICKS  # these are as their papers have them
+    return Pool(source, candidates, options.metric, by_tokens=is_plain, vetoes=() if is_plain else ON_SIGHT)
 
 
 def outputs(pool: Pool[Some], options: Choosing) -> list[tuple[Some, float]]:
@@ -64,6 +67,8 @@ def choose(pool: Pool[Some], recipe: Recipe, judged_only: bool = True) -> list[t
     # Where a fault is the sentence's own, as a number that every candidate loses, the picks still differ.
     least = 0 if recipe.only_without_doubts else min(faults[list(best.values())])
     sound, picks = [index for index in best.values() if faults[index] == least], []
+    if recipe.only_without_doubts:
+        sound = within_reach(pool, sound, recipe.most_risk)
     if sound:
         likeness = pool.likeness[np.ix_(sound, sound)]
         picks = [

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from .candidates import Candidate
-from .doubts import CHECKS, at_words
+from .checks import CHECKS
+from .checks.base import at_words
 from .ngrams import Matrix
 from .pool import Opinion, Pool
-from .translation import Doubt
+from .translation import KINDS, Doubt
 
 _BASE, _SURPRISE, _HESITATION = 3.7, -0.83, -7.9
 _BASE_WITHOUT_SCORES, _AGREEMENT = -0.8, 1.7
 _MASKED, _USUAL_MASKED = 0.19, -3.2  # for a masked language model's log-probability, above this one
 _CHECK_FAILED = -2.0
 _WIDEST_OPINIONS = 8.0  # a judge on a wider scale is shrunk to this one
-LEAST_ODDS = 0.05  # below these a candidate is `unlikely`, which doubts about a quarter of the fine ones
+LEAST_ODDS = 0.05  # below these a candidate is `unlikely`
+_USUAL_WORDS, _LENGTH_LEEWAY = 10, 0.7  # the bar sinks with the logarithm of a longer sentence's length
 _UNSCORED_LEEWAY = 0.5
 
 _MOST_HESITATION = 0.3  # for a word, in log-probability
@@ -34,10 +36,9 @@ def surprises(candidate: Candidate, floor: float = 0.0, given: Collection[int] =
     )
 
 
-def features(candidate: Candidate, floor: float, given: Collection[int] = ()) -> tuple[float, float]:
-    """A few very unlikely words, and a little doubt at many."""
-    each = surprises(candidate, floor, given)
-    return math.sqrt((each * each).sum()), float(np.minimum(each, _MOST_HESITATION).mean())
+def features(surprise: Matrix) -> tuple[float, float]:
+    """Of one sentence's `surprises`: a few very unlikely words, and a little doubt at many."""
+    return math.hypot(*surprise), float(np.minimum(surprise, _MOST_HESITATION).mean())
 
 
 def floor_of(candidate: Candidate) -> float:
@@ -45,8 +46,30 @@ def floor_of(candidate: Candidate) -> float:
 
 
 def odds_of(candidate: Candidate, floor: float, given: Collection[int] = ()) -> float:
-    surprise, hesitation = features(candidate, floor, given)
-    return _BASE + _SURPRISE * surprise + _HESITATION * hesitation
+    """A paragraph has those of its weakest sentence."""
+    return min(map(_sentence_odds, _sentences(candidate, floor, given)))
+
+
+def _sentences(candidate: Candidate, floor: float, given: Collection[int]) -> list[Matrix]:
+    parts = np.split(surprises(candidate, floor, given), candidate.sentence_starts)
+    return [each for each in parts if len(each)]
+
+
+def _sentence_odds(surprise: Matrix) -> float:
+    peaks, hesitation = features(surprise)
+    return _BASE + _SURPRISE * peaks + _HESITATION * hesitation
+
+
+def _margins(pool: Pool[Any]) -> list[float]:
+    """Each candidate's lowest odds, when each of its sentences has the leeway for its length."""
+    floor = floor_of(pool.typical)
+    return [
+        min(
+            _sentence_odds(own) + _LENGTH_LEEWAY * math.log(max(len(own) / _USUAL_WORDS, 1))
+            for own in _sentences(each, floor, pool.source.given_words(each))
+        )
+        for each in pool.candidates
+    ]
 
 
 def own_odds(pool: Pool[Any]) -> Matrix:
@@ -82,7 +105,7 @@ def judges_odds(pool: Pool[Any]) -> Matrix:
 
 def unlikely(pool: Pool[Any]) -> list[list[Doubt]]:
     """Without a model's scores, only a judge can say so."""
-    odds = judges_odds(pool) + (pool.measured(own_odds) if pool.typical.scores else _UNSCORED_LEEWAY)
+    odds = judges_odds(pool) + (pool.measured(_margins) if pool.typical.scores else _UNSCORED_LEEWAY)
     return [[Doubt("unlikely")] * bool(each < LEAST_ODDS) for each in odds]
 
 
@@ -108,4 +131,6 @@ def _worst_words(pool: Pool[Any], index: int) -> list[Doubt]:
         for word, score in opinion.word_scores.items():
             surprise[word] -= score * _MASKED
     worst = (surprise[:-1] > _MARKED_SHARE * surprise.max()).nonzero()[0].tolist()
-    return at_words("unlikely", candidate, worst) or [Doubt("unlikely")]
+    return at_words("unlikely", candidate, worst, "{} is an unusual wording") or [
+        Doubt("unlikely", message=KINDS["unlikely"])
+    ]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .checks import sound_shares
 from .confidence import own_odds, probability
 from .ngrams import Matrix
 from .pool import Pool
@@ -21,7 +22,7 @@ def agreement(pool: Pool[Any]) -> Matrix:
 
 
 def consensus(pool: Pool[Any]) -> Matrix:
-    return pool.consensus
+    return pool.consensus(pool.measured(sound_shares))
 
 
 def likelihood(pool: Pool[Any]) -> Matrix:

@@ -20,6 +20,7 @@ LIKELIHOOD = 0.2  # its weight beside the consensus
 _REPETITION = -0.07  # the same for a repeated word, which the standard of the others should not have
 _CONTENT_WORD, _SOURCE_WORD = 6, 4  # letters; shorter words may well recur, and a translation may be longer
 _COPIED_SHARE = 0.5  # of a candidate's words; with more of them from the source, it may be untranslated
+_FEWEST_WITNESSES = 3
 _TRANSLATED_VOTES = 0.2  # with fewer, copying is what this model or this sentence calls for
 
 
@@ -32,6 +33,7 @@ class Source:
     demands: tuple[Callable[[str], Iterable[Doubt]], ...] = ()  # each says what a text fails to do
     wording: Callable[[str], str] | None = None  # of a text, without the parts that do not make it another one
     given: Callable[[str], list[tuple[int, int]]] | None = None  # the places in a text that a user's terms fill
+    is_by_one_model: bool = False  # its candidates then share their mistakes
 
     def given_words(self, candidate: Candidate) -> set[int]:
         """No model's doubt of these counts."""
@@ -57,9 +59,14 @@ class Pool(Generic[Some]):
     """Candidates with equal text are one, however they were split into tokens: the likeliest, with all their votes."""
 
     def __init__(
-        self, source: Source, candidates: Iterable[Some], metric: str | OwnMetric = "ngram", by_tokens: bool = False
+        self,
+        source: Source,
+        candidates: Iterable[Some],
+        metric: str | OwnMetric = "ngram",
+        by_tokens: bool = False,
+        vetoes: Sequence[Callable[["Pool[Any]"], Sequence[object]]] = (),
     ) -> None:
-        """by_tokens: n-grams are of a model's tokens, where there are any, and not of words."""
+        """by_tokens: n-grams are of a model's tokens, and not of words. vetoes: checks that cancel a vote."""
         self.source, self.metric, self._by_tokens, self.given = source, metric, by_tokens, list(candidates)
         groups: dict[str, list[Some]] = {}
         for each in self.given:
@@ -68,8 +75,21 @@ class Pool(Generic[Some]):
         self.index = {text: index for index, text in enumerate(groups)}
         self.opinions: dict[int, list[Opinion]] = {}  # one for each judge, for the candidates that they have seen
         self._measured: dict[object, Any] = {}
-        votes = np.array([sum(each.votes for each in group) for group in groups.values()])
-        self.shares: Matrix = votes / votes.sum()  # [n]
+        self.votes: Matrix = np.array([sum(each.votes for each in group) for group in groups.values()])  # [n]
+        self._vetoes = vetoes
+
+    @cached_property
+    def shares(self) -> Matrix:
+        """[n], of the votes."""
+        kept = self.votes * [
+            not any(self.measured(check)[at] for check in self._vetoes) for at in range(len(self.votes))
+        ]
+        return np.asarray(kept / kept.sum() if kept.any() else self.votes / self.votes.sum())
+
+    @property
+    def has_witnesses(self) -> bool:
+        """Whether what most of it agrees on is evidence."""
+        return not self.source.is_by_one_model and len(self.given) >= _FEWEST_WITNESSES
 
     def measured(self, measure: Callable[["Pool[Any]"], Result]) -> Result:
         """Once, for what no judge changes."""
@@ -103,13 +123,13 @@ class Pool(Generic[Some]):
         """[n], the mean likeness to the whole pool, itself and duplicates included."""
         return np.asarray((self.likeness * self.shares).sum(1))
 
-    @cached_property
-    def consensus(self) -> Matrix:
+    def consensus(self, shares: Matrix) -> Matrix:
         """[n], the expected likeness to a reference. With n-grams it also heeds the model's own belief in each."""
         if self.metric != "ngram":
-            return self.agreement
-        scores = [score for each in self.candidates for score in each.word_scores]
-        return self.grams.expected_overlap(self.shares, np.array(scores))
+            return np.asarray((self.likeness * shares).sum(1))
+        return self.grams.expected_overlap(
+            shares, np.array([score for each in self.candidates for score in each.word_scores])
+        )
 
     @cached_property
     def likelihoods(self) -> Matrix:
@@ -124,7 +144,7 @@ class Pool(Generic[Some]):
     def typical(self) -> Some:
         """The one that the others are measured by. It is no copy of the source where the model also translates it."""
         repeats = np.array([_repeats(each.words, _CONTENT_WORD) for each in self.candidates])
-        merit = self.consensus + LIKELIHOOD * self.likelihoods
+        merit = self.consensus(self.shares) + LIKELIHOOD * self.likelihoods
         merit += _REPETITION * (repeats - _repeats(self.source_words, _SOURCE_WORD)).clip(min=0)
         if 1 - self.share_with(self.is_copy) >= _TRANSLATED_VOTES:
             merit[self.is_copy] = -np.inf

@@ -1,5 +1,6 @@
 """`--pick diverse`, `--pick mbr` and `--variety`, as settings of one choice. benchmarks/ablate.py weighs them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -7,11 +8,14 @@ import numpy as np
 
 from .._options.decoding import Choosing
 from . import merit
-from .doubts import CHECKS, Check, breaks_terms
+from .checks import CHECKS
+from .checks.base import Check
+from .checks.demands import breaks_terms
 from .merit import Term
 from .pool import LIKELIHOOD
 
 _SPREADS = {0.0: 0.0, 0.3: 0.15, 0.6: 0.3, 1.0: 0.62}  # by variety
+_MOST_RISKS = {0.3: 2.0, 1.0: 3.0}  # the same
 _VARIETY_TERMS: dict[Term, float] = {
     merit.consensus: 1.0,
     merit.likelihood: LIKELIHOOD,
@@ -32,12 +36,14 @@ class Recipe:
     checks: Mapping[Check, int] = field(default_factory=dict)  # with how bad it is to fail each
     by_gist: bool = False  # picks must differ in more than case, spacing and punctuation
     only_without_doubts: bool = False  # or else the single best
+    most_risk: float = math.inf  # that an alternative may then take
 
 
 def recipe_for(options: Choosing) -> Recipe:
     if options.variety is not None:
         spread = float(np.interp(options.variety, list(_SPREADS), list(_SPREADS.values())))
-        return Recipe(options.m, _VARIETY_TERMS, spread, CHECKS, True, not options.fills)
+        most_risk = float(np.interp(options.variety, list(_MOST_RISKS), list(_MOST_RISKS.values())))
+        return Recipe(options.m, _VARIETY_TERMS, spread, CHECKS, True, not options.fills, most_risk)
     if options.pick == "mbr":  # minimum Bayes risk
         return Recipe(1, {merit.agreement: 1.0}, checks=_DEMANDS)
     return Recipe(options.m, _DIVERSE_TERMS, options.diversity, _DEMANDS)

@@ -1,14 +1,21 @@
 """What a user gets."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
+_LONGEST_QUOTE, _MOST_DESCRIBED = 50, 3
+
 KINDS = {
-    "unlikely": "the model or a judge does not believe these words",
-    "number": "a number was lost, invented or changed",
-    "unit": "a unit was lost, invented or changed",
+    "unlikely": "this wording is unusual, so please check it",
+    "number": "a number, a date or a time was lost, added or changed",
+    "unit": "a unit was lost, added or changed",
+    "negation": "a negation was lost or added",
+    "mark": "a placeholder, tag, address or mention was lost or changed",
+    "language": "the translation or its source is in another language",
     "missing": "part of the source has no translation",
-    "untranslated": "copied from the source",
+    "extra": "it has text that translates nothing",
+    "untranslated": "it was copied from the source",
     "unknown": "a letter could not be restored",
     "term": "a glossary's term is missing, or a banned word is there",
 }
@@ -16,11 +23,23 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Doubt:
-    """A reason to check an output. `text[start:end]` is its place, if it has one."""
+    """A reason to check an output. `text[start:end]` is its place, if it has one, and `message` says what was seen."""
 
     kind: str
     start: int | None = None
     end: int | None = None
+    message: str = field(default="", compare=False)
+
+
+def described(doubts: Iterable[Doubt]) -> str:
+    messages = list(dict.fromkeys(each.message or KINDS[each.kind] for each in doubts))
+    return "; ".join(messages[:_MOST_DESCRIBED]) + "; and more" * (len(messages) > _MOST_DESCRIBED)
+
+
+def quoted(text: str) -> str:
+    """For a message."""
+    shown = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+    return f'"{shown}"'
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Join the translations of a passage's segments, over as many lines as the passage has."""
 
-import math
 import re
 from bisect import bisect_left
 from dataclasses import replace
@@ -81,7 +80,7 @@ def _output(passage: Passage, segments: list[Segment], index: int, is_checked: b
         text + (last or ""),
         sum(scores, 0.0),
         tuple(dict.fromkeys(mark for each in picks for mark in each.unplaced)),
-        math.prod((each.confidence or 0.0 for each in picks), start=1.0) if is_checked else None,
+        min((each.confidence or 0.0 for each in picks), default=1.0) if is_checked else None,
         tuple(dict.fromkeys(doubts)),
     )
 

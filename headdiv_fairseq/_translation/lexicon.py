@@ -15,7 +15,7 @@ from .._language.codes import plain_language
 from .._language.glossary import Glossary, TermMatch, lacking
 from .._options.wording import Wording
 from .._runs.workdir import hash_lines
-from .._selection.translation import Doubt
+from .._selection.translation import Doubt, quoted
 from .segment import Segment, Stage
 
 Languages = tuple[str | None, str | None]
@@ -79,9 +79,10 @@ class Lexicon(Stage):
             each.given = functools.partial(_places, each.terms)
 
     def doubts(self, terms: list[TermMatch], text: str) -> Iterator[Doubt]:
-        if lacking(terms, text):
-            yield Doubt("term")
-        yield from (Doubt("term", *span) for span in (self.bans.places(text) if self.bans else ()))
+        if lost := lacking(terms, text):
+            yield Doubt("term", message=f"{quoted(lost[0].text)} should be {quoted(lost[0].targets[0])}")
+        for start, end in self.bans.places(text) if self.bans else ():
+            yield Doubt("term", start, end, f"{quoted(text[start:end])} is banned")
 
 
 def _places(terms: list[TermMatch], text: str) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from .._language.links import Links
 from .._markup.masking import ATTEMPTS, Masked
 from .._markup.prefixes import completed, mask_prefix
 from .._markup.restoring import needs_links, restore
+from .._selection.checks.demands import mark_doubt
 from .._selection.translation import Doubt, Translation, rewritten
 from .segment import Segment, Stage
 
@@ -67,7 +68,7 @@ class Masking(Stage):
 
 
 def _keeps_stand_ins(masked: Masked) -> Callable[[str], list[Doubt]]:
-    return lambda text: [Doubt("missing")] * bool(masked.lost(text))
+    return lambda text: [mark_doubt(lost)] if (lost := masked.lost(text)) else []
 
 
 def _still_to_come(segment: Segment, masked: Masked) -> Masked:
@@ -80,4 +81,8 @@ def _unescaped(text: str, start: int) -> str:
 
 def _restored(segment: Segment, masked: Masked, translation: Translation, links: Links | None) -> Translation:
     restored = restore(masked, translation.text, links, segment.typed, len(segment.prefix))
-    return replace(rewritten(translation, restored.text), unplaced=restored.unplaced)
+    doubts = tuple(
+        each if each.kind == "mark" else replace(each, message=masked.revealed(each.message))
+        for each in translation.doubts
+    )
+    return rewritten(replace(translation, unplaced=restored.unplaced, doubts=doubts), restored.text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .._errors import require
 from .._formats.lines import Line
 from .._language.pieces import LOST_LETTER
-from .._selection.translation import Translation
+from .._selection.translation import Translation, described
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -40,5 +40,4 @@ class Record:
         if marks := self.unplaced:
             logger.warning(f"{place}: the model gave no sure place for {' '.join(marks):.200}, so check its outputs")
         if names_doubts and found and all(each.doubts for each in found) and not (broken or marks):
-            kinds = ", ".join(dict.fromkeys(doubt.kind for doubt in found[0].doubts))
-            logger.warning(f"{place}: even its best translation has a doubt ({kinds}), so check it")
+            logger.warning(f"{place}: even its best translation has a doubt: {described(found[0].doubts)}")

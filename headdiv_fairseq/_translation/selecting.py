@@ -74,5 +74,5 @@ class Selector:
 def _with_blanks(segment: Segment, entry: Entry) -> list[Translation]:
     blank, others = Translation("", 0.0), iter(segment.translations)
     if entry.source:
-        blank = replace(blank, confidence=0.0, doubts=(Doubt("missing"),))
+        blank = replace(blank, confidence=0.0, doubts=(Doubt("missing", message="it is empty"),))
     return [next(others) if text else blank for text in entry.texts]

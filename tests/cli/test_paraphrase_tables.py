@@ -16,7 +16,7 @@ from headdiv_fairseq._paraphrase.round_trip import Paraphraser
 def paraphrase(tiny, monkeypatch):
     monkeypatch.setattr("headdiv_fairseq._paraphrase.round_trip.directions", lambda out, *_: [out.in_direction()] * 2)
     monkeypatch.setattr(Paraphraser, "paraphrase", lambda _, lines: ([Paraphrase(x.text.upper(), "")] for x in lines))
-    return lambda *args, stdin="": headdiv("paraphrase", "--model", tiny, *args, stdin=stdin)
+    return lambda *args, stdin="": headdiv("paraphrase", "--model", tiny, "--no-check-meaning", *args, stdin=stdin)
 
 
 def test_the_delimiter_settles_an_unclear_file(paraphrase):

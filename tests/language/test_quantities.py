@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from headdiv_fairseq._language.quantities import differences
+from headdiv_fairseq._language.differences import differences
 
 SAME = [
     ("The firm lost $2.5 billion in 2019.", "de", "Die Firma verlor 2019 2,5 Milliarden Dollar."),
@@ -32,6 +32,24 @@ SAME = [
     ("It weighs 23 kilograms.", "de", "Es wiegt 23 Kilo."),
     ("It shuts at noon.", "de", "Es schließt um 12 Uhr."),
     ("In 2012 118,800 came.", "de", "2012 kamen 118.800."),
+    ("It was sent on March 5, 2023.", "de", "Es wurde am 05.03.2023 verschickt."),
+    ("It began on 2021-09-14.", "de", "Es begann am 14. September 2021."),
+    ("It began on 14 September 2021.", "zh", "始于2021年9月14日。"),
+    ("It ends on 1/31/24.", "cs", "Končí 31. ledna 2024."),
+    ("It is open 2-4 pm.", "de", "Es ist von 14 bis 16 Uhr geöffnet."),
+    ("It leaves at 7 pm.", "zh", "晚上7点出发。"),
+    ("We meet at half past six.", "de", "Wir treffen uns um halb sieben."),
+    ("We meet at half past six.", "de", "Wir treffen uns um 6:30 Uhr."),
+    ("We meet at 6:30.", "cs", "Sejdeme se v půl sedmé."),
+    ("in the 1980s", "de", "in den 80er Jahren"),
+    ("in the 1980s", "zh", "20世纪80年代"),
+    ("Half a million people came.", "de", "500.000 Menschen kamen."),
+    ("100k people", "zh", "10万人"),
+    ("5 to 6 million people", "zh", "500万至600万人"),
+    ("30% of them", "zh", "其中30％"),
+    ("The limit is 50 km/h.", "de", "Das Limit liegt bei 50 Stundenkilometern."),
+    ("1. Open the door.", "de", "Öffne die Tür."),
+    ("It may rain in July.", "cs", "V červenci může pršet."),
     ("room 42", "ar", "غرفة ٤٢"),
 ]
 DIFFERENT = [
@@ -52,13 +70,26 @@ DIFFERENT = [
     ("at 9:30 am", "de", "um 21.30 Uhr", [("number", "21.30")]),
     ("It was -5 outside.", "de", "Es war 5 draußen.", [("number", "5")]),
     ("1,500 guests", "de", "1,5 Gäste", [("number", "1,5")]),
+    ("It ends on 12 June.", "de", "Es endet am 12. Juli.", [("number", "Juli")]),
+    ("It ends in June.", "ru", "Это закончится в августе.", [("number", "августе")]),
+    ("It shuts on Tuesday.", "zh", "周四关门。", [("number", "周四")]),
+    ("It leaves at 7 pm.", "de", "Es fährt um 7 Uhr morgens.", [("number", "7 Uhr morgens")]),
+    ("Install 2.10.1 first.", "de", "Installiere zuerst 2.1.10.", [("number", "2.1.10")]),
+    ("It cost 30 dollars.", "de", "Es kostete 30 Millionen Dollar.", [("number", "30 Millionen")]),
+    (
+        "It was sent on March 5, 2023.",
+        "de",
+        "Es wurde am 05.04.2023 verschickt.",
+        [("number", "05.04.2023"), ("number", None)],
+    ),
     ("Gate 14", None, "Tor 15", [("number", "15")]),
 ]
 
 
 def found(source, language, text):
     return [
-        (kind, span and text[slice(*span)]) for kind, span in differences(source, text, (language and "en", language))
+        (each.kind, each.span and text[slice(*each.span)])
+        for each in differences(source, text, (language and "en", language))
     ]
 
 

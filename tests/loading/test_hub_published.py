@@ -46,7 +46,7 @@ def translate(folder, family, *flags, text=TEXTS[0]):
 def outputs(*args, **options):
     """With their scores, which tell the sources of a random model apart."""
     (line,) = translate(*args, **options).lines
-    return json.loads(line)["translations"]
+    return [(each["text"], each["score"]) for each in json.loads(line)["translations"]]
 
 
 def change_json(path, **values):

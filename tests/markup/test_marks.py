@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from headdiv_fairseq._language.links import Links
-from headdiv_fairseq._language.negation import is_negated
+from headdiv_fairseq._language.negation import negation_pattern
 from headdiv_fairseq._language.sentences import gap_after, spans_between
 from headdiv_fairseq._language.words import word_spans
 from headdiv_fairseq._markup.boundaries import sentence_cuts
@@ -222,5 +222,5 @@ def test_many_marks_are_put_back_in_linear_time(piece):
 
 @pytest.mark.parametrize("text", ["It isn’t.", "We CANNOT", "No way", "Never", "tea without milk"])
 def test_negations(text):
-    assert is_negated(text, "en_XX") and not is_negated(text, "de")
-    assert not is_negated("Note that it is not only No. 1, not just now", "en")
+    assert negation_pattern("en_XX").search(text) and not negation_pattern("de").search(text)
+    assert not negation_pattern("en").search("Note that it is not only No. 1, not just now")

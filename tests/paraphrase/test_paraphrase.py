@@ -13,6 +13,7 @@ from headdiv_fairseq._options.running import Resources
 from headdiv_fairseq._options.writing import Paraphrasing
 from headdiv_fairseq._paraphrase.entailment import Entailment
 from headdiv_fairseq._selection.candidates import Candidate
+from headdiv_fairseq._selection.translation import KINDS
 from headdiv_fairseq._translation.engine.search import Search
 from headdiv_fairseq._translation.pipeline import Pipeline
 
@@ -85,11 +86,11 @@ def test_jsonl_and_plain_lines(paraphrase, script):
     [
         ("he did NOT pay 20 euros", "the same as the original"),
         ("He didn't pay twenty euros!", "a duplicate"),
-        ("He did not pay 200 euros.", "numbers changed"),
-        ("He did not pay euros.", "numbers changed"),
-        ("He paid 20 euros.", "a negation came or went"),
-        ("He did not pay 20 <unk>.", "an unknown word"),
-        ("He did not pay 20 euros in Geld.", "a word was not translated back"),
+        ("He did not pay 200 euros.", KINDS["number"]),
+        ("He did not pay euros.", KINDS["number"]),
+        ("He paid 20 euros.", KINDS["negation"]),
+        ("He did not pay 20 <unk>.", KINDS["unknown"]),
+        ("He did not pay 20 euros in Geld.", KINDS["untranslated"]),
         ("Er gab kein Geld.", "not translated back"),
     ],
 )
@@ -109,26 +110,26 @@ def test_what_is_dropped_is_told(paraphrase, script, back, reason):
     [
         ("5 of 1,000 in 2020", "In 2020, five of 1000", None),
         ("pages 3-4", "pages 3 to 4", None),
-        ("3.5 km", "3,5 km", "numbers"),
-        ("1,500", "1.500", "numbers"),
-        ("-4 degrees", "4 degrees", "numbers"),
-        ("2 billion", "2 million", "numbers"),
-        ("7 and 7", "7", "numbers"),
-        ("007", "7", "numbers"),
-        ("700 yards", "700 feet", "units"),
+        ("3.5 km", "3,5 km", "number"),
+        ("1,500", "1.500", "number"),
+        ("-4 degrees", "4 degrees", "number"),
+        ("2 billion", "2 million", "number"),
+        ("7 and 7", "7", "number"),
+        ("007", "7", "number"),
+        ("700 yards", "700 feet", "unit"),
     ],
 )
 def test_numbers_and_units(paraphrase, script, first, second, fault):
     script |= {f"Say {first}": ["Sag es"], "Sag es": [f"State {second}"]}
     done = paraphrase("--no-split-sentences", stdin=f"Say {first}")
-    assert len(done.lines) == (1 if fault else 2) and (not fault or f"dropped 1: {fault} changed" in done.err)
+    assert len(done.lines) == (1 if fault else 2) and (not fault or f"dropped 1: {KINDS[fault]}" in done.err)
 
 
 def test_a_lost_letter_is_dropped_with_a_warning(paraphrase, script):
     script |= {"Open it": ["\ufffdffne es", "Mach auf"], "\ufffdffne es": ["Find it"], "Mach auf": ["Open up"]}
     done = paraphrase(stdin="Hi\nOpen it\n")
     assert done.lines == ["Hi", "Open it", "Open up"]
-    assert "warning: line 2: a model could not write a letter" in done.err and "1: an unknown word" in done.err
+    assert "warning: line 2: a model could not write a letter" in done.err and "1: a letter could not" in done.err
 
 
 def test_an_escaped_character_may_come_back_as_a_word(paraphrase, script):
@@ -136,10 +137,12 @@ def test_an_escaped_character_may_come_back_as_a_word(paraphrase, script):
     assert paraphrase(stdin="Salt &amp; pepper").lines == ["Salt &amp; pepper", "Pepper and salt"]
 
 
-@pytest.fixture
-def entailment(monkeypatch):
+@pytest.fixture(autouse=True)
+def entailment(monkeypatch, request):
     """How surely the second text follows from the first. Surely, unless it is listed."""
     known = {}
+    if "classifier" in request.node.name:
+        return known
     monkeypatch.setattr(Entailment, "__init__", lambda *_: None)
     monkeypatch.setattr(Entailment, "_follows", lambda _, pairs: {pair: known.get(pair, 0.999) for pair in pairs})
     return known
@@ -148,11 +151,11 @@ def entailment(monkeypatch):
 def test_meaning_must_follow_both_ways(paraphrase, both_ways, script, entailment):
     script |= {"Lamp off": ["Aus"], "Aus": ["Lamp on", "Red lamp off", "Something off", "Light off"]}
     entailment |= {("Lamp off", "Lamp on"): 0.01, ("Lamp off", "Red lamp off"): 0.5, ("Something off", "Lamp off"): 0.9}
-    unchecked, done = (paraphrase("-m", 1, *flags, stdin="Lamp off") for flags in ([], ["--check-meaning"]))
-    assert unchecked.lines[1:] == ["Lamp on"] and "meaning was not checked" in unchecked.err
-    assert done.lines[1:] == ["Light off"] and "3: the meaning may" in done.err and "not checked" not in done.err
-    assert paraphrase("--min-meaning", 0.8, "--check-meaning", stdin="Lamp off").lines[1:] == script["Aus"][2:]
-    (found,) = Translator(both_ways).paraphrase("Lamp off", source_lang="en", via="de", check_meaning=True)
+    unchecked, done = (paraphrase("-m", 1, *flags, stdin="Lamp off") for flags in (["--no-check-meaning"], []))
+    assert unchecked.lines[1:] == ["Lamp on"]
+    assert done.lines[1:] == ["Light off"] and "3: the meaning may" in done.err
+    assert paraphrase("--min-meaning", 0.8, stdin="Lamp off").lines[1:] == script["Aus"][2:]
+    (found,) = Translator(both_ways).paraphrase("Lamp off", source_lang="en", via="de")
     assert (found.text, found.meaning) == ("Light off", 0.999)
 
 
@@ -208,9 +211,12 @@ def test_scores_are_added_as_columns(paraphrase, script, entailment, tmp_path):
         'Hello,x,1,"\'=Hallo, du",-0.5000,-0.5000,0.9990',
     ]
     new = {"text": "Hello", "source_row": 1, "pivot": "=Hallo, du", "pivot_score": -0.5, "back_score": -0.5}
-    assert json.loads(paraphrase("--column", "text", "--scores", stdin='[{"text": "Hi"}]').out)[1] == new
+    assert (
+        json.loads(paraphrase("--column", "text", "--scores", "--no-check-meaning", stdin='[{"text": "Hi"}]').out)[1]
+        == new
+    )
     for name in ("out.jsonl", "out.tsv"):
-        assert paraphrase("--scores", "-o", tmp_path / name, stdin="Hi").status == 0
+        assert paraphrase("--scores", "--no-check-meaning", "-o", tmp_path / name, stdin="Hi").status == 0
     assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[1]) == new
     assert (tmp_path / "out.tsv").read_text().splitlines()[1:] == [
         "Hi\t1\t\t\t",
@@ -240,13 +246,12 @@ def test_a_resumed_table_has_the_same_bytes_and_report(paraphrase, script, tmp_p
     assert (tmp_path / "out.json").read_text() == whole.out and len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_lost_not_passes_outside_english_even_with_a_similarity(paraphrase, script, embedder):
-    """The docs say so."""
-    original, opposite, other = "Der Hund bellt heute nicht", "Der Hund bellt heute", "Eine Katze bellt"
+def test_a_lost_not_is_seen_in_german_and_a_similarity_drops_what_drifts(paraphrase, script, embedder):
+    original, opposite, other = "Der Hund bellt heute nicht", "Der Hund bellt heute", "Eine Katze ruht nicht"
     script |= {original: ["Out"], "Out": [opposite, other]}
-    assert paraphrase(stdin=original, languages=("de", "en")).lines == [original, opposite, other]
+    assert paraphrase(stdin=original, languages=("de", "en")).lines == [original, other]
     done = paraphrase("--min-similarity", 0.8, "--similarity-model", embedder, stdin=original, languages=("de", "en"))
-    assert done.lines == [original, opposite] and "dropped 1: drifted in meaning" in done.err
+    assert done.lines == [original] and "dropped 1: drifted in meaning" in done.err
     assert f"line 1: {other}" in done.err
 
 
@@ -271,7 +276,7 @@ def test_a_mark_that_the_model_lost_drops_the_paraphrase(paraphrase, script):
     script |= {f"Hi {name}": ["Hallo"] for name in ("XY", "Tesla", "Clown")}
     script |= {f"Hallo {name}": [f"Hello {name}"] for name in ("XY", "Tesla", "Clown")}
     done = paraphrase(stdin="Hi {a}")
-    assert done.lines == ["Hi {a}"] and "a mark lost its place" in done.err
+    assert done.lines == ["Hi {a}"] and KINDS["mark"] in done.err
 
 
 def test_variety_changes_the_way_out(both_ways):
@@ -327,7 +332,7 @@ def test_refusals(paraphrase, tiny, demo, tmp_path):
     paraphrase(table, "--column", "sentence", "-o", table).refused(table.name)
     paraphrase("--no-protect", "--protect-pattern", "a").refused("--no-protect")
     paraphrase("--check-meaning", table).refused("name the file before")
-    paraphrase("--min-meaning", 0.5).refused("--check-meaning")
+    paraphrase("--min-meaning", 0.5, "--no-check-meaning").refused("--no-check-meaning")
     paraphrase("--scores", stdin="a").refused("--scores needs a table")
     paraphrase("--label-column", "n", stdin="a").refused("--label-column needs a table")
     paraphrase("--similarity-model", "a").refused("--min-similarity")

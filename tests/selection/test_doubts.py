@@ -89,8 +89,8 @@ def test_all_keeps_blank_lines_in_their_places(tmp_path):
     assert headdiv("select", *given, "--pool", 2, "--all").lines == ["", "Tor 41", "", ""]
     done = headdiv("select", *given, "--pool", 2, "--all", "--format", "jsonl")
     assert [each["doubts"] for each in json.loads(done.lines[0])["translations"]] == [
-        [{"kind": "missing", "start": None, "end": None}],
-        [{"kind": "number", "start": 4, "end": 6}],
+        [{"kind": "missing", "start": None, "end": None, "message": "it is empty"}],
+        [{"kind": "number", "start": 4, "end": 6, "message": '"14" became "41"'}],
     ]
     assert "2 of 2 outputs have doubts (1 number, 1 missing)" in done.err
     headdiv("select", *given, "--all", "-m", 2).refused("-m", "--all")
@@ -129,10 +129,12 @@ def test_a_rewritten_text_keeps_its_doubts():
 def test_a_terminal_shows_doubts_without_colour(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     terminal = type("Terminal", (io.StringIO,), {"isatty": lambda self: True})()
-    doubted = Translation("240 Meter \x1b hoch", 0, doubts=(Doubt("unit", 0, 9), Doubt("unlikely", 4, 9)))
+    doubted = Translation(
+        "240 Meter \x1b hoch", 0, doubts=(Doubt("unit", 0, 9, "feet became Meter"), Doubt("unlikely", 4, 9, "odd \x1b"))
+    )
     assert with_doubts([Translation("gut", 0), doubted], terminal) == [
         "gut",
-        "[[240 Meter]] \\x1b hoch  (unit, unlikely)",
+        "[[240 Meter]] \\x1b hoch  (feet became Meter; odd \\x1b)",
     ]
 
 

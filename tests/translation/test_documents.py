@@ -90,7 +90,7 @@ def test_an_ampersand_is_escaped_only_where_the_source_has_it_so(demo):
 
 def test_a_stand_in_that_the_model_loses_gives_way_to_another_kind(demo):
     (found,) = demo.translate("Ein Mann mit {name} spielt im Park.", k=0, m=1)
-    assert "with a {name}" in found.text and not found.unplaced
+    assert "with {name}" in found.text and not found.unplaced
 
 
 def test_a_pattern_protects_more(demo):

@@ -200,9 +200,14 @@ def test_translate_and_paraphrase_take_a_glossary(tmp_path):
     assert all("puppy" in line for line in headdiv("translate", source, "--glossary", terms).lines)
     headdiv("translate", source, "--glossary", terms, "-o", terms).refused("same file")
     back = make_model(tmp_path / "back", words=[f"{letter}x" for letter in "abcdefghijkl"])
-    flags = ("--back-model", back, "--max-len-b", 12, "--scores", "-o", tmp_path / "out.csv")
+    flags = ("--back-model", back, "--max-len-b", 12, "--no-check-meaning", "--scores", "-o", tmp_path / "out.csv")
     (back / "headdiv.json").write_text('{"format_version": 1, "source_lang": "en", "target_lang": "de"}')
-    assert headdiv("paraphrase", source, *flags, "--unkpen", "inf", "--glossary", terms).status == 0
+    assert (
+        headdiv(
+            "paraphrase", source, *flags, "--unkpen", "inf", "--no-repeat-ngram-size", 1, "--glossary", terms
+        ).status
+        == 0
+    )
     _, _, *rows = (tmp_path / "out.csv").read_text().splitlines()
     assert rows and all("puppy" in row for row in rows)
 

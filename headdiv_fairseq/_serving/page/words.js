@@ -33,22 +33,24 @@ export function words({ text, doubts = [], differing = [] }) {
     const span = [end, (end += [...segment].length)];
     if (!segment.trim()) return segment;
     const word = element("span", { class: "word", "data-start": span[0], "data-end": span[1] }, segment);
-    const kinds = placed.filter((each) => overlaps([[each.start, each.end]], span)).map((each) => each.kind);
+    const own = placed.filter((each) => overlaps([[each.start, each.end]], span));
     word.classList.toggle("differs", overlaps(differing, span));
-    word.classList.toggle("doubted", kinds.length > 0);
-    if (kinds.length) word.dataset.why = explained(kinds);
+    word.classList.toggle("doubted", own.length > 0);
+    if (own.length) word.dataset.why = explained(own);
     return word;
   });
 }
 
-function explained(kinds) {
-  return [...new Set(kinds)].map((kind) => asSentence(doc.model.doubts[kind] ?? kind)).join(" ");
+// A doubt that an earlier release stored has no message.
+function explained(doubts) {
+  const messages = doubts.map(({ kind, message }) => message || (doc.model.doubts[kind] ?? kind));
+  return [...new Set(messages)].map(asSentence).join(" ");
 }
 
 // No elements, or one that says why a translation is doubted.
 export function why({ doubts = [], unplaced = [] }) {
   const guessed = unplaced.length ? ` The place of ${unplaced.join(" ")} is a guess.` : "";
-  const text = (explained(doubts.map((each) => each.kind)) + guessed).trim();
+  const text = (explained(doubts) + guessed).trim();
   return text ? [element("span", { class: "why" }, element("bdi", { lang: "en" }, text))] : [];
 }
 

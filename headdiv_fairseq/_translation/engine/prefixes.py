@@ -48,6 +48,7 @@ def after_prefix(searcher: Searcher, segment: Segment, spelt: str) -> str:
 def add_candidates(searcher: Searcher, segment: Segment, hypotheses: Sequence[Hypothesis]) -> None:
     """The user's own words count as certain."""
     start = len(prefix_tokens(searcher, segment.prefix)[1])
+    segment.is_by_one_model = True
     for each in hypotheses:
         candidate: Candidate = searcher.speller.candidate(each)
         scores = [0.0] * start + list(candidate.scores[start:])

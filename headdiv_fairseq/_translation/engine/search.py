@@ -45,6 +45,7 @@ class Search(Stage):
         self._mend([(each, own) for each, own in hypotheses if each.terms])
         for each in segments:
             each.candidates = list(starmap(searcher.speller.candidate, self._decoder.weighted(found[each])))
+            each.is_by_one_model = True
             if not each.candidates:
                 each.fail(UNFINISHED)
 

@@ -1,0 +1,78 @@
+"""Which language a text is in, where that is beyond doubt."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+import regex
+
+from .codes import is_language, plain_language
+
+# In log-probability. Most short texts lead by less, and those are what the library misnames.
+_MARGIN, _MARGIN_FOR_EACH_LETTER = 22.0, 0.35
+_READ = 400  # characters
+_HARD_TO_TELL = [
+    set(each.split())
+    for each in (
+        "zh wuu yue",
+        "no nb nn da",
+        "bs hr sr",
+        "id ms",
+        "en pcm",
+        "es gl an ext",
+        "hi mai bho",
+        "ar arz ary",
+        "tl fil",
+    )
+]
+_SCRIPTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Hang", "Han"]}
+TWO_SCRIPTS = {"sr", "bs", "kk", "uz", "az", "ku", "pa", "mn"}
+_LETTERS = regex.compile(r"\p{L}")
+
+
+def other_language(text: str, expected: str | None) -> str | None:
+    """The code of the language that the text is clearly in, unless that is the expected one."""
+    code, letters = plain_language(expected), len(_LETTERS.findall(text := text[:_READ]))
+    if not code or letters < 2 or (own := script_letters(expected)) is None:
+        return None
+    scores = _scores(text)
+    best, alike = next(iter(scores)), next((each for each in _HARD_TO_TELL if code in each), {code})
+    if letters > 3 and not own.search(text) and not text.isascii() and code not in TWO_SCRIPTS:
+        return best
+    ours = max((scores[each] for each in alike if each in scores), default=scores[best])
+    return best if scores[best] - ours > _MARGIN + _MARGIN_FOR_EACH_LETTER * letters else None
+
+
+def likeliest_language(text: str) -> str:
+    return next(iter(_scores(text[:_READ])))
+
+
+def language_name(code: str | None) -> str:
+    from babel import Locale
+
+    return str(Locale("en").languages.get(plain_language(code), code))
+
+
+@cache
+def script_letters(language: str | None) -> regex.Pattern[str] | None:
+    """Matches a letter of the script that the language is written in."""
+    import langcodes
+
+    try:
+        script = is_language(language) and langcodes.Language.get(str(language).replace("_XX", "")).maximize().script
+        names = _SCRIPTS.get(script, [script]) if script else []
+        return regex.compile("|".join(rf"\p{{{each}}}" for each in names)) if names else None
+    except (ValueError, regex.error):
+        return None
+
+
+@lru_cache(256)
+def _scores(text: str) -> dict[str, float]:
+    """The likeliest first."""
+    return {code: score for code, score in _identifier().rank(text) if code != "zxx"}  # which is no language
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -1,0 +1,53 @@
+"""What a translation must have because its source, or its user, says so."""
+
+import re
+from typing import Any
+
+from ..._markup.marks import find_marks
+from ..pool import Pool
+from ..translation import Doubt, quoted
+from .base import none, source_marks
+
+_SHOWN_TO_READERS = re.compile(r"""\b(alt|title|placeholder|aria-label)=("[^"]*"|'[^']*')""")  # and so translated
+
+
+def demanded(pool: Pool[Any]) -> list[list[Doubt]]:
+    return [[doubt for demand in pool.source.demands for doubt in demand(each.text)] for each in pool.candidates]
+
+
+def breaks_terms(pool: Pool[Any]) -> list[list[Doubt]]:
+    return [[doubt for doubt in own if doubt.kind == "term"] for own in pool.measured(demanded)]
+
+
+def lost_marks(pool: Pool[Any]) -> list[list[Doubt]]:
+    """Not a hashtag, an emoji or a list's dash, which a translator may well change."""
+    marks = [
+        mark
+        for mark in pool.measured(source_marks)
+        if mark.text[0] == "<" or (mark.is_spoken and mark.text[0] not in "#&\\")
+    ]
+    if not marks:
+        return none(pool)
+    source, addresses = _plain(pool.source.text), {mark.text for mark in marks if mark.is_address and "." in mark.text}
+    found = []
+    for each in pool.candidates:
+        text, grown = (
+            _plain(each.text),
+            addresses - {mark.text for mark in find_marks(each.text)} if addresses else set(),
+        )
+        grown = {address for address in grown if re.search(re.escape(address) + r"[-/.]?[A-Za-z\d]", text)}
+        lost = [
+            own
+            for own in dict.fromkeys(_plain(mark.text) for mark in marks)
+            if own in grown or text.count(own) != source.count(own)
+        ]
+        found.append([mark_doubt(lost)] if lost else [])
+    return found
+
+
+def mark_doubt(lost: list[str]) -> Doubt:
+    return Doubt("mark", message=f"{quoted(' '.join(lost))} was lost or changed")
+
+
+def _plain(text: str) -> str:
+    return _SHOWN_TO_READERS.sub(r"\1", text)

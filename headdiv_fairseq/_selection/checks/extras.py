@@ -1,0 +1,129 @@
+"""Text that translates nothing: what a chat model says around its answer, and stutters."""
+
+from typing import Any
+
+import regex
+
+from ..._language.codes import plain_language
+from ..._language.words import has_letters, words_of
+from ..candidates import Candidate
+from ..pool import Pool
+from ..translation import Doubt
+from .base import at, none, without_marks
+from .omissions import letter_counts
+
+_CONTROL = regex.compile(
+    r"(?s)<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|</think>|<[|｜][^<>]{1,40}[|｜]>|</?s>|<(?:end_of_turn|eos|pad)>|\[/?INST\]|```"
+)
+_ESCAPE = regex.compile(r"&(?:amp|quot|apos|lt|gt|nbsp|#\d+|#x\p{AHex}+);")
+_LABEL = (
+    r"translation|translated|übersetzung|traduction|traducción|tradução|traduzione|vertaling|překlad|tłumaczenie|перевод"
+    r"|翻译|翻譯|译文|翻訳|번역"
+)
+_PREAMBLE = regex.compile(rf"(?i)\A(?:[^:：.]{{0,60}}[.!] )?[^:：.]{{0,60}}(?:{_LABEL})[^:：.]{{0,40}}[:：]")
+# Chat models fall back on English for these, whatever they were asked for.
+_REMARK = regex.compile(
+    r"(?i)\A(?:sure|certainly|of course|okay|here(?: is|'s| are))\b[^:]{0,80}:"
+    r"|\b(?:I(?:'m| am) (?:sorry|unable|not able)|I (?:cannot|can't|apologize)|as an AI)\b[^.]*"
+    r"|(?<=[.!?。！？\"] ?)[(*]*(?:note|explanation|alternatively|literally)\b[:,].*"
+)
+_BREAK = regex.compile(r"[:：(（\[]|\p{Sentence_Terminal}+(?=\W*\w)")
+_SHORTEST_ADDITION, _KNOWN_SHARE = 2, 0.3  # words, and the share of them that another candidate has
+_LONGEST, _LEEWAY = 1.5, 15  # times the typical candidate's letters, and this many more
+_ECHO, _ONE_SENTENCE = 4, 40  # words
+_LONG_WORD, _LONGEST_STUTTER = 5, 8  # letters, since "die die" is German; and words
+
+
+def chatter(pool: Pool[Any]) -> list[list[Doubt]]:
+    """By how it looks. The source may have such words itself."""
+    source, (theirs, ours) = pool.source.text, map(plain_language, pool.source.languages)
+    patterns = [_CONTROL] * (not _CONTROL.search(source)) + [_PREAMBLE] * (not regex.search("[:：]", source[:150]))
+    patterns += [_ESCAPE] * (not _ESCAPE.search(source))
+    if ours not in ("en", None) or (ours is None and theirs == "en"):
+        patterns.append(_REMARK)
+    matches = (
+        (each, (found for pattern in patterns for found in pattern.finditer(each.text))) for each in pool.candidates
+    )
+    return [
+        [
+            at("extra", each, found.span(), "{} is no part of the translation")
+            for found in own
+            if found[0] not in source
+        ][:1]
+        for each, own in matches
+    ]
+
+
+def additions(pool: Pool[Any]) -> list[list[Doubt]]:
+    """A label or a note in any words: at either end, behind a break that the source lacks, and in no rival."""
+    if len(pool.candidates) < 2 or not has_letters(without_marks(pool, pool.source.text or "a")):
+        return none(pool)
+    lengths, breaks, found = pool.measured(letter_counts), len(_BREAK.findall(pool.source.text)), []
+    usual = lengths[pool.index[pool.typical.text]]
+    for each, length in zip(pool.candidates, lengths, strict=True):
+        own = list(_BREAK.finditer(each.text)) if length > usual and pool.source.text else []
+        ends = [
+            span for cut in own for span in ((0, cut.end()), (cut.start() + (cut[0] not in "([（"), len(each.text)))
+        ]
+        added = (
+            [span for span in ends if each.text[span[1] - 1] not in "([（" and _is_added(pool, each, span)]
+            if len(own) > breaks
+            else []
+        )
+        if added:
+            found.append([at("extra", each, max(added, key=lambda span: span[1] - span[0]), "{} is not in the source")])
+        else:
+            is_long = length > _LONGEST * usual + _LEEWAY
+            found.append([Doubt("extra", message="it is much longer than the other translations")] * is_long)
+    return found
+
+
+def stutters(pool: Pool[Any]) -> list[list[Doubt]]:
+    if _stutter(pool.source_words, least=1) or regex.search(r"(?i)(\p{L})\1\1", pool.source.text):  # as in noooo
+        return none(pool)
+    may_echo = _echo(pool.source_words) or _echo(pool.typical.words) or len(pool.typical.words) > _ONE_SENTENCE
+    runs = ((each, _stutter(each.words, _LONG_WORD) or not may_echo and _echo(each.words)) for each in pool.candidates)
+    return [
+        [at("extra", each, (each.spans[run[0]][0], each.spans[run[1] - 1][1]), "{} repeats itself")] if run else []
+        for each, run in runs
+    ]
+
+
+def _is_added(pool: Pool[Any], candidate: Candidate, span: tuple[int, int]) -> bool:
+    text, usual, copied = candidate.text, pool.typical.wording, set(pool.source_words)
+    part, rest = (
+        [word for word in words_of(each) if word[0].isalnum()]
+        for each in (text[slice(*span)], text[: span[0]] + " " + text[span[1] :])
+    )
+    is_label = span[0] == 0 and text[span[1] - 1] in ":："
+    is_new = len(part) >= (1 if is_label else _SHORTEST_ADDITION) and sum(
+        word in usual or word in copied and len(word) > 4 and is_label for word in part
+    ) <= _KNOWN_SHARE * len(part)
+    return (
+        is_new and len("".join(rest)) >= 0.9 * len(pool.typical.gist) and 2 * len(usual.intersection(rest)) > len(usual)
+    )
+
+
+def _echo(words: list[str]) -> tuple[int, int] | None:
+    """A phrase that stood earlier in the sentence too."""
+    first: dict[tuple[str, ...], int] = {}
+    for start in range(len(words) - _ECHO + 1):
+        phrase = tuple(words[start : start + _ECHO])
+        if first.setdefault(phrase, start) <= start - _ECHO and all(len(word) > 1 for word in phrase):
+            return start, start + _ECHO
+    return None
+
+
+def _stutter(words: list[str], least: int) -> tuple[int, int] | None:
+    """The first run that is said twice running, if it has this many letters, or else three times."""
+    if len(set(words)) == len(words):
+        return None
+    for start, word in enumerate(words):
+        for size in (
+            size for size in range(1, _LONGEST_STUTTER + 1) if words[start + size : start + size + 1] == [word]
+        ):
+            run, letters = words[start : start + size], sum(map(str.isalpha, "".join(words[start : start + size])))
+            times = 2 if letters >= least else 4 if letters == size else 3
+            if letters and words[start : start + times * size] == run * times:
+                return start, start + times * size
+    return None

@@ -1,0 +1,78 @@
+"""A translation, or a source, that is in another language."""
+
+from typing import Any
+
+import regex
+
+from ..._language.codes import plain_language
+from ..._language.identification import TWO_SCRIPTS, language_name, likeliest_language, other_language, script_letters
+from ..._language.words import WORD, has_letters
+from ..pool import Pool
+from ..translation import Doubt
+from .base import at_words, none, without_marks
+
+_OTHER_LETTER = regex.compile(r"(?![\p{Latin}\p{Greek}\p{Common}])\p{L}")  # Greek ones are symbols too
+_STRAY = "{} is in another script"
+_OWN_WORDS = 0.3  # of a candidate's. With fewer that the commonest one lacks, it is in that one's language.
+
+
+def other_languages(pool: Pool[Any]) -> list[list[Doubt]]:
+    """Names that come from the source say nothing of the language, and a whole copy is `untranslated`."""
+    copied = (
+        set(pool.source_words)
+        if plain_language(pool.source.languages[0]) != plain_language(pool.source.languages[1])
+        or not all(pool.source.languages)
+        else set()
+    )
+
+    def own_words(text: str) -> str:
+        return str(
+            WORD.sub(
+                lambda word: "" if len(word[0]) > 1 and word[0].casefold() in copied else word[0],
+                without_marks(pool, text),
+            )
+        )
+
+    commonest, expected = pool.candidates[int(pool.votes.argmax())], pool.source.languages[1]
+    if expected is None:
+        texts = [own_words(each.text) for each in pool.candidates] if pool.has_witnesses else []
+        named = [likeliest_language(text) if has_letters(text) else None for text in texts]
+        expected = next(
+            (code for code in named if 2 * pool.votes[[each == code for each in named]].sum() > pool.votes.sum()), None
+        )
+    usual = other_language(own_words(commonest.text), expected)
+    found = [
+        usual
+        if len(each.wording - commonest.wording) < _OWN_WORDS * len(each.wording) and not usual
+        else other_language(own_words(each.text), expected)
+        for each in pool.candidates
+    ]
+    return [
+        [Doubt("language", message=f"it seems to be in {language_name(code)}, not {language_name(expected)}")]
+        if code
+        else []
+        for code in found
+    ]
+
+
+def stray_scripts(pool: Pool[Any]) -> list[list[Doubt]]:
+    """Letters that neither the language nor the source has, as Korean ones in Chinese. Names keep Latin ones."""
+    own = script_letters(pool.source.languages[1])
+    if own is None or plain_language(pool.source.languages[1]) in TWO_SCRIPTS or not pool.source.text:
+        return none(pool)
+
+    def is_stray(word: str) -> bool:
+        return not word.isascii() and word not in pool.source.text and bool(_OTHER_LETTER.search(own.sub("", word)))
+
+    return [
+        at_words("language", each, [at for at, word in enumerate(each.written_words) if is_stray(word)], _STRAY)
+        for each in pool.candidates
+    ]
+
+
+def foreign_source(pool: Pool[Any]) -> list[list[Doubt]]:
+    expected = pool.source.languages[0]
+    if code := other_language(without_marks(pool, pool.source.text), expected):
+        message = f"the source seems to be in {language_name(code)}, not {language_name(expected)}"
+        return [[Doubt("language", message=message)] for _ in pool.candidates]
+    return none(pool)
