@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -130,7 +131,14 @@ def _worst_words(pool: Pool[Any], index: int) -> list[Doubt]:
     for opinion in pool.opinions.get(index, ()):
         for word, score in opinion.word_scores.items():
             surprise[word] -= score * _MASKED
-    worst = (surprise[:-1] > _MARKED_SHARE * surprise.max()).nonzero()[0].tolist()
-    return at_words("unlikely", candidate, worst, "{} is an unusual wording") or [
-        Doubt("unlikely", message=KINDS["unlikely"])
+    worst = [
+        at
+        for at, word in enumerate(candidate.words)
+        if surprise[at] > _MARKED_SHARE * surprise.max() and word[0].isalnum()
     ]
+    if not (doubts := at_words("unlikely", candidate, worst, "{}")):
+        return [Doubt("unlikely", message=KINDS["unlikely"])]
+    message = (
+        f"{'the model' if candidate.scores else 'a judge'} is unsure of {', '.join(each.message for each in doubts)}"
+    )
+    return [replace(each, message=message) for each in doubts]
