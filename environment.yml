@@ -18,8 +18,11 @@ dependencies:
       - langcodes
       - linkify-it-py
       - matplotlib
+      - openpyxl
+      - polib
       - py3langid
       - pyromark
+      - python-docx
       - python-multipart
       - sacremoses
       - sentencex
@@ -28,3 +31,4 @@ dependencies:
       - transformers>=5.20,<6
       - unicode-rbnf
       - uvicorn
+      - xopen

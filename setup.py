@@ -58,6 +58,12 @@ setup(
         "linkify-it-py>=2",
         "py3langid>=0.4",
         "pyromark>=0.9",
+        "lxml",
+        "openpyxl>=3.1",
+        "polib",
+        "python-docx>=1.2",
+        "PyYAML",
+        "xopen>=2",
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.
         "sacrebleu>=2.4,<2.7",
         "sentencex",

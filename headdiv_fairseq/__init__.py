@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._api.translator import Translator
     from ._paraphrase.round_trip import Paraphrase
     from ._plugin.flags import add_head_sampling
+    from ._selection.results import rows
     from ._selection.translation import Doubt, Translation
     from ._translation.engine.steer import SteeredTranslation
     from ._translation.engine.suggest import Suggestion
@@ -30,6 +31,7 @@ __all__ = [
     "Translation",
     "Translator",
     "add_head_sampling",
+    "rows",
     "score",
     "select",
 ]
@@ -43,6 +45,7 @@ _HOMES = {
     "Translation": "._selection.translation",
     "Translator": "._api.translator",
     "add_head_sampling": "._plugin.flags",
+    "rows": "._selection.results",
     "score": "._api.scoring",
     "select": "._api.selecting",
 }

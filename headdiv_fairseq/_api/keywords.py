@@ -3,6 +3,7 @@
 import functools
 import inspect
 import logging
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
@@ -57,6 +58,12 @@ def checked_items(values: object, name: str, wanted: str = "a list of strings") 
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise HeaddivTypeError(f"{name} must be {wanted}, not {values!r:.40}")
     return values
+
+
+def checked_path(value: object, name: str) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise HeaddivTypeError(f"{name} must be a path, not {value!r:.40}")
+    return str(os.fspath(value))
 
 
 def checked_texts(values: object, name: str) -> list[str]:

@@ -11,6 +11,7 @@ from .._options.declare import refuse_unknown
 from .._options.decoding import Selecting
 from .._options.running import ModelSettings, Resources
 from .._options.wording import Wording
+from .._selection.results import Translations
 from .._selection.translation import Translation
 from .._translation.selecting import Selector, idle_without_model
 from .keywords import checked_texts, takes
@@ -26,7 +27,7 @@ def select(
     *,
     model: "Translator | str | os.PathLike[str] | None" = None,
     **options: Any,
-) -> list[Translation]:
+) -> Translations:
     """Up to M good and different ones among one sentence's candidates. The keywords are the flags of `headdiv select`.
 
     `model` adds its scores; pass a Translator to load it only once. `metric` may be a function
@@ -53,4 +54,4 @@ def select(
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")
     (record,) = Selector(wanted, Wording.among(options), settings, resources, scoring).select([entry])
     record.warn_of_faults(wanted.variety is not None)
-    return record.checked()
+    return record.result()

@@ -2,32 +2,41 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import partial
 from typing import Any, TypeVar, cast, overload
 
 from .._decoding.rules import UsersRule
 from .._decoding.threads import fork_safe
+from .._documents import PLAIN, Request, check_output_name, format_of, open_document
+from .._documents.review import review_kind, write_review
 from .._errors import HeaddivTypeError, checked_text
+from .._formats.archives import read_bytes
 from .._formats.lines import Line
+from .._formats.structured import refuse_structured
 from .._language.characters import clean
 from .._loading.folders import ModelFolder
 from .._loading.load import load_weights
 from .._loading.model import Model
 from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
+from .._options.files import FileOptions
 from .._options.running import PROTECTING, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 from .._options.writing import Paraphrasing, Suggesting
 from .._paraphrase.round_trip import Paraphrase, Paraphraser, directions
 from .._reports.terminal import progress_bar
-from .._selection.translation import Translation
-from .._translation.engine.build import pipeline_for
+from .._runs.output import ANY_BYTES, refuse_overwriting
+from .._runs.unfinished import check_output, resumable
+from .._selection.results import Results, Translations
+from .._translation.documents import laid_out, translate_texts
+from .._translation.engine.build import job_for
 from .._translation.engine.searcher import Searcher
 from .._translation.engine.steer import SteeredTranslation, steer
 from .._translation.engine.suggest import Suggester, Suggestion
+from .._translation.job import Job
 from .._translation.lexicon import Lexicon
 from .._translation.passages import Passage
-from .._translation.pipeline import Pipeline
-from .keywords import DIRECTION, checked_items, takes
+from .keywords import DIRECTION, checked_items, checked_path, takes
 
 Made = TypeVar("Made")
 
@@ -58,18 +67,16 @@ class Translator:
         return self._weights.heads
 
     @overload
-    def translate(self, sentences: str, *, progress: bool = ..., **options: Any) -> list[Translation]: ...  # type: ignore[overload-overlap]
+    def translate(self, sentences: str, *, progress: bool = ..., **options: Any) -> Translations: ...  # type: ignore[overload-overlap]
 
     @overload
-    def translate(
-        self, sentences: Iterable[str], *, progress: bool = ..., **options: Any
-    ) -> list[list[Translation]]: ...
+    def translate(self, sentences: Iterable[str], *, progress: bool = ..., **options: Any) -> Results: ...
 
     @takes(Decoding, TextOptions, Wording, also=(*DIRECTION, "logits_processor"))
     @fork_safe
     def translate(
         self, sentences: str | Iterable[str], *, progress: bool = False, **options: Any
-    ) -> list[Translation] | list[list[Translation]]:
+    ) -> Translations | Results:
         """Up to M translations of one text, or a list of them for each of several. A blank one gets none.
 
         Without a keyword about the method, `variety` is 0.3. `progress` shows a bar on standard error.
@@ -77,16 +84,8 @@ class Translator:
         `metric` may be a function `(hypotheses, references) -> matrix`. `logits_processor` is a list of functions
         `(input_ids, scores) -> scores` that hold no state: rows come from many sentences, and from several threads.
         """
-        model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
-        refuse_unknown(options, Decoding, TextOptions, Wording)
-        decoding, text = Decoding.usual(options), TextOptions.among(options)
-        lexicon = Lexicon.load(Wording.among(options), model.known_languages)
-
-        def build() -> Pipeline:
-            decoding.warn_of_idle_options()
-            return pipeline_for(Searcher(model, decoding, text, lexicon, added=added))
-
-        pipeline, found = self._made("translate", (id(model), decoding, text, lexicon, added), build), []
+        pipeline, found = self._job(options).pipeline, Results()
+        text = pipeline.splitter.options
         # A single line comes back without the spaces around it, as from the command.
         texts = (
             (number, each.strip() if each.splitlines() == [each] else each) for number, each in _numbered(sentences)
@@ -94,10 +93,49 @@ class Translator:
         total = 1 if isinstance(sentences, str) else len(sentences) if isinstance(sentences, Sized) else None
         with progress_bar("texts", total, hidden=not progress, anywhere=True) as bar:
             for passage, record in pipeline.translate(Passage.of(number, each, text) for number, each in texts):
-                found.append(list(map(passage.laid_out, record.checked())))
-                record.warn_of_faults(decoding.variety is not None)
+                found.append(laid_out(passage, record))
+                record.warn_of_faults(pipeline.options.variety is not None)
                 bar.update()
         return found[0] if isinstance(sentences, str) else found
+
+    @takes(FileOptions, Decoding, TextOptions, Wording, also=(*DIRECTION, "logits_processor"))
+    @fork_safe
+    def translate_file(
+        self,
+        path: str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        *,
+        review: str | os.PathLike[str] | None = None,
+        resume: bool = False,
+        progress: bool = False,
+        **options: Any,
+    ) -> Results:
+        """Writes the file with the best translation of each text, and gives each text's translations.
+
+        The file's name says its format. `review` names a table of each sentence's doubts and alternatives.
+        """
+        source, target = checked_path(path, "path"), checked_path(output, "output")
+        reading = FileOptions(**{name: options.pop(name) for name in FileOptions.defaults() if name in options})
+        job = self._job(options)
+        text = job.pipeline.splitter.options
+        kind = format_of(source, reading, text)
+        check_output_name(kind, target)
+        check_output(target, resume, [source])
+        if table := None if review is None else checked_path(review, "review"):
+            review_kind(table)
+            refuse_overwriting([table], [source])
+        document = open_document(kind or PLAIN, Request(source, read_bytes(source), reading, job.languages, text))
+        if not (kind or reading.as_lines):
+            refuse_structured(map(clean, document.request.text.splitlines()), source, reads_documents=True)
+        settings = partial(job.settings, {"--format": kind or PLAIN, "--input-format": kind or PLAIN})
+        with resumable(target, resume) as work:
+            with progress_bar("texts", len(document.texts), hidden=not progress, anywhere=True) as bar:
+                translate_texts(document, job.pipeline, work, settings, bar)
+            work.output.write(document.written().decode(errors=ANY_BYTES))
+            results = Results(each.result for each in document.texts)
+            if table:
+                write_review(table, results, job.options.outputs)
+        return results
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
@@ -170,6 +208,18 @@ class Translator:
     @property
     def _model(self) -> Model:
         return self._in_direction({})
+
+    def _job(self, options: dict[str, Any]) -> Job:
+        model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
+        refuse_unknown(options, Decoding, TextOptions, Wording)
+        decoding, text = Decoding.usual(options), TextOptions.among(options)
+        lexicon = Lexicon.load(Wording.among(options), model.known_languages)
+
+        def build() -> Job:
+            decoding.warn_of_idle_options()
+            return job_for(Searcher(model, decoding, text, lexicon, added=added))
+
+        return self._made("translate", (id(model), decoding, text, lexicon, added), build)
 
     def _made(self, job: str, parts: tuple[object, ...], make: Callable[[], Made]) -> Made:
         """What a job's last call made, if it had the same parts."""

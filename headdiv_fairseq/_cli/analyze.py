@@ -83,7 +83,7 @@ def run(args: Namespace) -> None:
 
     require_one_checkpoint(model)
     searcher = Searcher(model, options, TextOptions(args.pre_encoded), resources=arguments.resources(args))
-    segments = [Segment(text, line=number) for number, text in enumerate(sources, 1)]
+    segments = [Segment(text, place=f"line {number}") for number, text in enumerate(sources, 1)]
     searcher.encoding.prepare(segments)
     pieces = [each.pieces for each in segments if each.checked().pieces]
     analysis = {"sentences": len(pieces), **analyze_heads(searcher, pieces)}

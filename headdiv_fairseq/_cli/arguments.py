@@ -13,6 +13,7 @@ from .._formats.lines import check_line, stream_lines
 from .._loading.folders import ModelFolder
 from .._options.declare import Option, Options
 from .._options.decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding, SearchOptions
+from .._options.files import FileOptions
 from .._options.running import ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 
@@ -59,7 +60,7 @@ def from_args(kind: type[Fields], args: Namespace) -> Fields:
 
 
 def add_encoding(parser: Any) -> None:
-    parser.add_argument("--encoding", help="of input files without a byte-order mark (default: UTF-8)")
+    add_options(parser, FileOptions, ["encoding"])
 
 
 def add_bleu(parser: Any) -> None:

@@ -2,18 +2,16 @@
 
 import logging
 import os
-import re
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import chain, islice
-from typing import IO
 
 from .._errors import require
 from .._formats.datasets import open_dataset
 from .._formats.lines import STDIN
-from .._language.characters import printable
 from .._loading.folders import ModelFolder
 from .._options.decoding import SearchOptions
+from .._options.files import FileOptions
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
 from .._reports.terminal import progress_bar
@@ -33,19 +31,7 @@ _TABLE_FLAGS = ("column", "label_column", "delimiter", "header", "scores", "as_l
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STDIN, help="plain lines, or a table (default: standard input)")
-    parser.add_argument(
-        "--column",
-        type=arguments.typed_text,
-        help="the name of the text's column or key, or the column's number from 1",
-    )
-    parser.add_argument(
-        "--delimiter", type=_delimiter, metavar="CHAR", help="between a table's cells, such as ';' or tab"
-    )
-    parser.add_argument(
-        "--header",
-        action=BooleanOptionalAction,
-        help="whether a row names the table's columns (default: yes, unless --column is a number)",
-    )
+    arguments.add_options(parser, FileOptions, but=("input_format", "paragraphs"))
     parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
     files.add_resume(parser)
     parser.add_argument(
@@ -55,8 +41,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="drop a wording that a row or a paraphrase with another label has too",
     )
     parser.add_argument("--scores", action="store_true", help="add each paraphrase's pivot and scores as columns")
-    arguments.add_encoding(parser)
-    files.add_as_lines(parser)
     group = arguments.add_options(
         parser.add_argument_group(Paraphrasing.title), Paraphrasing, but=SearchOptions.defaults()
     )
@@ -76,6 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    args.delimiter = FileOptions.among(vars(args)).delimiter
     if args.check_meaning is None:
         args.check_meaning = former_defaults(resumed_settings(args.output, args.resume)).get("check_meaning", True)
     options, resources = Paraphrasing.among(vars(args)), arguments.resources(args)
@@ -114,23 +99,11 @@ def run(args: Namespace) -> None:
         there, home = directions(out, next(iter(back), None), None, options)
         paraphraser = Paraphraser(there, home, options, arguments.lexicon(args, there.known_languages))
         flags = {Paraphrasing.flag(name): getattr(args, name) for name in _TABLE_FLAGS}
-        job = TableJob(paraphraser, work, partial(_write, work.output), dataset.head, added, flags)
+        job = TableJob(paraphraser, work, partial(files.write, work.output), dataset.head, added, flags)
         with progress_bar("rows", total, hidden=work.output.isatty()) as progress:
             for count in job.run(rows) if args.label_column is None else job.run_labelled(list(rows)):
                 progress.update(count)
-        _write(work.output, dataset.tail)
+        files.write(work.output, dataset.tail)
     paraphraser.log_report()
     for note in dataset.notes():
         logging.getLogger("headdiv_fairseq").info(note)
-
-
-def _delimiter(typed: str) -> str:
-    text = "\t" if typed.lower() in ("tab", r"\t") else arguments.typed_text(typed)
-    if text != "\t" and (len(text) != 1 or text.isalnum() or text in '" ' or not text.isprintable()):
-        raise ArgumentTypeError(f"must be tab or one sign such as ';', and not a space or a double quote: {text!r:.40}")
-    return text
-
-
-def _write(output: IO[str], text: str) -> None:
-    """A file gets the cells as they are, but a terminal would obey their control characters."""
-    output.write("\n".join(map(printable, re.split(r"\r\n?|\n", text))) if output.isatty() else text)

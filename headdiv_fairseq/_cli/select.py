@@ -54,7 +54,10 @@ def run(args: Namespace) -> None:
         raise FlagError("standard input can be read only once")
     for name in idle_without_model(settings, resources, options) if args.model is None else ():
         logger.warning(f"{settings.flag(name)} has no effect here: it needs --model")
-    refuse_overwriting([args.output or "-"], [*inputs, *(arguments.model_folder(args).files() if args.model else ())])
+    format = records.format_of(args)
+    refuse_overwriting(
+        [args.output or "-", args.review], [*inputs, *(arguments.model_folder(args).files() if args.model else ())]
+    )
     pools = PoolFiles(args.files, args.source, args.pool, args.encoding)
     with file_or_stdout(args.output) as output:
         selector = Selector(
@@ -65,10 +68,11 @@ def run(args: Namespace) -> None:
             None if args.model is None else arguments.open_model(args),
             args.encoding,
         )
-        writer = records.Writer(output, records.format_of(args), options)
+        writer = records.Writer(output, format, options, args.review)
         with progress_bar("sentences", hidden=output.isatty()) as progress:
             for record in selector.select(pools):
                 writer.write(record)
                 output.flush()
                 progress.update()
+        writer.finish()
     writer.log_doubts()

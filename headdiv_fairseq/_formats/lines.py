@@ -1,17 +1,13 @@
 """The one reader of text files: input line n is record n, always."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
 import re
 import select
 import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -26,11 +22,6 @@ MAX_LINE_CHARACTERS = 1_000_000
 
 _CHUNK_BYTES = 1 << 16
 _PIPE_PATIENCE_SECONDS = 0.5
-_COMPRESSION: dict[bytes, Any] = {
-    rb"\x1f\x8b": gzip,
-    rb"\xfd7zXZ\x00": lzma,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2,
-}
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -56,6 +47,11 @@ class Line:
     has_nul: bool = False
     is_of_test_set: bool = False
     runs_on: bool = False  # its sentence goes on in the next line
+    location: str = ""  # where it is, if it is no line of a file
+
+    @property
+    def place(self) -> str:
+        return self.location or f"line {self.number}"
 
 
 def display_name(path: str | Path) -> str:
@@ -75,7 +71,7 @@ def check_line(line: Line, path: str | Path) -> str:
         "name the file's own with --encoding",
         "too_long": f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters",
     }[line.fault]
-    raise HeaddivError(f"{display_name(path)}: line {line.number} {reason}")
+    raise HeaddivError(f"{display_name(path)}: {line.place} {reason}")
 
 
 def stream_lines(path: str | Path, encoding: str | None = None) -> Iterator[Line]:
@@ -178,10 +174,18 @@ def _content(path: str | Path, encoding: str | None) -> MarkedUp | Iterator[str 
             break
     if not (is_marked_up(head, is_whole=True) if verdict is None else verdict):
         return chain([head], chunks)
-    text = head + "".join(filter(None, chunks))
+    return parse_markup(_checked_whole(head + "".join(filter(None, chunks)), path), display_name(path))
+
+
+def whole_text(name: str, data: bytes, encoding: str | None) -> str:
+    """With its line ends as they were saved, and its byte-order mark if it has one."""
+    return _checked_whole(_decoder(data, encoding).decode(data, final=True), name)
+
+
+def _checked_whole(text: str, path: str | Path) -> str:
     if bad := re.search(f"[{_BAD_BYTES}\0]", text):
         check_line(Line(text.count("\n", 0, bad.start()) + 1, "", "undecodable", bad[0] == "\0"), path)
-    return parse_markup(text, display_name(path))
+    return text
 
 
 def _numbered(lines: Iterator[str | None]) -> Iterator[Line | None]:
@@ -227,36 +231,43 @@ def _split(chunks: Iterator[str | None], path: str | Path) -> Iterator[str | Non
         yield from [pending] if separator else pending.removesuffix("\r").split("\r")
 
 
-def _decoded_chunks(path: str | Path, encoding: str | None) -> Iterator[str | None]:
-    """The file's text in pieces, with None wherever a terminal or pipe has nothing more for now."""
-    name = display_name(path)
+@contextmanager
+def opened(path: str | Path) -> Iterator[tuple[Any, Any]]:
+    """A file or standard input, and its content without any compression."""
+    from xopen import xopen
+
     try:
         with ExitStack() as stack:
             raw: Any = sys.stdin.buffer if str(path) == STDIN else stack.enter_context(open(path, "rb"))
             stream = stack.enter_context(io.BufferedReader(_Unclosed(raw)))
-            head = stream.peek(10)
-            if not head:
-                return
-            for magic, module in _COMPRESSION.items():
-                if re.match(magic, head):
-                    stream = stack.enter_context(module.open(stream))
-            data = stream.read1(_CHUNK_BYTES)
-            decoder = _decoder(data, encoding)
-            text = decoder.decode(data)
-            require(
-                len(_CONTROL.findall(text)) <= 2 + len(text) // 20,
-                f"{name} is a binary file, not text (UTF-16 without a byte-order mark needs --encoding)",
-            )
-            while data:
-                yield text
-                if _is_idle(raw):
-                    yield None
-                data = stream.read1(_CHUNK_BYTES)
-                text = decoder.decode(data, final=not data)
-            yield text
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+            yield raw, stack.enter_context(xopen(stream, "rb", threads=0)) if stream.peek(1) else io.BytesIO()
+    except HeaddivError:
+        raise
+    except Exception as error:  # each compression's library has errors of its own
         reason = getattr(error, "strerror", None) or first_line(error)
-        raise HeaddivError(f"cannot read {name}: {reason}") from error
+        raise HeaddivError(f"cannot read {display_name(path)}: {reason}") from error
+
+
+def _decoded_chunks(path: str | Path, encoding: str | None) -> Iterator[str | None]:
+    """The file's text in pieces, with None wherever a terminal or pipe has nothing more for now."""
+    with opened(path) as (raw, stream):
+        data = stream.read1(_CHUNK_BYTES)
+        decoder = _decoder(data, encoding)
+        text = decoder.decode(data)
+        require(not data.startswith(b"%PDF-"), f"{display_name(path)} is a PDF, which is not read")
+        require(
+            len(_CONTROL.findall(text)) <= 2 + len(text) // 20,
+            f"{display_name(path)} is a Word or Excel file, or another archive, and not lines of text"
+            if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
+            else f"{display_name(path)} is a binary file, not text (UTF-16 without a byte-order mark needs --encoding)",
+        )
+        while data:
+            yield text
+            if _is_idle(raw):
+                yield None
+            data = stream.read1(_CHUNK_BYTES)
+            text = decoder.decode(data, final=not data)
+        yield text
 
 
 class _Unclosed(io.RawIOBase):

@@ -8,7 +8,7 @@ import regex
 
 from .._language.scripts import CHINESE_OR_JAPANESE, WIDE_PUNCTUATION
 from .._markup.syntax.icu import message_end
-from .lines import MAX_LINE_CHARACTERS, Line
+from .lines import MAX_LINE_CHARACTERS, Fault, Line
 
 _WIDTHS = range(30, 161)
 _FULL = 0.85  # of the width, with the next line's first word
@@ -54,7 +54,8 @@ def paragraphs(lines: Iterable[Line | None]) -> Iterator[Line | None]:
     number, size, parts = 0, 0, list[str]()
 
     def whole() -> Line:
-        return Line(number, "".join(parts)[:MAX_LINE_CHARACTERS], "too_long" if size > MAX_LINE_CHARACTERS else None)
+        fault: Fault | None = "too_long" if size > MAX_LINE_CHARACTERS else None
+        return Line(number, "".join(parts)[:MAX_LINE_CHARACTERS], fault, location=f"paragraph {number}")
 
     for line in lines:
         if line is None:

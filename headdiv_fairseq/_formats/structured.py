@@ -1,4 +1,4 @@
-"""Files whose lines are not sentences: a model would translate their syntax along with their text."""
+"""Text whose lines are not sentences, where a name does not tell: a model would translate its syntax too."""
 
 import json
 import re
@@ -19,16 +19,23 @@ _JSON = re.compile(rf"{_GAP}(?:(?:\[{_GAP})*\{{{_GAP}{_STRING}\s*:|(?:\[{_GAP})+
 _ROOT = re.compile(r"<(?:\w+:)?(\w+)(?:\s[^<>]*)?>\s*(?:<|\Z)")
 _ROOTS = {"xliff": "XLIFF", "resources": "an Android resource file", "tmx": "TMX", "TS": "a Qt Linguist file"}
 _STARTS = {
-    "a gettext PO file": re.compile(rf"(?:#.*\n)*msg(?:id|ctxt)\s*{_STRING}\n(?:\"|msg)"),
-    "a SubRip subtitle file": re.compile(r"\d+\n\d\d:\d\d:\d\d[,.]\d+ --> "),
-    "a WebVTT subtitle file": re.compile(r"WEBVTT\b.*\n(?:.*\n)*.*\d --> \d"),
+    "PO": re.compile(rf"(?:#.*\n)*msg(?:id|ctxt)\s*{_STRING}\n(?:\"|msg)"),
+    "SRT": re.compile(r"\d+\n\d\d:\d\d:\d\d[,.]\d+ --> "),
+    "VTT": re.compile(r"WEBVTT\b.*\n(?:.*\n)*.*\d --> \d"),
+    "ASS": re.compile(r"\[Script Info\]\n"),
+    "RTF": re.compile(r"\{\\rtf"),
 }
+_TRANSLATED = ("JSON", "XLIFF", "PO", "SRT", "VTT", "ASS")
 
 
-def refuse_structured(lines: Iterable[str], path: str | Path, advice: str = "extract its texts") -> None:
+def refuse_structured(
+    lines: Iterable[str], path: str | Path, advice: str = "extract its texts", reads_documents: bool = False
+) -> None:
     """Looks only at the first lines."""
     head = "\n".join(filter(None, islice(lines, HEAD_LINES)))[:_HEAD_CHARACTERS]
     kind = _json(head) or _xml(head) or next((name for name, start in _STARTS.items() if start.match(head)), None)
+    if reads_documents and kind in _TRANSLATED:
+        advice = f"pass --input-format {str(kind).lower()}"
     require(
         kind is None,
         f"{display_name(path)} is {kind}, not lines of text, and translating it would spoil its syntax: "

@@ -46,6 +46,11 @@ def likeliest_language(text: str) -> str:
     return next(iter(_scores(text[:_READ])))
 
 
+def sure_language(text: str) -> str | None:
+    (best, score), (_, second), *_ = _scores(text[: 10 * _READ]).items()
+    return best if score - second > _MARGIN else None
+
+
 def language_name(code: str | None) -> str:
     from babel import Locale
 

@@ -36,6 +36,8 @@ def restore(masked: Masked, output: str, links: Links | None, typed: str = "", s
     """typed: a user's own text, which takes the place of the output's first `start` characters."""
     if not output:
         return Restored(typed or masked.source, tuple(dict.fromkeys(mark.text for mark in masked.marks)))
+    if output == masked.text and not typed:
+        return Restored(masked.source)
     writer = _Writer(masked, output, links, start)
     rest = re.sub(
         " +", " ", writer.write(masked.left_out, (0, len(masked.text)), (start, len(output))) + writer.ending
@@ -55,6 +57,8 @@ class _Writer:
     def __init__(self, masked: Masked, output: str, links: Links | None, start: int) -> None:
         self.masked, self.output, self._links, self._start = masked, output, links, start
         self.unplaced: list[str] = []
+        # Such as a name, in which even a tag inside a word can keep its place.
+        self._is_copy = not start and len(output) == len(masked.text) and output.lower() == masked.text.lower()
         self._characters = _respelt(masked, output)  # each stand-in's first one becomes what it hides
         self._characters.append("")
         self._word_ends = [
@@ -119,6 +123,10 @@ class _Writer:
         """Where a pair of tags goes."""
         if (node.start, node.end) == phrase and free == [target]:
             return target
+        if self._is_copy:
+            if self.output[node.start] == " " and not _is_spaced(self.masked.source, node.mark):
+                self._characters[node.start] = ""
+            return node.start + (self.output[node.start] == " "), node.end
         words = self.masked.text[node.start : node.end].strip()
         if self.output.count(words) == 1 == self.masked.text.count(words):
             end = (start := self.output.index(words)) + len(words)
@@ -134,6 +142,8 @@ class _Writer:
         """Where a single mark goes."""
         if place in phrase:
             return target[phrase.index(place)]
+        if self._is_copy:
+            return place
         return self.links.boundary(place, choices) if choices else target[1]
 
     def _mark_shortcut(self, mark: Mark) -> None:
@@ -170,6 +180,14 @@ class _Writer:
         joins = _JOINS_A_NAME if hidden.marks[-1].text[0] in "@#" else _JOINS_AN_ADDRESS
         if hidden.marks[-1].is_address and joins.match(self.output, end):
             self._characters[end] = " " + self._characters[end].removeprefix("-")
+
+
+def _is_spaced(source: str, mark: Mark) -> bool:
+    """Whether a space stands among the tags that this one is in a row with."""
+    return bool(
+        re.compile(r"(?r)\s(?:<[^<>]*>)*\Z").search(source, 0, mark.start)
+        or re.match(r"(?:<[^<>]*>)*\s", source, pos=mark.end)
+    )
 
 
 def _respelt(masked: Masked, output: str) -> list[str]:

@@ -13,7 +13,9 @@ from .._translation.segment import Segment
 def inspect(searcher: Searcher, texts: list[str]) -> list[Inspected]:
     require_one_checkpoint(searcher.model)
     pipeline = pipeline_for(searcher, puts_doubted_last=False)
-    segments = [Segment(text, searcher.model.known_languages, line=number) for number, text in enumerate(texts, 1)]
+    segments = [
+        Segment(text, searcher.model.known_languages, place=f"line {number}") for number, text in enumerate(texts, 1)
+    ]
     return [
         _inspect(searcher, each, text) if each.checked().picks else Inspected(text, [], [])
         for each, text in zip(pipeline.finish(pipeline.prepare(segments)), texts, strict=True)

@@ -44,6 +44,7 @@ def former_defaults(stored: dict[str, Any]) -> dict[str, Any]:
         "split_sentences": stored.get("--split-sentences"),
         "protect": bool(stored.get("--protect") or stored.get("--protect-pattern")),
         "format": stored["--format"],
+        "as_lines": True,
     }
 
 

@@ -1,31 +1,22 @@
 """Files and folders that appear whole or not at all."""
 
-import bz2
-import gzip
 import io
 import json
-import lzma
 import os
 import shutil
 import stat
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from .._errors import HeaddivError, first_line, require
 
 PARTIAL_SUFFIX = ".partial"
-
-_COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    # Without a name and a time in the header, the same text gives the same bytes.
-    ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
-    ".xz": partial(lzma.LZMAFile, mode="wb"),
-    ".bz2": partial(bz2.BZ2File, mode="wb"),
-}
+ANY_BYTES = "surrogateescape"  # with it, a text stream carries a Word file too
+COMPRESSED = (".gz", ".xz", ".bz2")
 _MOST_LINKS = 40
 
 
@@ -64,17 +55,30 @@ def remove(path: Path) -> None:
 @contextmanager
 def whole_file(path: str | Path, binary: bool = False) -> Iterator[IO[Any]]:
     """Text is compressed if the name ends in .gz, .xz or .bz2. Bytes are written as they are."""
-    with _whole_bytes(path) as stream, ExitStack() as stack:
+    with _whole_bytes(path) as stream:
         if binary:
             yield stream
             return
-        compressor = _COMPRESSORS.get(Path(path).suffix.lower())
-        target = stack.enter_context(compressor(stream)) if compressor else stream
-        text = io.TextIOWrapper(target, encoding="utf-8", newline="\n")
-        try:
-            yield text
-        finally:
-            text.detach()  # flushes, and leaves the closing to the blocks above
+        suffix: Any = Path(path).suffix.lower()
+        packed = _compressed(stream, suffix[1:]) if suffix in COMPRESSED else nullcontext(stream)
+        with packed as target:
+            text = io.TextIOWrapper(target, "utf-8", ANY_BYTES, newline="\n")
+            try:
+                yield text
+            finally:
+                text.detach()  # flushes, and leaves the closing to the blocks above
+
+
+def _compressed(stream: IO[bytes], kind: Any) -> Any:
+    from xopen import xopen
+
+    return xopen(stream, "wb", compresslevel=6, threads=0, format=kind)
+
+
+def format_suffix(path: str | Path | None) -> str:
+    """`md` for guide.MD.gz."""
+    name = Path(str(path or "").lower())
+    return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix[1:]
 
 
 def is_replaced(path: str | Path) -> bool:

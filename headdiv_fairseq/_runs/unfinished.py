@@ -197,7 +197,7 @@ def resumable(path: str | None, resumes: bool) -> Iterator[Work]:
             count = work.stored()
             if count >= (1 if resumes or earlier else _WORTH_KEEPING):
                 how = "the same command goes on" if resumes else "add --resume to go on"
-                logger.info(f"{count:,} finished records are kept in {folder / _OUTPUT}; {how} from there")
+                logger.info(f"{count:,} finished records are kept in {folder}; {how} from there")
             else:
                 _remove(folder)
             raise

@@ -8,21 +8,23 @@ from .._language.sentences import gap_after
 from .._language.words import word_spans
 from .._markup.marks import places_of
 from .._options.decoding import Choosing
+from .._selection.results import Sentence
 from .._selection.translation import Doubt, Translation, rewritten, shifted
 from .passages import Passage
 from .record import Record
 from .segment import Segment
 
 
-def joined(passage: Passage, segments: list[Segment], options: Choosing) -> Record:
+def joined(passage: Passage, segments: list[Segment], options: Choosing, is_checked: bool = True) -> Record:
     """Output i joins each segment's output i. A segment that has fewer starts again from its first."""
     line, error = passage.lines[0], next((each.error for each in segments if each.error), None)
     status = min((each.status for each in segments if each.status), default=None)
     if error or status == "skipped" or not passage.text or not all(each.translations for each in segments):
         return Record(line, [], status, error)
     count = max((len(each.translations) for each in segments), default=options.outputs if options.fills else 1)
-    found = (_output(passage, segments, index, options.has_doubts) for index in range(count))
-    return Record(line, list(found), status)
+    found = (_output(passage, segments, index, is_checked and options.has_doubts) for index in range(count))
+    sentences = [Sentence(passage.text[slice(*each.span)], each.translations) for each in segments]
+    return Record(line, list(found), status, sentences=sentences)
 
 
 def by_line(passage: Passage, record: Record) -> list[Record]:
@@ -31,7 +33,8 @@ def by_line(passage: Passage, record: Record) -> list[Record]:
         return [record]
     parts = [[_part(each, *line.span()) for line in re.finditer("(?m)^.*$", each.text)] for each in record.translations]
     return [
-        replace(record, line=line, translations=[own[at] for own in parts]) for at, line in enumerate(passage.lines)
+        replace(record, line=line, translations=[own[at] for own in parts], sentences=[] if at else record.sentences)
+        for at, line in enumerate(passage.lines)
     ]
 
 

@@ -28,7 +28,7 @@ class Passage:
             self.text += (gap_at_wrap(line.text, following.text) if line.runs_on else "\n") + following.text
 
     @classmethod
-    def of(cls, number: int, text: str, options: TextOptions, is_html: bool = False) -> "Passage":
+    def of(cls, number: int, text: str, options: TextOptions, is_html: bool = False, location: str = "") -> "Passage":
         """From a text that may have line breaks. In HTML none of them ends a sentence."""
         lines, spaces, end = [], [], 0
         for start, stop in pairwise([0, *(each.end() for each in _LINE_BREAK.finditer(text)), len(text)]):
@@ -36,11 +36,15 @@ class Passage:
             if own := clean(raw):
                 spaces.append(text[end : stop - len(raw.lstrip())])
                 lines += [Line(number, "")] * (len(f"{spaces[-1]}.".splitlines()) > 2)  # a blank line ends a paragraph
-                lines.append(Line(number, own, runs_on=is_html))
+                lines.append(Line(number, own, runs_on=is_html, location=location))
                 end = start + len(raw.rstrip())
         marked = lines if is_html else running_on(lines, options.splits(), options.protects())
         kept = [line for line in marked if line and line.text]
-        return cls(kept, [*spaces, text[end:]], is_html) if kept else cls([Line(number, "")], ["", text])
+        return (
+            cls(kept, [*spaces, text[end:]], is_html)
+            if kept
+            else cls([Line(number, "", location=location)], ["", text])
+        )
 
     def laid_out(self, translation: Translation) -> Translation:
         """With the passage's own white space around it, and for each line break."""

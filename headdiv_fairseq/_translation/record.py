@@ -1,11 +1,12 @@
 """What one line or text gets."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._errors import require
 from .._formats.lines import Line
 from .._language.pieces import LOST_LETTER
+from .._selection.results import Sentence, Translations
 from .._selection.translation import Translation, described
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -17,6 +18,10 @@ class Record:
     translations: list[Translation]
     status: str | None = None  # "truncated" or "skipped"
     error: str | None = None
+    sentences: list[Sentence] = field(default_factory=list)  # wrapped ones belong to the first of their lines
+
+    def result(self) -> Translations:
+        return Translations(self.checked(), self.line.place, self.sentences)
 
     def checked(self) -> list[Translation]:
         require(self.error is None, str(self.error))
@@ -28,7 +33,7 @@ class Record:
 
     def warn_of_faults(self, names_doubts: bool = False) -> None:
         """names_doubts: also if every output has one."""
-        place, found = f"line {self.line.number}", self.translations
+        place, found = self.line.place, self.translations
         if self.status:
             logger.warning(f"{place} is too long, and was {self.status}")
         if LOST_LETTER not in self.line.text and any(LOST_LETTER in each.text for each in found):

@@ -16,7 +16,7 @@ from .._selection.translation import Translation
 class Segment(Source):
     """One sentence. Its `text` and its `prefix` are as the last stage left them."""
 
-    line: int = 1  # counted from 1
+    place: str = "line 1"  # for messages
     span: Span = (0, 0)  # in its passage
     is_protected: bool = False
     marks: list[Mark] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Segment(Source):
         return not self.error and self.status != "skipped"
 
     def fail(self, cause: str) -> None:
-        self.error = f"line {self.line}: {cause}"
+        self.error = f"{self.place}: {cause}"
 
     def checked(self) -> "Segment":
         require(self.error is None, str(self.error))

@@ -11,6 +11,7 @@ from .._options.decoding import MAX_POOL, Selecting
 from .._options.running import ModelSettings, Resources
 from .._options.wording import Wording
 from .._selection.candidates import Candidate
+from .._selection.results import Sentence
 from .._selection.translation import Doubt, Translation
 from .judges import load_judges
 from .lexicon import Lexicon
@@ -58,10 +59,11 @@ class Selector:
             segments = pipeline.finish(pipeline.prepare(list(map(self._segment, window))))
             for entry, each in zip(window, segments, strict=True):
                 found = _with_blanks(each, entry) if pipeline.options.keeps_all and each.is_live else each.translations
-                yield Record(Line(each.line, entry.source or ""), found, error=each.error)
+                line = Line(entry.index + 1, entry.source or "")
+                yield Record(line, found, error=each.error, sentences=[Sentence(line.text, found)] * bool(found))
 
     def _segment(self, entry: Entry) -> Segment:
-        segment = Segment(merge_pieces((entry.source or "").split()), self._languages, line=entry.index + 1)
+        segment = Segment(merge_pieces((entry.source or "").split()), self._languages, place=f"line {entry.index + 1}")
         if len(entry.texts) > MAX_POOL or sum(map(len, entry.texts)) > _MOST_CHARACTERS:
             segment.fail(f"a pool may have {MAX_POOL:,} candidates and {_MOST_CHARACTERS:,} characters at most")
         elif self._needs_source and any(entry.texts) and not entry.source:

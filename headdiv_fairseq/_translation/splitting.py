@@ -41,7 +41,7 @@ class Splitter:
             Segment(
                 text[start:end],
                 self.languages,
-                line=first.number,
+                place=first.place,
                 span=(start, end),
                 is_protected=protects,
                 marks=marks_within(kept, start, end),

@@ -30,14 +30,15 @@ PROSE = (
         ('[{"a": "Save"},\n' + '{"a": "Quit"},\n' * 500, "JSON,"),
         ('{\n// a comment\n"a": "Save",\n}', "JSON,"),
         ('{"a": "Save"}\n{"a": "Quit"}', "JSONL"),
-        (PO, "PO file"),
-        ('msgctxt "menu"\nmsgid "Save"\nmsgstr ""', "PO file"),
+        (PO, "PO"),
+        ('msgctxt "menu"\nmsgid "Save"\nmsgstr ""', "PO"),
         (DECLARATION + '<xliff\nversion="1.2">\n<file>', "XLIFF"),
         ('<!-- A\nlicence -->\n<resources>\n<string name="a">Save</string>', "Android"),
         (DECLARATION + '<!DOCTYPE TS>\n<TS version="2.1">\n<context>', "Qt"),
         (DECLARATION + "<root>\n<data>Save</data>", "XML"),
-        ("1\n00:00:01,000 --> 00:00:02,000\nHello", "SubRip"),
-        ("WEBVTT\n\n00:01.000 --> 00:02.000\nHello", "WebVTT"),
+        ("1\n00:00:01,000 --> 00:00:02,000\nHello", "SRT"),
+        ("WEBVTT\n\n00:01.000 --> 00:02.000\nHello", "VTT"),
+        ("[Script Info]\nTitle: A", "ASS"),
     ],
     ids=lambda value: value[:12],
 )
@@ -73,8 +74,8 @@ def test_every_command_refuses_it_and_has_the_flag(tiny, tmp_path, form):
     flags = ("--model", tiny, "--max-len-b", 2, "-m", 1)
     back = ("backtranslate", "--out", tmp_path / "out", *flags, "--input")
     for command in (("translate", *flags), ("paraphrase", *flags), back):
-        headdiv(*command, path).refused("PO file", "--as-lines")
-    headdiv("translate", *flags, stdin=path.read_bytes()).refused("standard input is", "PO file")
+        headdiv(*command, path).refused("is PO", "--as-lines")
+    headdiv("translate", *flags, stdin=path.read_bytes()).refused("standard input is PO", "--input-format po")
     assert len(headdiv("translate", *flags, path, "--as-lines").lines) == 7
     headdiv("paraphrase", *flags, path, "--as-lines").refused("--back-model")  # the next thing that it lacks
     assert "read 7 lines" in headdiv(*back, path, "--as-lines").err
@@ -91,7 +92,7 @@ def test_every_command_refuses_it_and_has_the_flag(tiny, tmp_path, form):
 def test_so_do_the_commands_that_study_a_model(tiny, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in").write_text(PO)
-    headdiv(*command.split(), "--model", tiny).refused("PO file", "--as-lines")
+    headdiv(*command.split(), "--model", tiny).refused("is PO", "--as-lines")
     headdiv(*command.split(), "--model", "./none", "--as-lines").refused("--model")
 
 
@@ -108,7 +109,7 @@ def test_wrapping_is_seen_and_undone(width):
     own = textwrap.wrap(PROSE, width)
     texts = ["A heading", *own, "", "", *own]
     assert running(texts) == [n for n, text in enumerate(texts, 1) if text in own and not text.endswith(".")]
-    assert list(paragraphs(numbered(texts[1:]))) == numbered([PROSE, PROSE])
+    assert [(each.number, each.text) for each in paragraphs(numbered(texts[1:]))] == [(1, PROSE), (2, PROSE)]
 
 
 def test_what_is_not_wrapped():

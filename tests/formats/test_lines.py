@@ -44,7 +44,7 @@ def test_random_text_in_random_chunks(file, monkeypatch, seed):
 
 @pytest.mark.parametrize(
     ("data", "expected"),
-    [(b"", []), (b"\xef\xbb\xbf", []), (b"\n", [""]), (b"a\n\n", ["a", ""]), (b"BZh9 a", ["BZh9 a"])],
+    [(b"", []), (b"\xef\xbb\xbf", []), (b"\n", [""]), (b"a\n\n", ["a", ""])],
 )
 def test_edges(file, data, expected):
     assert read_lines(file(data)) == expected

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from ..._errors import require
 from ..._language.characters import clean
+from ..._runs.output import format_suffix
 from ..lines import display_name, stream_exact_lines
 from ..structured import refuse_structured
 from .base import Columns, Dataset, Row
 from .delimited import Delimited
-from .layout import find_layout
+from .layout import SAMPLE_LINES, find_layout
 from .objects import JsonArray, JsonLines
 from .plain import PlainLines
 
 __all__ = ["Dataset", "Row", "open_dataset"]
 
-_FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+_FORMATS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl", "json": "json"}
 _JSON = ("json", "jsonl")
-_SAMPLE_LINES = 200
 _ARRAY = re.compile(r"\ufeff?\s*\[\s*\{")  # json.dump writes it on one line
 
 
@@ -39,7 +39,7 @@ def open_dataset(
     name, kind, wanted = display_name(path), None if as_lines else _format_of(path), _format_of(output or "")
     columns = Columns(column, label, added)
     lines = stream_exact_lines(path, encoding, None if as_lines or kind in ("csv", "tsv") else _ARRAY)
-    sample = list(islice(lines, _SAMPLE_LINES))
+    sample = list(islice(lines, SAMPLE_LINES))
     has_mark = "".join(sample[:1]).startswith("\ufeff")
     sample[:1] = [line.removeprefix("\ufeff") for line in sample[:1]]
     everything, start = chain(sample, lines), "".join(sample).lstrip()
@@ -77,5 +77,4 @@ def open_dataset(
 
 
 def _format_of(path: str | Path) -> str | None:
-    name = Path(str(path).lower())
-    return _FORMATS.get((name.with_suffix("") if name.suffix in (".gz", ".xz", ".bz2") else name).suffix)
+    return _FORMATS.get(format_suffix(path))

@@ -8,7 +8,7 @@ from ..._errors import require
 from ..._language.characters import clean
 from .base import Cell, Columns, Dataset, Row, cell_text, choose_column, matching, new_names
 from .layout import Layout
-from .records import NO_DELIMITER, TableRow, is_quoted, quoted, read_records
+from .records import NO_DELIMITER, TableRow, cell_as_saved, is_quoted, quoted, read_records
 
 
 class Delimited(Dataset):
@@ -59,12 +59,7 @@ class Delimited(Dataset):
         return self._written(cells, [origin, *map(self._cell, added)], end)
 
     def _cell(self, value: Cell, old: str = "") -> str:
-        text = cell_text(value)
-        if self._delimiter == "\t":  # many TSV files know no quoting, and their readers would keep ours
-            needs_quotes = "\t" in text or (text.startswith('"') and '"' not in old)
-        else:
-            needs_quotes = self._delimiter in text or '"' in text
-        return quoted(text) if needs_quotes or is_quoted(old) else text
+        return cell_as_saved(cell_text(value), self._delimiter, old)
 
     def _written(self, saved: list[str], added: list[str], end: str) -> str:
         return self._delimiter.join([*saved, *added]) + end

@@ -1,6 +1,5 @@
 """A table's separator, header and text column. What neither the flags nor the file settle is refused."""
 
-import csv
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from ..._errors import HeaddivError, require
 from .base import choose_column, matching
 from .records import NO_DELIMITER, TableRow, read_records
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = "\t;|,"  # by how seldom a text holds one
+SAMPLE_LINES = 200
 _HEADER_WITHIN = 20  # records
-_SNIFFED = 20_000  # characters: the sniffer's time grows with their square
 
 _Readings = dict[str, list[TableRow]]  # the file's start under each delimiter
 
@@ -28,18 +27,33 @@ class Layout:
 def find_layout(
     name: str, sample: Sequence[str], column: str | None, delimiter: str | None, header: bool | None, usual: str
 ) -> Layout:
+    readings = _readings(name, sample, delimiter)
+    if not any(record.filled for records in readings.values() for record in records):
+        list(read_records(name, sample, delimiter or usual))  # to name the fault
+    return _layout(name, readings, column, header, usual)
+
+
+def sheet_layout(name: str, rows: list[TableRow], column: str | None, header: bool | None = None) -> Layout:
+    return _layout(name, {NO_DELIMITER: rows}, column, header, NO_DELIMITER)
+
+
+def likeliest_delimiter(name: str, sample: Sequence[str], usual: str) -> str:
+    return _likeliest(_readings(name, sample, None), usual)[0]
+
+
+def _layout(name: str, readings: _Readings, column: str | None, header: bool | None, usual: str) -> Layout:
     number = int(column) if column and column.isdecimal() and len(column) < 9 else None
     require(header is not False or column is None or number is not None, "--no-header needs a --column number")
-    readings = {each: _read(name, sample, each) for each in delimiter or (*_DELIMITERS, NO_DELIMITER)}
     if column is not None and number is None and (named := _by_name(name, readings, column)):
         return named
-    if delimiter is None:
-        delimiter = _sniffed(name, readings, usual) if number is not None else _of_first_full_row(readings)
+    delimiter, *rivals = _likeliest(readings, usual) if len(readings) > 1 else readings
+    is_ragged = len({len(row.cells) for row in readings[delimiter] if row.filled} - {1}) > 1
+    require(number is None or not (rivals or (is_ragged and delimiter != "\t" and len(readings) > 1)), _unclear(name))
+    if number is None and len(readings) > 1 and not _first_full(readings[delimiter]):
+        delimiter = NO_DELIMITER
     records = readings[delimiter]
     filled = [record for record in records if record.filled]
-    if not filled:
-        list(read_records(name, sample, delimiter))  # to name the fault
-        raise HeaddivError(f"{name} has nothing in its first {len(sample)} lines")
+    require(filled, f"{name} has nothing in its first rows")
     first = _first_full(filled) or filled[0]
     width, titles = len(first.cells), records.index(first)
     is_name = column is not None and bool(matching(first.cells, column))
@@ -55,11 +69,12 @@ def find_layout(
     return Layout(delimiter, first, titles if header else None, number - 1, note)
 
 
-def _read(name: str, sample: Sequence[str], delimiter: str) -> list[TableRow]:
-    records: list[TableRow] = []
-    with suppress(HeaddivError):  # another delimiter's quotes, or the sample's end inside a cell
-        records.extend(read_records(name, sample, delimiter))
-    return records
+def _readings(name: str, sample: Sequence[str], delimiter: str | None) -> _Readings:
+    readings: _Readings = {each: [] for each in delimiter or (*_DELIMITERS, NO_DELIMITER)}
+    for each, records in readings.items():
+        with suppress(HeaddivError):  # another delimiter's quotes, or the sample's end inside a cell
+            records.extend(read_records(name, sample, each))
+    return readings
 
 
 def _by_name(name: str, readings: _Readings, column: str) -> Layout | None:
@@ -80,27 +95,18 @@ def _by_name(name: str, readings: _Readings, column: str) -> Layout | None:
     return Layout(delimiter, header, index, choose_column(name, header.cells, column), note)
 
 
-def _sniffed(name: str, readings: _Readings, usual: str) -> str:
-    """Commas in the text mislead the sniffer, so its answer stands only if no other separator fits every row."""
-    widths = {each: {len(record.cells) for record in readings[each] if record.filled} for each in _DELIMITERS}
-    if all(own <= {1} for own in widths.values()) and widths[usual]:
-        return usual
-    if usual == "\t" and widths[usual] - {1}:
-        return usual
-    rows = [NO_DELIMITER.join(record.saved) for record in readings[NO_DELIMITER]]
-    text = "\n".join(row for row in rows if row.strip(_DELIMITERS + " "))
-    try:
-        delimiter = csv.Sniffer().sniff(text[:_SNIFFED], _DELIMITERS).delimiter
-    except csv.Error:
-        raise HeaddivError(_unclear(name)) from None
-    require(all(each == delimiter for each, own in widths.items() if len(own) == 1 and own != {1}), _unclear(name))
-    return delimiter
-
-
-def _of_first_full_row(readings: _Readings) -> str:
-    """With no cell to go by, only a table of one column can be read. Any other just has its columns listed."""
-    starts = {each: first for each in _DELIMITERS if (first := _first_full(readings[each]))}
-    return min(starts, key=lambda each: (starts[each].line, -len(starts[each].cells)), default=NO_DELIMITER)
+def _likeliest(readings: _Readings, usual: str) -> list[str]:
+    """The separators that part the most rows, and best into rows of one width. A row may lack its last cells."""
+    widths = {
+        each: [len(row.cells) for row in readings[each] if "".join(row.cells).strip(_DELIMITERS + " ")]
+        for each in _DELIMITERS
+    }
+    parted = {each: [width for width in own if width > 1] for each, own in widths.items()}
+    most = max(map(len, parted.values()))
+    if 2 * len(parted["\t"]) > most or (usual == "\t" and (parted["\t"] or 2 * most <= len(widths["\t"]))):
+        return ["\t"]
+    ranks = {each: (len(own), len(set(own)) == 1) for each, own in parted.items()}
+    return [each for each, rank in ranks.items() if rank == max(ranks.values())] if most else [usual]
 
 
 def _first_full(records: Sequence[TableRow]) -> TableRow | None:

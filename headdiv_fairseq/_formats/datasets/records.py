@@ -74,6 +74,14 @@ def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def cell_as_saved(text: str, delimiter: str, old: str = "") -> str:
+    if delimiter == "\t":  # many TSV files know no quoting, and their readers would keep ours
+        needs_quotes = "\t" in text or (text.startswith('"') and '"' not in old)
+    else:
+        needs_quotes = delimiter in text or '"' in text
+    return quoted(text) if needs_quotes or is_quoted(old) or "\n" in text or "\r" in text else text
+
+
 def is_quoted(saved: str) -> bool:
     saved = saved.lstrip(" ")
     return len(saved) > 1 and saved == quoted(saved[1:-1].replace('""', '"'))

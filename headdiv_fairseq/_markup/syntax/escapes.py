@@ -10,7 +10,7 @@ from .base import Mark
 
 _ESCAPE = re.compile(
     rf"(?<!{LETTER})[A-Z]:(?:\\{{1,2}}[\w$~-]+(?:\.\w+)*)+"  # C:\new has no line break
-    r"|(?P<breaks>(?:\\[nrt])+)"
+    r"|(?P<breaks>(?:\\[nrtN])+)"
     r"|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}"  # the two halves of one character
     r"|\\u(?P<code>[0-9a-fA-F]{4})"
     r"|\\(?P<sign>[!-/:-@\[-`{-~])"
@@ -43,4 +43,4 @@ def _is_wrapping(text: str, breaks: re.Match[str]) -> bool:
     """One line break inside a sentence, which must still be translated whole."""
     following = _RUNS_ON.match(text, breaks.end())
     has_ended = text[breaks.start() - 1 : breaks.start()] in ".!?:"
-    return breaks[0] in (r"\n", r"\r\n") and not has_ended and following is not None and following[1].islower()
+    return breaks[0] in (r"\n", r"\r\n", r"\N") and not has_ended and following is not None and following[1].islower()

@@ -95,11 +95,11 @@ def _nodes(text: str) -> list[_Node]:
     parents: list[_Node] = []
     events: Any = pyromark.events_with_range(shown, options=_OPTIONS)
     for event, place in events:
-        kind, details = _named(event)
+        kind, details = named(event)
         if kind == "End":
             parents.pop()
             continue
-        name, details = _named(details) if kind == "Start" else (kind, details)
+        name, details = named(details) if kind == "Start" else (kind, details)
         nodes.append(_Node(name, place["start"], place["end"], details))
         if parents:
             parents[-1].children.append(nodes[-1])
@@ -108,7 +108,7 @@ def _nodes(text: str) -> list[_Node]:
     return nodes
 
 
-def _named(event: Any) -> tuple[str, Any]:
+def named(event: Any) -> tuple[str, Any]:
     return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 import regex as re
 
 from ..._language.words import LETTER
-from .base import Mark
+from .base import Kind, Mark
 
 _NAME_OF_WORDS = r"\w[\w.'-]{1,40}(?: [\w.'-]{1,40}){1,4}"
 _WITH_FORMAT = r"\w{1,80} ?, ?\w{1,20}(?: ?,[^{}]{1,80})?"  # {day, date, d MMM}
@@ -14,19 +14,23 @@ _BRACES = re.compile(
     r"\{\{\{?[^{}]{0,200}\}\}\}?|\{%[^{}]{0,200}%\}|\$\{[^{}]{1,200}\}"
     rf"|[%#]?\{{ ?(?:[^{{}}\s]{{0,80}}|{_NAME_OF_WORDS}|{_WITH_FORMAT}) ?\}}"
 )
-_CONVERSION = r"%(?:\d{1,2}\$|\(\w{1,80}\))?[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:hh?|ll?|z)?[sdiufeEgGxXc@]"
+_CONVERSION = r"%(?:\d{1,2}\$|\(\w{1,80}\))?[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:hh?|ll?|z)?[sdiufeEgGxXc@]|%\(\w{1,80}\)[ra]"
 # After a digit it is one only if the word ends there, unlike 100%ig.
-_PRINTF = re.compile(rf"(?<!\d){_CONVERSION}|{_CONVERSION}(?!{LETTER})|%%")
+_PRINTF = re.compile(rf"(?<!\d)(?:{_CONVERSION})|(?:{_CONVERSION})(?!{LETTER})|%%")
 _VARIABLE = re.compile(
     rf"(?<!\d)%L?[1-9](?![.,]?\d)|%[A-Z][A-Z\d_]{{1,80}}%|(?<![A-Z$])\$[A-Za-z_]{LETTER}{{0,80}}(?:\$(?![\w{{]))?"
 )
 _COUNT = re.compile(
     r"%.*[diuf]|\W+(?:n|num|number|count|total|amount|\w+(?:_count|Count))\W+|\{\w*:[\d.,]*[df]\}|\{ ?\w+ ?, ?number.*"
 )
+_OVERRIDE = re.compile(r"\{\\(?:([ibus])([01])|[^{}]{1,200})\}")  # of ASS subtitles, as {\i1}
 _BY_POSITION = re.compile(r"%(?!L?\d\Z)[^$(%{]+|\{(?:[:!].*)?\}")
 
 
 def placeholders(text: str) -> Iterator[Mark]:
+    for each in _OVERRIDE.finditer(text):
+        kind: Kind = "point" if not each[1] else "open" if each[2] == "1" else "close"
+        yield Mark(each.start(), each[0], kind, name=each[1] or "")
     for each in chain(_BRACES.finditer(text), _PRINTF.finditer(text), _VARIABLE.finditer(text)):
         yield Mark(
             each.start(),

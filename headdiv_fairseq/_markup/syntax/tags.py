@@ -21,7 +21,7 @@ _KEPT_WHOLE: dict[str, Kind] = {
     **dict.fromkeys(("script", "style"), "block"),
     "svg": "point",
 }
-_NUMBERED = re.compile(r"<(/?)(\d{1,3}) ?(/?)>")  # react-i18next's, which are not HTML
+_NUMBERED = re.compile(r"<(/?)(\d{1,5}) ?(/?)>")  # react-i18next's and our documents', which are not HTML
 _MOST_FALSE_STARTS = 50  # each costs another reading of the text
 
 

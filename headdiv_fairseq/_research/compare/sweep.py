@@ -104,7 +104,7 @@ class Sweep:
                 texts = ([one.text.replace("\n", " ") for one in record.checked()] for record in records)
                 outputs[index] += [fill_places(some, each.m) for some in texts]
             for segment in (segment for segment in segments if segment.status):
-                logger.warning(f"line {segment.line} of the {corpus.name} set is too long, and was {segment.status}")
+                logger.warning(f"{segment.place} of the {corpus.name} set is too long, and was {segment.status}")
         yield from zip(outputs, seconds, strict=True)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..._formats.lines import Line
 from ..capitals import Capitals
+from ..job import Job
 from ..judges import load_judges
 from ..masking import Masking
 from ..passages import passages_of
@@ -15,8 +16,16 @@ from .attention import align
 from .search import Rewording, Search
 from .searcher import Searcher
 from .term_steering import TermSteering
+from .versions import run_settings
 
 _PIECES_A_BYTE = 2  # more than real text has, so shorter lines need no tokenising
+
+
+def job_for(searcher: Searcher) -> Job:
+    settings = partial(run_settings, {"": searcher}, [searcher.options, searcher.text])
+    return Job(
+        pipeline_for(searcher), settings, partial(preflight, searcher), lambda: searcher.decoder.closing_line()()
+    )
 
 
 def pipeline_for(searcher: Searcher, puts_doubted_last: bool = True) -> Pipeline:

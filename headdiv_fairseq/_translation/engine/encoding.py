@@ -57,7 +57,7 @@ class Encoding(Stage):
             segment.status = {"truncate": "truncated", "skip": "skipped"}.get(self._long_lines)
             if not segment.status:
                 segment.error = (
-                    f"line {segment.line} is longer than the model's limit of {limit} subword tokens; "
+                    f"{segment.place} is longer than the model's limit of {limit} subword tokens; "
                     "split it into sentences, or in translate pass --long-lines truncate or skip"
                 )
         segment.pieces = pieces[:limit] if segment.is_live else []

@@ -78,7 +78,7 @@ class Search(Stage):
         is_cut_off = any(len(each.tokens) > limit for each in picked_hypotheses(segment))
         if is_cut_off and 2 * len(segment.pieces) > limit and not self._warned:
             self._warned = True
-            logger.warning(f"a translation of line {segment.line} was cut off at {limit} tokens: see --max-len-b")
+            logger.warning(f"a translation of {segment.place} was cut off at {limit} tokens: see --max-len-b")
 
 
 @dataclass(frozen=True)

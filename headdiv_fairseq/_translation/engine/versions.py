@@ -32,7 +32,7 @@ def model_settings(model: Model, pre_encoded: bool) -> dict[str, Any]:
 
 def judge_settings(options: Decoding) -> dict[str, str | None]:
     """A judge on the hub is known by its name, which the options hold."""
-    paths = [Path(each) for each in options.judge if os.path.exists(each)]
+    paths = [Path(each) for each in options.judge if isinstance(each, str | os.PathLike) and os.path.exists(each)]
     files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if file.is_file()]
     return {"judge_sha256": hash_files(files) if files else None}
 
@@ -55,5 +55,9 @@ def run_settings(searchers: Mapping[str, Searcher], options: Sequence[Options], 
 
 
 def _storable(value: Any) -> Any:
-    """A mapping may be a whole dictionary."""
+    """A mapping may be a whole dictionary, and from Python a metric or a judge may be an object."""
+    if isinstance(value, tuple):
+        return list(map(_storable, value))
+    if callable(value) or not isinstance(value, Mapping | str | int | float | None):
+        return getattr(value, "__qualname__", type(value).__name__)
     return hash_lines([json.dumps(dict(value))]) if isinstance(value, Mapping) else value

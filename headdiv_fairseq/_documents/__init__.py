@@ -1,0 +1,73 @@
+"""Files that are translated in place. A format lists its texts and puts translations back, and knows no model."""
+
+import importlib
+from pathlib import Path
+
+from .._errors import FlagError, require
+from .._options.files import TABLE_OPTIONS, FileOptions
+from .._options.running import TextOptions
+from .._runs.output import format_suffix
+from .base import Document, Request
+
+PLAIN = "txt"
+TABLES = ("csv", "tsv", "xlsx")
+BINARY = ("docx", "xlsx")
+
+# Each format's class, and its other names. A format's libraries are imported only when it is used.
+_FORMATS = {
+    "md": ("markdown.Markdown", "markdown", "mdown", "mkd"),
+    "html": ("html.Html", "htm", "xhtml"),
+    "po": ("gettext.Catalogue", "pot"),
+    "xliff": ("xliff.Xliff", "xlf"),
+    "json": ("values.Json", "jsonc", "arb"),
+    "yaml": ("values.Yaml", "yml"),
+    "srt": ("subtitles.SubRip",),
+    "vtt": ("subtitles.WebVtt", "webvtt"),
+    "ass": ("subtitles.Ass", "ssa"),
+    "docx": ("word.Word",),
+    "csv": ("tables.Csv",),
+    "tsv": ("tables.Tsv", "tab"),
+    "xlsx": ("tables.Xlsx",),
+    PLAIN: ("plain.Plain", "text"),
+}
+NAMES = {name: kind for kind, (_, *others) in _FORMATS.items() for name in (kind, *others)}
+_REFUSED = {
+    **dict.fromkeys("pdf epub doc docm odt rtf pages".split(), "save it as DOCX"),
+    **dict.fromkeys("xls xlsm ods numbers".split(), "save it as XLSX or CSV"),
+    **dict.fromkeys("ppt pptx odp idml mobi zip".split(), "extract its texts"),
+    **dict.fromkeys(
+        "tex rst adoc mdx ipynb toml ini properties strings resx tmx".split(),
+        "extract its texts, or pass --as-lines to read it as lines anyway",
+    ),
+}
+
+
+def format_of(name: str | Path, options: FileOptions, text: TextOptions) -> str | None:
+    """None for lines. Refuses a format that is not read, and the flags that do not fit this one."""
+    given, suffix = (options.input_format or "").lower().lstrip("."), format_suffix(name)
+    if given and given not in NAMES:
+        raise FlagError(f"--input-format must be one of {', '.join(_FORMATS)}, not {given:.40}")
+    if not (given or options.as_lines):
+        require(suffix not in _REFUSED, f"{name} is {suffix.upper()}, which is not read: {_REFUSED.get(suffix)}")
+    kind = NAMES[given] if given else None if options.as_lines or NAMES.get(suffix) == PLAIN else NAMES.get(suffix)
+    allowed = ("column", "header") if kind == "xlsx" else TABLE_OPTIONS if kind in TABLES else ()
+    idle = [each for each in TABLE_OPTIONS if getattr(options, each) is not None and each not in allowed]
+    if kind not in (None, PLAIN):
+        idle += ["paragraphs"] * options.paragraphs + ["pre_encoded"] * text.pre_encoded
+        idle += ["no_protect"] * (text.protect is False)
+    if idle:
+        raise FlagError(f"{options.flag(idle[0])} does not apply to {name}, which is read as {(kind or 'lines')}")
+    return kind
+
+
+def check_output_name(kind: str | None, output: str | Path | None) -> None:
+    suffix = format_suffix(output)
+    wanted = NAMES.get(suffix, suffix if "--as-lines" not in _REFUSED.get(suffix, "--as-lines") else None)
+    is_fitting = wanted in (None, PLAIN, kind) or (kind in (None, PLAIN) and wanted in NAMES.keys() - set(BINARY))
+    require(is_fitting, f"-o {output}: the output keeps the format of the input, which is {kind or 'lines'}")
+
+
+def open_document(kind: str, request: Request) -> Document:
+    module, name = _FORMATS[kind][0].split(".")
+    document: Document = getattr(importlib.import_module(f".{module}", __name__), name)(request)
+    return document

@@ -1,0 +1,41 @@
+"""How a file is read, where its name does not say it all."""
+
+from dataclasses import dataclass
+
+from .._errors import require
+from .declare import Options, option
+
+TABLE_OPTIONS = ("column", "delimiter", "header")
+
+
+@dataclass(frozen=True)
+class FileOptions(Options):
+    title = "files"
+
+    input_format: str | None = option(
+        None,
+        "md, html, po, xliff, json, yaml, srt, vtt, ass, docx, csv, tsv, xlsx or txt (default: by the file's name)",
+        metavar="FORMAT",
+    )
+    as_lines: bool = option(False, "read the file as plain lines, whatever its format")
+    column: str | None = option(None, "in a table, the name of the text's column, or its number from 1", metavar="NAME")
+    delimiter: str | None = option(None, "between a table's cells, such as ';' or tab", metavar="CHAR")
+    header: bool | None = option(None, "whether a row names the columns (default: yes, unless --column is a number)")
+    paragraphs: bool = option(False, "join the lines between blank ones into one record")
+    encoding: str | None = option(None, "of input files without a byte-order mark (default: UTF-8)", metavar="NAME")
+
+    def __post_init__(self) -> None:
+        if type(self.column) is int:
+            object.__setattr__(self, "column", str(self.column))
+        if str(self.delimiter).lower() in ("tab", r"\t"):
+            object.__setattr__(self, "delimiter", "\t")
+        super().__post_init__()
+
+    def check(self) -> None:
+        require(not (self.as_lines and self.input_format), "--as-lines cannot be combined with --input-format")
+        sign = self.delimiter
+        require(
+            sign in (None, "\t")
+            or (sign and len(sign) == 1 and sign.isprintable() and not (sign.isalnum() or sign in '" ')),
+            f"--delimiter must be tab or one sign such as ';', and not a space or a double quote: {sign!r:.40}",
+        )
