@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._documents import check_output_name, format_of
 from .._errors import HeaddivError
@@ -22,9 +22,11 @@ from .._runs.migrations import former_defaults
 from .._runs.output import refuse_overwriting
 from .._runs.unfinished import Work, check_output, resumable, resumed_settings
 from .._selection.results import Translations
-from .._translation.job import Job
-from .._translation.pipeline import Pipeline
-from . import arguments, documents, files, records
+from . import arguments, files, records
+
+if TYPE_CHECKING:
+    from .._translation.job import Job
+    from .._translation.pipeline import Pipeline
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -56,6 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from . import documents
+
     stored = resumed_settings(args.output, args.resume)
     vars(args).update({name: value for name, value in former_defaults(stored).items() if _is_unnamed(args, name)})
     options, text = Decoding.usual(arguments.named_options(args)), arguments.text_options(args)
@@ -76,7 +80,7 @@ def run(args: Namespace) -> None:
     return documents.translate(args, kind, text, start) if kind else _translate_lines(args, text, start)
 
 
-def _job(args: Namespace, options: Decoding, text: TextOptions, stored: dict[str, Any]) -> Job:
+def _job(args: Namespace, options: Decoding, text: TextOptions, stored: dict[str, Any]) -> "Job":
     model = arguments.open_model(args, stored=stored)
 
     from .._translation.engine.build import job_for
@@ -86,7 +90,7 @@ def _job(args: Namespace, options: Decoding, text: TextOptions, stored: dict[str
     return job_for(Searcher(model, options, text, lexicon, arguments.resources(args)))
 
 
-def _translate_lines(args: Namespace, text: TextOptions, start: Callable[[], Job]) -> None:
+def _translate_lines(args: Namespace, text: TextOptions, start: Callable[[], "Job"]) -> None:
     form = records.format_of(args)
     if form == "text" and not args.format:
         check_output_name(None, args.output)
@@ -165,7 +169,7 @@ def _windows(lines: Iterable[Line | None], size: int) -> Iterator[_Window]:
         raise faults[0]
 
 
-def _write(window: _Window, pipeline: Pipeline, writer: records.Writer, work: Work) -> None:
+def _write(window: _Window, pipeline: "Pipeline", writer: records.Writer, work: Work) -> None:
     keys, earlier = [], len(writer.results)
     try:
         for line, record in zip(window.lines, pipeline.translate_lines(window.lines), strict=True):

@@ -49,7 +49,7 @@ def decoded(monkeypatch):
     numbers, prepare = [], Search.prepare
 
     def counted(self, segments):
-        numbers.extend(each.line for each in segments)
+        numbers.extend(int(each.place.split()[1]) for each in segments)
         return prepare(self, segments)
 
     monkeypatch.setattr(Search, "prepare", counted)

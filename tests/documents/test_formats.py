@@ -1,5 +1,6 @@
 """What each format must take care of."""
 
+import gc
 import io
 import json
 import time
@@ -233,7 +234,10 @@ GROWING = {
 
 
 @pytest.mark.parametrize("kind", GROWING)
-def test_time_grows_with_the_file(kind):
+def test_time_grows_with_the_file(kind, request):
+    gc.disable()  # a collection would search the models that other tests have loaded
+    request.addfinalizer(gc.enable)
+
     def seconds(count):
         head, unit, tail = GROWING[kind]
         start, document = time.process_time(), opened(kind, head + unit * count + tail)
