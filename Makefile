@@ -3,13 +3,13 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve setup test test-docs test-recipes test-slurm test-browser test-large test-builds test-install test-fresh lint
+.PHONY: demo serve setup test test-docs test-recipes test-slurm test-browser test-large test-llm test-builds test-install test-fresh lint
 
 demo: setup
 	@examples/demo.sh
 
 serve: setup
-	headdiv serve --model google-t5/t5-small --precision auto
+	headdiv serve --source-lang en --target-lang de
 
 setup: $(VENV)/.installed
 
@@ -28,6 +28,10 @@ test: $(VENV)/.tools
 
 test-docs test-recipes test-browser test-large: test-%: $(VENV)/.tools
 	pytest -m $*
+
+test-llm: $(VENV)/.tools
+	$(VENV)/bin/python -m pip install --quiet -c requirements/pins.txt gguf 'transformers[serving]'
+	pytest -m llm
 
 test-slurm: $(VENV)/.tools
 	tests/slurm/with-slurm.sh pytest -m slurm

@@ -18,6 +18,7 @@ dependencies:
       - langcodes
       - linkify-it-py
       - matplotlib
+      - openai
       - openpyxl
       - polib
       - py3langid

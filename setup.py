@@ -59,6 +59,7 @@ setup(
         "py3langid>=0.4",
         "pyromark>=0.9",
         "lxml",
+        "openai>=2",
         "openpyxl>=3.1",
         "polib",
         "python-docx>=1.2",

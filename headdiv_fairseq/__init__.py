@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     from ._paraphrase.round_trip import Paraphrase
     from ._plugin.flags import add_head_sampling
     from ._selection.results import rows
-    from ._selection.translation import Doubt, Translation
+    from ._selection.translation import Doubt, Suggestion, Translation
     from ._translation.engine.steer import SteeredTranslation
-    from ._translation.engine.suggest import Suggestion
 
 __version__ = "0.3.0"
 __all__ = [
@@ -41,7 +40,7 @@ _HOMES = {
     "Doubt": "._selection.translation",
     "Paraphrase": "._paraphrase.round_trip",
     "SteeredTranslation": "._translation.engine.steer",
-    "Suggestion": "._translation.engine.suggest",
+    "Suggestion": "._selection.translation",
     "Translation": "._selection.translation",
     "Translator": "._api.translator",
     "add_head_sampling": "._plugin.flags",

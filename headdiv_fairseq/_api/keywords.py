@@ -15,7 +15,7 @@ from .._options.declare import Options
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-DIRECTION = ("source_lang", "target_lang", "prompt")
+DIRECTION = ("source_lang", "target_lang", "prompt", "formality", "instructions")
 
 _FLAG = re.compile(r"(?<![\w-])(?:--(no-)?([a-z][a-z-]*)|-([km]))(?![\w-])( \d[\d.]*\b)?")
 _keywords: set[str] = set()  # of every function that has been decorated

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._errors import checked_text, require
 from .._formats.entries import Entry
 from .._language.characters import clean
+from .._loading.load import with_attention
 from .._options.declare import refuse_unknown
 from .._options.decoding import Selecting
 from .._options.running import ModelSettings, Resources
@@ -50,7 +51,10 @@ def select(
         from .translator import Translator
 
         translator = model if isinstance(model, Translator) else Translator(model, **loading)
-        scoring, resources = translator._in_direction(loading), translator._weights.resources
+        scoring, resources = (
+            with_attention(translator._in_direction(loading), "select with a model"),
+            translator._weights.resources,
+        )
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")
     (record,) = Selector(wanted, Wording.among(options), settings, resources, scoring).select([entry])
     record.warn_of_faults(wanted.variety is not None)

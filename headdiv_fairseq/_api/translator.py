@@ -1,42 +1,44 @@
 """The Python API."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
-from functools import partial
-from typing import Any, TypeVar, cast, overload
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-from .._decoding.rules import UsersRule
-from .._decoding.threads import fork_safe
 from .._documents import PLAIN, Request, check_output_name, format_of, open_document
 from .._documents.review import review_kind, write_review
 from .._errors import HeaddivTypeError, checked_text
+from .._forking import fork_safe
 from .._formats.archives import read_bytes
 from .._formats.lines import Line
 from .._formats.structured import refuse_structured
 from .._language.characters import clean
-from .._loading.folders import ModelFolder
-from .._loading.load import load_weights
-from .._loading.model import Model
+from .._loading.folders import ModelFolder, way_back
+from .._loading.llm.model import LlmModel
+from .._loading.load import load_weights, with_attention
 from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
 from .._options.files import FileOptions
 from .._options.running import PROTECTING, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 from .._options.writing import Paraphrasing, Suggesting
-from .._paraphrase.round_trip import Paraphrase, Paraphraser, directions
 from .._reports.terminal import progress_bar
 from .._runs.output import ANY_BYTES, refuse_overwriting
 from .._runs.unfinished import check_output, resumable
 from .._selection.results import Results, Translations
 from .._translation.documents import laid_out, translate_texts
-from .._translation.engine.build import job_for
-from .._translation.engine.searcher import Searcher
-from .._translation.engine.steer import SteeredTranslation, steer
-from .._translation.engine.suggest import Suggester, Suggestion
-from .._translation.job import Job
+from .._translation.job import Job, job_for
 from .._translation.lexicon import Lexicon
 from .._translation.passages import Passage
 from .keywords import DIRECTION, checked_items, checked_path, takes
+
+if TYPE_CHECKING:
+    from .._loading.model import Model
+    from .._paraphrase.round_trip import Paraphrase
+    from .._selection.translation import Suggestion
+    from .._translation.engine.steer import SteeredTranslation
 
 Made = TypeVar("Made")
 
@@ -44,7 +46,8 @@ Made = TypeVar("Made")
 class Translator:
     """Translates plain text. The keywords are the flags of `headdiv translate`.
 
-    `model` is a hub name, a folder, a checkpoint or `a.pt:b.pt`; the default is "demo", from German into English.
+    `model` is a hub name, a folder, a checkpoint or `a.pt:b.pt`. Without one, `source_lang` and `target_lang`
+    choose it, and without those it is "demo", for German captions.
     Bad input raises `HeaddivError`. Use one Translator from one thread at a time.
     """
 
@@ -54,9 +57,9 @@ class Translator:
         refuse_unknown(options, ModelSettings, Resources)
         if not isinstance(model, str | os.PathLike | None):
             raise HeaddivTypeError(f"model must be a name or a path, not {model!r:.40}")
-        folder, resources = ModelFolder.find(model, ModelSettings.among(options)), Resources.among(options)
+        folder, resources = ModelFolder.chosen(model, ModelSettings.among(options)), Resources.among(options)
         self._weights = load_weights(folder, resources)
-        self._models: dict[ModelSettings, Model] = {}
+        self._models: dict[ModelSettings, Model | LlmModel] = {}
         self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}  # by job: what it was made from, and itself
         if folder.settings.target_lang or not self._weights.serves_several_directions:
             self._in_direction({})
@@ -117,7 +120,7 @@ class Translator:
         source, target = checked_path(path, "path"), checked_path(output, "output")
         reading = FileOptions(**{name: options.pop(name) for name in FileOptions.defaults() if name in options})
         job = self._job(options)
-        text = job.pipeline.splitter.options
+        text = job.text
         kind = format_of(source, reading, text)
         check_output_name(kind, target)
         check_output(target, resume, [source])
@@ -127,10 +130,10 @@ class Translator:
         document = open_document(kind or PLAIN, Request(source, read_bytes(source), reading, job.languages, text))
         if not (kind or reading.as_lines):
             refuse_structured(map(clean, document.request.text.splitlines()), source, reads_documents=True)
-        settings = partial(job.settings, {"--format": kind or PLAIN, "--input-format": kind or PLAIN})
+        others = dict.fromkeys(("--format", "--input-format"), kind or PLAIN)
         with resumable(target, resume) as work:
             with progress_bar("texts", len(document.texts), hidden=not progress, anywhere=True) as bar:
-                translate_texts(document, job.pipeline, work, settings, bar)
+                translate_texts(document, job, work, others, bar)
             work.output.write(document.written().decode(errors=ANY_BYTES))
             results = Results(each.result for each in document.texts)
             if table:
@@ -139,28 +142,34 @@ class Translator:
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
-        self, sentences: str, *, back_model: "Translator | None" = ..., **options: Any
+        self, sentences: str, *, back_model: Translator | None = ..., **options: Any
     ) -> list[Paraphrase]: ...
 
     @overload
     def paraphrase(
-        self, sentences: Iterable[str], *, back_model: "Translator | None" = ..., **options: Any
+        self, sentences: Iterable[str], *, back_model: Translator | None = ..., **options: Any
     ) -> list[list[Paraphrase]]: ...
 
     @takes(Paraphrasing, Wording, also=("source_lang",))
     @fork_safe
     def paraphrase(
-        self, sentences: str | Iterable[str], *, back_model: "Translator | None" = None, **options: Any
+        self, sentences: str | Iterable[str], *, back_model: Translator | None = None, **options: Any
     ) -> list[Paraphrase] | list[list[Paraphrase]]:
         """Up to M other wordings of one text, or a list of them for each of several, by a round trip.
 
         `back_model` translates back from the language `via`, unless this model goes both ways.
         """
+        from .._paraphrase.round_trip import Paraphraser, directions
+
         language = options.pop("source_lang", None)
         refuse_unknown(options, Paraphrasing, Wording)
         if not isinstance(back_model, Translator | None):
             raise HeaddivTypeError(f"back_model must be a Translator, not {back_model!r:.40}")
         back, wanted = back_model._weights if back_model else None, Paraphrasing.among(options)
+        given = self._weights.folder.settings
+        chosen = replace(self._weights.folder, settings=replace(given, target_lang=wanted.via or given.target_lang))
+        if back is None and (folder := way_back(chosen)):
+            back = self._made("way back", (folder,), lambda: load_weights(folder, self._weights.resources))
         there, home = self._made(
             "round trip", (back, language, wanted), lambda: directions(self._weights, back, language, wanted)
         )
@@ -179,7 +188,9 @@ class Translator:
 
         The prefix's last word may be completed, unless a space follows it. Calls on one sentence share its encoding.
         """
-        model, text = self._in_direction(options), _protecting(options)
+        from .._translation.engine.suggest import Suggester
+
+        model, text = with_attention(self._in_direction(options), "suggest"), _protecting(options)
         refuse_unknown(options, Suggesting, Wording)
         lexicon = Lexicon.load(Wording.among(options), model.known_languages)
         suggester = self._made("suggest", (id(model), lexicon, text), lambda: Suggester(model, lexicon, text))
@@ -196,7 +207,9 @@ class Translator:
 
         With `word`, a word of the sentence, only the translation that takes that word next.
         """
-        model, text = self._in_direction(options), _protecting(options, pre_encoded)
+        from .._translation.engine.steer import steer
+
+        model, text = with_attention(self._in_direction(options), "steer"), _protecting(options, pre_encoded)
         refuse_unknown(options, SearchOptions)
         texts = (
             checked_text(sentence, "sentence"),
@@ -207,7 +220,7 @@ class Translator:
 
     @property
     def _model(self) -> Model:
-        return self._in_direction({})
+        return with_attention(self._in_direction({}), "this")
 
     def _job(self, options: dict[str, Any]) -> Job:
         model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
@@ -217,7 +230,7 @@ class Translator:
 
         def build() -> Job:
             decoding.warn_of_idle_options()
-            return job_for(Searcher(model, decoding, text, lexicon, added=added))
+            return job_for(model, decoding, text, lexicon, added=added)
 
         return self._made("translate", (id(model), decoding, text, lexicon, added), build)
 
@@ -227,7 +240,7 @@ class Translator:
             self._kept[job] = parts, make()
         return cast(Made, self._kept[job][1])
 
-    def _in_direction(self, options: dict[str, Any]) -> Model:
+    def _in_direction(self, options: dict[str, Any]) -> Model | LlmModel:
         """Takes the keywords that name a direction out of `options`."""
         direction = ModelSettings(**{name: options.pop(name) for name in DIRECTION if name in options})
         if direction not in self._models:
@@ -235,11 +248,15 @@ class Translator:
         return self._models[direction]
 
 
-def _rules(processors: Any) -> tuple[UsersRule, ...]:
+def _rules(processors: Any) -> tuple[Any, ...]:
     """transformers' LogitsProcessorList is both a list and a function."""
     listed = list(processors) if isinstance(processors, Iterable) else [] if processors is None else [processors]
     if not all(map(callable, listed)):
         raise HeaddivTypeError(f"logits_processor must be a list of functions, not {processors!r:.40}")
+    if not listed:
+        return ()
+    from .._decoding.rules import UsersRule
+
     return tuple(map(UsersRule, listed))
 
 

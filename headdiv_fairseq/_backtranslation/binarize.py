@@ -16,13 +16,13 @@ from .._formats.lines import stream_text
 from .._language.codes import plain_language
 from .._language.pieces import UNKNOWN
 from .._loading.folders import ModelFolder
-from .._loading.load import load_model
+from .._loading.load import load_model, with_attention
 from .._loading.model import Model, Side
 from .._loading.vocabulary import UNK, Vocabulary
 from .._options.running import ModelSettings
 from .._runs.output import remove, whole_path, write_json, write_lines
 from .._runs.workdir import hash_files, record_versions, start_or_resume
-from .._translation.engine.versions import text_versions
+from .._translation.versions import text_versions
 from .corpus import Parallel
 from .job import FORMAT_VERSION, Job
 from .verify import changed_file, hashes
@@ -35,9 +35,9 @@ _MOST_PARTS = 1000
 def load_forward_model(path: str, job: Job) -> Model:
     folder = ModelFolder.find(path, ModelSettings())
     require(not folder.is_hub, f"--binarize needs a fairseq model, and {path} is no file or folder of one")
-    model = load_model(folder)
+    model = with_attention(load_model(folder), "--binarize")
     if model.direction_is_guessed:
-        model = load_model(ModelFolder.find(path, ModelSettings(None, *job.languages)))
+        model = with_attention(load_model(ModelFolder.find(path, ModelSettings(None, *job.languages))), "--binarize")
     require(
         [*map(plain_language, model.languages)] == [*map(plain_language, job.languages)],
         "--binarize needs a model from {} to {}, but this one goes from {} to {}".format(

@@ -6,18 +6,14 @@ import shutil
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, closing
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-
-from .._decoding.threads import MAX_LANES, host_threads
 from .._errors import require
-from .._loading.devices import resolve_device, resolve_precision
-from .._loading.model import Model
+from .._loading.llm.model import LlmModel
 from .._options.running import Resources
 from .._runs import workdir
 from .._runs.output import read_versioned_json, write_json
-from .._translation.engine.versions import judge_settings, model_settings, versions
+from .._translation.versions import judge_settings, model_settings, versions
 from .corpus import Parallel, assemble
 from .job import FORMAT_VERSION, Job
 from .local import run_in_processes
@@ -26,11 +22,20 @@ from .shards import Worker, planned_sizes, split_input
 from .slurm import Cluster, run_on_slurm
 from .verify import damaged_result, hashes, rows_are_whole
 
+if TYPE_CHECKING:
+    from .._loading.model import Model
+
 logger = logging.getLogger("headdiv_fairseq")
 
 
-def settle_precision(resources: Resources, model: Model, cluster: Cluster | None) -> Resources:
+def settle_precision(resources: Resources, model: "Model | LlmModel", cluster: Cluster | None) -> Resources:
     """`auto` is resolved once, so that every worker and every later run computes alike."""
+    if model.folder.served_name:
+        return resources
+    import torch
+
+    from .._loading.devices import resolve_device, resolve_precision
+
     if cluster is not None and cluster.gpus:  # they cannot be asked from here, and fp16 overflows in some models
         precision = "bf16" if resources.precision == "auto" else resources.precision
         return replace(resources, device="cuda", precision=precision)
@@ -41,7 +46,7 @@ def settle_precision(resources: Resources, model: Model, cluster: Cluster | None
 @dataclass(frozen=True)
 class Backtranslation:
     job: Job
-    model: Model  # on the CPU
+    model: "Model | LlmModel"  # on the CPU
     input: str
     encoding: str | None
     real: Parallel | None
@@ -134,16 +139,27 @@ class Backtranslation:
             workdir.record_versions(job.manifest, FORMAT_VERSION, current, any(job.shards.glob("*.output")))
         return pending
 
-    def _run_here(self, shards: list[int], workers: int | None, progress: Progress) -> None:
-        job, cores = self.job, self.job.resources.threads or host_threads()
-        device = resolve_device(job.resources)
+    def _devices(self) -> tuple[list[str], int]:
+        """One for each process, and the CPU's cores."""
+        resources = self.job.resources
+        if self.job.model.served_name:
+            return ["cpu"], 1
+        import torch
+
+        from .._decoding.threads import MAX_LANES, host_threads
+        from .._loading.devices import resolve_device
+
+        device, cores = resolve_device(resources), resources.threads or host_threads()
         if device.type == "cuda":
-            devices = (
-                [str(device)] if device.index is not None else [f"cuda:{n}" for n in range(torch.cuda.device_count())]
-            )
-        else:
-            # The tuned path fills the cores with threads; fairseq's own searches need processes.
-            devices = ["cpu"] * (-(-cores // MAX_LANES) if self.model.weights.is_tuned else cores)
+            all_gpus = [f"cuda:{n}" for n in range(torch.cuda.device_count())]
+            return all_gpus if device.index is None else [str(device)], cores
+        if isinstance(self.model, LlmModel):
+            return ["cpu"], cores
+        # The tuned path fills the cores with threads; fairseq's own searches need processes.
+        return ["cpu"] * (-(-cores // MAX_LANES) if self.model.weights.is_tuned else cores), cores
+
+    def _run_here(self, shards: list[int], workers: int | None, progress: Progress) -> None:
+        job, (devices, cores) = self.job, self._devices()
         count = min(workers or len(devices), len(shards))
         if count < (workers or 0):
             logger.info(f"--workers {workers} is more than the {count} shards to do, so {count} will run")
@@ -151,8 +167,8 @@ class Backtranslation:
         if count > 1:
             run_in_processes(job, shards, [devices[index % len(devices)] for index in range(count)], threads, progress)
             return
-        worker = Worker(job, devices[0], threads, self.model if device.type == "cpu" else None)
+        worker = Worker(job, devices[0], threads, self.model if devices[0] == "cpu" else None)
         for shard in shards:
             worker.translate(shard, progress.lines_done)
             progress.shard_done(shard)
-        worker.searcher.decoder.closing_line()()
+        worker.translation.log_closing_line()

@@ -7,20 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._errors import HeaddivError, require
 from .._formats.lines import Line, stream_lines, windows
 from .._language.pieces import merge_pieces
+from .._loading.llm.model import LlmModel
 from .._loading.load import load_model
-from .._loading.model import Model
 from .._options.running import TextOptions
 from .._runs.output import write_json
 from .._runs.workdir import locked, read_unless_damaged
-from .._translation.engine.build import pipeline_for
-from .._translation.engine.searcher import Searcher
+from .._translation import job as translation
 from .._translation.record import Record
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
+
+if TYPE_CHECKING:
+    from .._loading.model import Model
 
 
 def planned_sizes(job: Job) -> list[int] | None:
@@ -73,24 +75,25 @@ def _target(job: Job, text: str) -> str:
     return merge_pieces(text.split()) if job.pre_encoded else text
 
 
-def searcher_for(job: Job, model: Model, threads: int) -> Searcher:
+def translation_for(job: Job, model: "Model | LlmModel", threads: int) -> translation.Job:
     resources = replace(job.resources, threads=threads, one_thread_a_batch=True)
-    return Searcher(
-        model, job.options, TextOptions(job.pre_encoded, long_lines="skip").verbatim(), job.lexicon, resources
-    )
+    text = TextOptions(job.pre_encoded, long_lines="skip").verbatim()
+    return translation.job_for(model, job.options, text, job.lexicon, resources, puts_doubted_last=False)
 
 
 class Worker:
     """Translates shards with one model."""
 
-    def __init__(self, job: Job, device: str, threads: int, model: Model | None = None) -> None:
+    def __init__(self, job: Job, device: str, threads: int, model: "Model | LlmModel | None" = None) -> None:
         self.job = job
         if model is None:
-            model = load_model(job.model, replace(job.resources, device=device))
+            model = load_model(
+                job.model, job.resources if job.model.served_name else replace(job.resources, device=device)
+            )
             is_same = model.fingerprint().get("model_sha256") == job.model_sha256
             require(is_same, f"the model in {job.model.path} has changed since this job began: restore it")
-        self.searcher = searcher_for(job, model, threads)
-        self.pipeline = pipeline_for(self.searcher, puts_doubted_last=False)
+        self.translation = translation_for(job, model, threads)
+        self.pipeline = self.translation.pipeline
 
     def translate(self, shard: int, on_lines: Callable[[int], object] = int) -> None:
         job = self.job
@@ -102,7 +105,7 @@ class Worker:
         for window in windows(read_rows(self.job.shard_input(shard)), self.pipeline.window):
             records = self.pipeline.translate_lines(Line(number, text) for number, text, _ in window)
             for (number, _, reason), record in zip(window, records, strict=True):
-                reason = reason or ("too_long" if record.status else None if record.checked() else "blank")
+                reason = reason or ("too_long" if record.status == "skipped" else None if record.checked() else "blank")
                 yield [number, "", reason, [], []] if reason else self._row(record)
             on_lines(len(window))
 
@@ -112,10 +115,10 @@ class Worker:
         target = _target(self.job, line.text)
         kept: list[str] = []
         faults = []
-        for translation in record.translations:
-            if fault := rules.fault(translation.text, target, kept):
+        for each in record.translations:
+            if fault := rules.fault(each.text, target, kept):
                 faults.append(fault)
             else:
-                kept.append(translation.text)
+                kept.append(each.text)
         rng = random.Random(f"{self.job.options.seed} {line.number}")
         return [line.number, target, None, [rules.decorate(source, rng) for source in kept], faults]

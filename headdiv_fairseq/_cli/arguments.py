@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .._errors import require
 from .._formats.lines import check_line, stream_lines
 from .._loading.folders import ModelFolder
+from .._loading.llm.model import Llm, LlmModel
+from .._loading.load import load_weights, with_attention
 from .._options.declare import Option, Options
 from .._options.decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding, SearchOptions
 from .._options.files import FileOptions
-from .._options.running import ModelSettings, Resources, TextOptions
+from .._options.running import FOR_LLMS, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 
 if TYPE_CHECKING:
@@ -97,14 +99,15 @@ def _for_argparse(option: Option) -> dict[str, Any]:
     }
 
 
-def add_model(
-    parser: ArgumentParser, required: bool = False, role: str = "{} (default: demo, from German into English)"
-) -> None:
+def add_model(parser: ArgumentParser, required: bool = False, role: str = "", chooses: bool = False) -> None:
+    """chooses: two languages are enough to find a model."""
     group = parser.add_argument_group(ModelSettings.title)
     kinds = "a model folder, a checkpoint, or a.pt:b.pt"
-    meaning = kinds if required else role.format(f"a name on the hub, {kinds}")
+    default = "one for the two languages, or without them the demo" if chooses else "demo, from German into English"
+    meaning = kinds if required else (role or f"{{}} (default: {default})").format(f"a name on the hub, {kinds}")
     group.add_argument("--model", required=required, help=meaning)
-    add_options(group, ModelSettings, but=("revision", "prompt") if required else ())
+    add_options(group, ModelSettings, but=("revision", "prompt", *FOR_LLMS) if required else ())
+    parser.set_defaults(chooses_model=chooses)
 
 
 def add_text(parser: ArgumentParser, reads_files: bool = True, writes_translations: bool = True) -> Any:
@@ -160,30 +163,36 @@ def resources(args: Namespace) -> Resources:
 
 
 def model_folder(args: Namespace) -> ModelFolder:
-    folder = ModelFolder.find(args.model, ModelSettings.among(vars(args)))
+    find = ModelFolder.chosen if args.chooses_model else ModelFolder.find
+    folder = find(args.model, ModelSettings.among(vars(args)))
     return replace(folder, may_rename=getattr(args, "may_rename", False))
 
 
-def open_weights(args: Namespace, on: Resources | None = None) -> "Weights":
+def open_weights(args: Namespace, on: Resources | None = None) -> "Weights | Llm":
     folder, on = model_folder(args), on or resources(args)  # before the slow imports, so that a slip shows at once
     gc.disable()  # the imports make a million objects that stay, and searching them takes a fifth of the time
     try:
-        import torch
+        if on.threads and not folder.served_name:
+            import torch
 
-        from .._loading.load import load_weights
-
-        if on.threads:
             torch.set_num_threads(on.threads)
         return load_weights(folder, on)
     finally:
         gc.enable()
 
 
-def open_model(args: Namespace, on: Resources | None = None, stored: Mapping[str, Any] | None = None) -> "Model":
+def open_any_model(
+    args: Namespace, on: Resources | None = None, stored: Mapping[str, Any] | None = None
+) -> "Model | LlmModel":
     """stored: the settings of work that is resumed, whose direction holds even if it was a guess."""
     model = open_weights(args, on).in_direction()
-    is_settled = (stored or {}).get("languages") == list(model.languages)
-    return replace(model, direction_is_guessed=False) if is_settled else model
+    if not isinstance(model, LlmModel) and (stored or {}).get("languages") == list(model.languages):
+        return replace(model, direction_is_guessed=False)
+    return model
+
+
+def open_model(args: Namespace, on: Resources | None = None) -> "Model":
+    return with_attention(open_any_model(args, on), getattr(args, "command", "this command"))
 
 
 def open_checkpoints(args: Namespace, command: str) -> "Model":

@@ -14,6 +14,7 @@ from .._errors import require
 from .._formats.lines import stream_lines
 from .._formats.pipes import as_files, is_pipe, refuse_pipes
 from .._formats.structured import HEAD_LINES, refuse_structured
+from .._loading.llm.model import LlmModel
 from .._options.decoding import Decoding
 from .._runs import workdir
 from .._runs.output import refuse_overwriting
@@ -105,13 +106,14 @@ def run(args: Namespace) -> None:
     from .._backtranslation.job import FORMAT_VERSION, Job
 
     stored = workdir.stored_settings(args.out / "manifest.json", FORMAT_VERSION)
-    model = arguments.open_model(args, replace(resources, device="cpu"), stored)
+    model = arguments.open_any_model(args, resources if args.endpoint else replace(resources, device="cpu"), stored)
+    if isinstance(model, LlmModel):  # which has no heads
+        named = {each.name: getattr(options, each.name) for each in options.changed()}
+        options = Decoding.usual(named).filled()
     model.require_direction("which file gets which language's name")
 
-    from .._backtranslation.binarize import Binarizer, load_forward_model
     from .._backtranslation.run import Backtranslation, settle_precision
-    from .._backtranslation.shards import searcher_for
-    from .._translation.engine.build import pipeline_for
+    from .._backtranslation.shards import translation_for
 
     out, resources = args.out.absolute(), settle_precision(resources, model, cluster)
     weights = model.fingerprint().get("model_sha256")
@@ -129,8 +131,12 @@ def run(args: Namespace) -> None:
     require(len({*job.corpus}) == 3, "the two languages need different names: set --source-lang and --target-lang")
     outputs = [*job.corpus, job.dropped, job.manifest, job.binarized, *job.shards.glob("*")]
     refuse_overwriting(outputs, [*names, *arguments.wording_files(args), *model.folder.files()])
-    pipeline_for(searcher_for(job, model, 1))  # refuses options that do not fit the model, before the folder is made
-    forward = load_forward_model(args.binarize, job) if args.binarize else None
+    translation_for(job, model, 1)  # refuses options that do not fit the model, before the folder is made
+    forward = None
+    if args.binarize:
+        from .._backtranslation.binarize import Binarizer, load_forward_model
+
+        forward = load_forward_model(args.binarize, job)
 
     with workdir.owning(out, shared=args.shard is not None), as_files(names, out) as files:
         _check_inputs(args, {name: path for name, path in files.items() if is_pipe(name)}, files)

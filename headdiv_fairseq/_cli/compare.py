@@ -13,6 +13,7 @@ from .._formats.nbest import read_nbest
 from .._formats.parallel import filled_length, read_test_set
 from .._formats.pipes import as_files, is_pipe, refuse_pipes
 from .._formats.structured import refuse_structured
+from .._loading.llm.model import LlmModel
 from .._metrics.similarity import DEFAULT_MODEL
 from .._metrics.text_checks import warn_about_mismatch, warn_about_text
 from .._options.decoding import Decoding
@@ -98,14 +99,15 @@ def _compare(args: Namespace, warnings: list[str]) -> None:
 
     from .._research.compare.runs import FORMAT_VERSION
 
-    model = arguments.open_model(args, stored=stored_settings(args.out / "settings.json", FORMAT_VERSION))
+    model = arguments.open_any_model(args, stored=stored_settings(args.out / "settings.json", FORMAT_VERSION))
 
     from .._research.compare.meaning import Meaning
-    from .._research.compare.plan import plan
+    from .._research.compare.plan import llm_plan, plan
     from .._research.compare.run import BASELINE, Comparison
     from .._research.compare.sweep import Sweep
 
-    settings = plan(specs, base, model.heads, args.variety)
+    is_llm = isinstance(model, LlmModel)
+    settings = llm_plan(specs, base, args.variety) if is_llm else plan(specs, base, model.heads, args.variety)
     if not any(each.is_random for each in settings):
         for flag in ["--seeds"] * ((args.seeds or 1) > 1) + ["--seed"] * (args.seed != Decoding.seed):
             logger.warning(f"{flag} has no effect here: it needs a method that draws at random")
@@ -115,7 +117,9 @@ def _compare(args: Namespace, warnings: list[str]) -> None:
     labels = labelled_files("--system", args.system, built_in)
     meaning = None
     if args.similarity is not None:
-        meaning = Meaning(args.similarity, str(model.weights.device), args.out / "similarity.json")
+        from .._loading.devices import resolve_device
+
+        meaning = Meaning(args.similarity, str(resolve_device(model.weights.resources)), args.out / "similarity.json")
     sweep = Sweep(model, arguments.resources(args), TextOptions.among(vars(args)).verbatim(), args.out, _seeds(args))
     command, named = _translate_command(args, model), dict(zip(labels, supplied, strict=True))
     comparison = Comparison(sweep, settings, test, dev, named, list(dict.fromkeys(args.pwb)), meaning, command)
@@ -167,13 +171,13 @@ def _read_system(path: str, test: "Corpus", args: Namespace) -> list[list[str]]:
     return outputs
 
 
-def _translate_command(args: Namespace, model: "Model") -> str:
+def _translate_command(args: Namespace, model: "Model | LlmModel") -> str:
     """With every flag that bears on the outputs, apart from the method's own."""
     named = [] if is_pipe(args.source) else [args.source]
     named += [
         word for name in ("model", "encoding") if getattr(args, name) for word in (f"--{name}", getattr(args, name))
     ]
-    computing = Resources(precision=model.weights.precision, general=args.general)
+    computing = Resources() if args.endpoint else Resources(precision=model.weights.precision, general=args.general)
     pinned = ModelSettings.among(vars(args) | {"revision": model.folder.settings.revision})
     flags = [each.flags() for each in (pinned, TextOptions.among(vars(args)).verbatim(), computing)]
     return " ".join(filter(None, [shlex.join(["headdiv", "translate", *named]), *flags]))

@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import IO
 
 from .._documents import BINARY, PLAIN, TABLES, Document, Request, check_output_name, open_document
@@ -27,9 +26,7 @@ from . import files, records
 logger = logging.getLogger("headdiv_fairseq")
 
 # What a review's rows depend on, and what a document records.
-_USED_BY_APPLY = (
-    "file output apply source_lang target_lang split_sentences protect protect_pattern run defaults".split()
-)
+_USED_BY_APPLY = "file output apply source_lang target_lang split_sentences protect protect_pattern".split()
 
 
 def translate(args: Namespace, kind: str, text: TextOptions, start: Callable[[], Job]) -> None:
@@ -44,9 +41,8 @@ def translate(args: Namespace, kind: str, text: TextOptions, start: Callable[[],
         job = start()
         if job.languages != document.request.languages:
             document = open_document(kind, replace(document.request, languages=job.languages))
-        settings = partial(job.settings, {"--format": form, "--input-format": kind})
         with progress_bar("texts", len(document.texts)) as bar:
-            translate_texts(document, job.pipeline, work, settings, bar)
+            translate_texts(document, job, work, {"--format": form, "--input-format": kind}, bar)
         results = [each.result for each in document.texts]
         if is_document:
             _write(work.output, document.written())

@@ -84,7 +84,8 @@ class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
             super().emit(record)
 
     def format(self, record: logging.LogRecord) -> str:
-        return f"headdiv: {'warning: ' if record.levelno >= logging.WARNING else ''}{printable(record.getMessage())}"
+        is_warning = record.levelno >= logging.WARNING and not hasattr(record, "is_notice")
+        return f"headdiv: {'warning: ' * is_warning}{printable(record.getMessage())}"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -105,7 +106,7 @@ def build_parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command=f"headdiv {name}")
         if common := getattr(module, "COMMON", None):
             command.add_argument(
                 "--help-all", action=_HelpAll, nargs=0, default=argparse.SUPPRESS, help="show every flag and exit"

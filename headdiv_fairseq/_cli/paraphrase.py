@@ -9,7 +9,8 @@ from itertools import chain, islice
 from .._errors import require
 from .._formats.datasets import open_dataset
 from .._formats.lines import STDIN
-from .._loading.folders import ModelFolder
+from .._loading.folders import ModelFolder, way_back
+from .._loading.load import load_weights
 from .._options.decoding import SearchOptions
 from .._options.files import FileOptions
 from .._options.running import ModelSettings
@@ -20,8 +21,7 @@ from .._runs.unfinished import check_output, resumable, resumed_settings
 from . import arguments, files
 
 EXAMPLES = (
-    "headdiv paraphrase train.csv --column text --model google-t5/t5-small --source-lang en --via de "
-    "--back-model google/flan-t5-base -m 4 -o more.csv",
+    "headdiv paraphrase train.csv --column text --source-lang en --via de -m 4 -o more.csv",
     "headdiv paraphrase lines.txt --model my-multilingual-model --source-lang en --via fr --min-similarity 0.8",
 )
 
@@ -54,15 +54,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(check_meaning=None)  # so that work which is resumed can keep its own default
     group.add_argument("--back-model", metavar="MODEL", help="for the way back, unless --model goes both ways")
     arguments.add_wording(parser)
-    arguments.add_model(parser)
+    arguments.add_model(parser, chooses=True)
     arguments.add_search(parser)
     arguments.add_compute(parser)
 
 
 def run(args: Namespace) -> None:
     args.delimiter = FileOptions.among(vars(args)).delimiter
-    if args.check_meaning is None:
-        args.check_meaning = former_defaults(resumed_settings(args.output, args.resume)).get("check_meaning", True)
+    former = {"check_meaning": True} | former_defaults(resumed_settings(args.output, args.resume))
+    vars(args).update({name: value for name, value in former.items() if getattr(args, name) is None})
     options, resources = Paraphrasing.among(vars(args)), arguments.resources(args)
     require(not (args.via and args.target_lang), "--via and --target-lang name the same language: give one of them")
     require(
@@ -73,6 +73,8 @@ def run(args: Namespace) -> None:
     folders = [arguments.model_folder(args)]
     if args.back_model is not None:
         folders.append(ModelFolder.find(args.back_model, ModelSettings()))
+    elif back := way_back(folders[0]):
+        folders.append(back)
     check_output(
         args.output,
         args.resume,
@@ -87,16 +89,11 @@ def run(args: Namespace) -> None:
     rows = dataset.rows()
     rows = chain(list(islice(rows, _CHECKED_FIRST)), rows)
     with resumable(args.output, args.resume) as work:
-        import torch
-
-        from .._loading.load import load_weights
         from .._paraphrase.round_trip import Paraphraser, directions
         from .._paraphrase.table import TableJob
 
-        if resources.threads:
-            torch.set_num_threads(resources.threads)
-        out, *back = (load_weights(folder, resources) for folder in folders)
-        there, home = directions(out, next(iter(back), None), None, options)
+        out, second = arguments.open_weights(args), next((load_weights(each, resources) for each in folders[1:]), None)
+        there, home = directions(out, second, None, options)
         paraphraser = Paraphraser(there, home, options, arguments.lexicon(args, there.known_languages))
         flags = {Paraphrasing.flag(name): getattr(args, name) for name in _TABLE_FLAGS}
         job = TableJob(paraphraser, work, partial(files.write, work.output), dataset.head, added, flags)

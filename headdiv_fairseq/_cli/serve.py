@@ -11,7 +11,7 @@ from . import arguments
 
 EXAMPLES = (
     "headdiv serve",
-    "headdiv serve --model google-t5/t5-small --precision auto --port 8000",
+    "headdiv serve --source-lang en --target-lang de --port 8000",
     "headdiv serve --model my-model --glossary terms.csv --host 0.0.0.0 --api-key KEY",
 )
 
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_options(parser.add_argument_group(Serving.title), Serving)
     arguments.add_usual_methods(parser, but=["doubts"])
     arguments.add_wording(parser)
-    arguments.add_model(parser)
+    arguments.add_model(parser, chooses=True)
     text = parser.add_argument_group(TextOptions.title)
     arguments.add_encoding(text)
     arguments.add_options(text, TextOptions, but=("pre_encoded", "long_lines"))

@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_options(parser.add_argument_group(Suggesting.title), Suggesting)
     arguments.add_options(parser.add_argument_group(TextOptions.title), TextOptions, PROTECTING)
     arguments.add_wording(parser)
-    arguments.add_model(parser)
+    arguments.add_model(parser, chooses=True)
     arguments.add_compute(parser)
 
 

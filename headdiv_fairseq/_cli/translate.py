@@ -26,14 +26,14 @@ from . import arguments, files, records
 
 if TYPE_CHECKING:
     from .._translation.job import Job
-    from .._translation.pipeline import Pipeline
 
 logger = logging.getLogger("headdiv_fairseq")
 
 EXAMPLES = (
     'echo "Ein Hund rennt über die Wiese." | headdiv translate',
-    "headdiv translate news.en --model google-t5/t5-small --source-lang en --target-lang de",
+    "headdiv translate news.en --source-lang en --target-lang de",
     "headdiv translate guide.md --source-lang en --target-lang de -o guide.de.md --review review.xlsx",
+    "headdiv translate news.en --endpoint http://localhost:8000/v1 --model my-llm --source-lang en --target-lang de",
     "headdiv translate input.de --model my-model -k 4 -m 10 -o output.jsonl",
 )
 # What --help shows. --help-all has the rest.
@@ -50,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_options(parser.add_argument_group(FileOptions.title), FileOptions)
     arguments.add_usual_methods(parser)
     arguments.add_wording(parser)
-    arguments.add_model(parser)
+    arguments.add_model(parser, chooses=True)
     arguments.add_options(parser.add_argument_group(TextOptions.title), TextOptions)
     arguments.add_search(parser)
     arguments.add_compute(parser)
@@ -81,13 +81,11 @@ def run(args: Namespace) -> None:
 
 
 def _job(args: Namespace, options: Decoding, text: TextOptions, stored: dict[str, Any]) -> "Job":
-    model = arguments.open_model(args, stored=stored)
+    model = arguments.open_any_model(args, stored=stored)
 
-    from .._translation.engine.build import job_for
-    from .._translation.engine.searcher import Searcher
+    from .._translation.job import job_for
 
-    lexicon = arguments.lexicon(args, model.known_languages)
-    return job_for(Searcher(model, options, text, lexicon, arguments.resources(args)))
+    return job_for(model, options, text, arguments.lexicon(args, model.known_languages), arguments.resources(args))
 
 
 def _translate_lines(args: Namespace, text: TextOptions, start: Callable[[], "Job"]) -> None:
@@ -99,6 +97,7 @@ def _translate_lines(args: Namespace, text: TextOptions, start: Callable[[], "Jo
     total = sum(1 for _ in filter(None, _read(args, text))) if is_file else None
     with resumable(args.output, args.resume) as work:
         job = start()
+        work.is_costly = job.is_llm
         if is_file and text.long_lines == "refuse":
             job.preflight(filter(None, _read(args, text)))
         typed = args.file == STDIN and sys.stdin.isatty()
@@ -110,13 +109,14 @@ def _translate_lines(args: Namespace, text: TextOptions, start: Callable[[], "Jo
         # Nobody waits for a file's next line, and batches that followed the pauses would differ from run to run.
         lines = filter(None, lines) if work.is_kept else lines
         others = {"--format": form, "--paragraphs": args.paragraphs, "--review": bool(args.review) or None}
-        done = 0
+        done, before = 0, ""
         for own, state in work.resume(partial(job.settings, others), filter(None, lines), _key):
-            done += len(own)
+            done, before = done + len(own), _last_text(own, before)
             writer.results += map(Translations.restored, state or ())
         with progress_bar("lines", total, done, hidden=typed or work.output.isatty()) as progress:
             for window in _windows(lines, job.pipeline.window):
-                _write(window, job.pipeline, writer, work)
+                _write(window, job, writer, work, before)
+                before = _last_text(window.lines, before)
                 progress.update(len(window.lines))
         writer.finish()
     job.log_closing_line()
@@ -169,16 +169,21 @@ def _windows(lines: Iterable[Line | None], size: int) -> Iterator[_Window]:
         raise faults[0]
 
 
-def _write(window: _Window, pipeline: "Pipeline", writer: records.Writer, work: Work) -> None:
+def _write(window: _Window, job: "Job", writer: records.Writer, work: Work, before: str) -> None:
     keys, earlier = [], len(writer.results)
     try:
-        for line, record in zip(window.lines, pipeline.translate_lines(window.lines), strict=True):
+        for line, record in zip(window.lines, job.pipeline.translate_lines(window.lines, before), strict=True):
             writer.write(record)
             keys.append(_key(line))
     finally:
         if keys:
             state = [each.stored() for each in writer.results[earlier:]] or None
-            work.keep(keys, state, is_cut_short=bool(window.fault) or len(keys) < len(window.lines))
+            is_cut_short = bool(window.fault) or len(keys) < len(window.lines)
+            work.keep(keys, state, is_cut_short and not job.is_llm)  # an LLM's answers do not depend on a batch
+
+
+def _last_text(lines: list[Line], otherwise: str) -> str:
+    return next((line.text for line in reversed(lines) if line.text), otherwise)
 
 
 def _key(line: Line) -> str:

@@ -1,22 +1,19 @@
 """Run batches side by side, and leave the host's threads as they were."""
 
 import ctypes
-import functools
 import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from typing import TypeVar
 
 import torch
 
 MAX_LANES = 8  # more threads than this mostly wait for Python's lock
 
-Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_FIRST_PROCESS = os.getpid()
 _setting_up = threading.Lock()
 
 
@@ -67,16 +64,3 @@ def _use_threads(count: int) -> None:
         restorer = threading.Thread(target=torch.set_num_threads, args=(default,))
         restorer.start()
         restorer.join()
-
-
-def fork_safe(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """OpenMP's workers do not survive a fork, and the thread that had them would wait for ever. A new one has none."""
-
-    @functools.wraps(function)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if os.getpid() == _FIRST_PROCESS:
-            return function(*args, **kwargs)
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(function, *args, **kwargs).result()
-
-    return call

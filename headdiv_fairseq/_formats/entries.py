@@ -6,10 +6,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from .._errors import HeaddivError, require
 from .._language.characters import clean
+from .._language.chatter import without_wrappers
+from .completions import answers_of
 from .parallel import require_equal_counts
+from .structured import is_json
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -17,6 +21,7 @@ _OUTPUT_LINE = re.compile(r"([HD])-(\d+)\t(?:-?[\d.]+(?:e[-+]?\d+)?|-?inf|nan)(?
 _SOURCE_LINE = re.compile(r"S-(\d+)(?:\t(.*))?")
 _FAIRSEQ_LOG_LINE = re.compile(r".* \| (INFO|WARNING) \| fairseq.*")
 _JSON_KEY = re.compile(r'"translations"\s*:\s*\[|^\{\s*"(id|translations)"\s*:')
+_JSON_RECORD = re.compile(r'\{\s*"')
 _MOSES_LINE = re.compile(r"(\d+)\s*\|\|\|(?!\|\|?[^|])(.*?)(?:\|\|\|.*)?")
 _SPAN = re.compile(r" \|\d+-\d+\|(?!\S)")  # of the source, after each phrase, with Moses's -report-segmentation
 _BARS = re.compile(r"\|{3,}|(?<!\S)\|\d+-\d+\|(?!\S)")  # in a text, these would be read as the list's own
@@ -37,7 +42,10 @@ class Entry:
 
 def parser_for(lines: Sequence[str]) -> Callable[[Iterable[str], str], Iterator[Entry]] | None:
     """None for plain text."""
-    if any(map(_JSON_KEY.search, lines)):
+    first = next(filter(None, lines), "")
+    if _JSON_RECORD.match(first) and '"custom_id"' in first:
+        return _parse_batch
+    if any(map(_JSON_KEY.search, lines)) or is_json("\n".join(lines)):
         return parse_jsonl
     if any(_OUTPUT_LINE.fullmatch(line) or _FAIRSEQ_LOG_LINE.fullmatch(line) for line in lines):
         return _parse_log
@@ -80,13 +88,46 @@ def parse_jsonl(lines: Iterable[str], name: str) -> Iterator[Entry]:
     for place, (number, line) in enumerate((number, line) for number, line in enumerate(lines, 1) if line):
         try:
             record = json.loads(line)
-            written, texts = str(record.get("id", place)), [_json_text(each["text"]) for each in record["translations"]]
+            written, texts = str(record.get("id", place)), _json_texts(record["translations"])
             source = _json_text(record["source"]) if "source" in record else None
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise HeaddivError(
-                f'{name}: line {number} is not one whole JSON record such as {{"translations": [{{"text": "..."}}]}}'
+                f'{name}: line {number} is not one whole JSON record such as {{"translations": ["..."]}}, '
+                "and other JSON is not read"
             ) from None
         yield Entry(_id(written, name, number), texts, source, number)
+
+
+def _json_texts(values: Any) -> list[str]:
+    if not isinstance(values, list):
+        raise TypeError
+    return [_json_text(each if isinstance(each, str) else each["text"]) for each in values]
+
+
+def _parse_batch(lines: Iterable[str], name: str) -> Iterator[Entry]:
+    """OpenAI's or vLLM's, in any order. The first number that differs between the ids is the sentence's."""
+    results: dict[str, list[str]] = {}
+    for number, line in ((number, line) for number, line in enumerate(lines, 1) if line):
+        try:
+            record = json.loads(line)
+            key, response = str(record["custom_id"]), record["response"] or {}
+            answers = [each.text for each in answers_of(response.get("body", response)) if each.is_whole]
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise HeaddivError(
+                f"{name}: line {number} is not a batch's result, with a custom_id and a response"
+            ) from None
+        results.setdefault(key, []).extend(clean(each[slice(*without_wrappers(each, None))]) for each in answers)
+    numbers = {key: [int(each) for each in re.findall(r"\d{1,9}", key)] for key in results}
+    columns = list(zip(*numbers.values(), strict=False))
+    require(columns, f"{name}: each custom_id needs the number of its sentence, as in request-7")
+    sentences = next((each for each in columns if len(set(each)) > 1), columns[-1])
+    pools: dict[int, list[str]] = {}
+    for sentence, key in sorted(zip(sentences, results, strict=True)):
+        pools.setdefault(sentence, []).extend(results[key])
+    if failed := [key for key, own in results.items() if not any(own)]:
+        logger.warning(f"{name}: {len(failed):,} requests have no whole answer, such as {failed[0]:.80}")
+    first = min(1, *pools)
+    return (Entry(sentence - first, texts) for sentence, texts in pools.items())
 
 
 def _json_text(text: str) -> str:

@@ -43,6 +43,10 @@ def refuse_structured(
     )
 
 
+def is_json(text: str) -> bool:
+    return bool(_json(text[:_HEAD_CHARACTERS].strip()))
+
+
 def _json(head: str) -> str | None:
     """`{name} is here` has no quoted key, and `["a"] is a list` goes on after its value."""
     if not _JSON.match(head):

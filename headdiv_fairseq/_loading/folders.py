@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import HeaddivError, require
-from .._options.running import ModelSettings
+from .._language.codes import plain_language
+from .._options.running import FOR_LLMS, ModelSettings, Resources
 from .._runs.output import read_versioned_json, write_json
+from .defaults import default_model
 
 DEMO_NAME = "demo"
 DEMO_MODEL = Path(__file__).parent.parent / "demo_model"
@@ -28,6 +30,7 @@ _SUBWORD_NAME = re.compile(
 _NOT_SUBWORDS = (".pt", ".pth", ".bin", ".npz", ".zip", ".tar", ".gz", ".yml", ".md", ".py", ".vocab", ".log", ".sh")
 _PAIR_IN_NAME = re.compile(r"(?<![A-Za-z])(?=([A-Za-z]+)[-_2]([A-Za-z]+))")
 _PATH_SETTINGS = ("source_dict", "target_dict", "subwords", "target_subwords")
+_FOR_ANY_MODEL = ("source_lang", "target_lang", "revision", "prompt", *FOR_LLMS)
 # Never `user_dir`: a folder from elsewhere must not be able to name code to run.
 _SAVED_SETTINGS = ("checkpoints", "source_lang", "target_lang", *_PATH_SETTINGS, "moses", "lowercase")
 
@@ -40,9 +43,28 @@ class ModelFolder:
     checkpoints: list[Path]  # none for a hub model
     settings: ModelSettings  # the user's, over the saved ones
     may_rename: bool = False  # whether those may give it other languages than it has
+    is_default: bool = False  # whether no model was named
+    served_name: str | None = None  # at an endpoint, which has no files here
+
+    @classmethod
+    def chosen(cls, model: str | os.PathLike[str] | None, given: ModelSettings) -> "ModelFolder":
+        """Unless a model is named, the one for the two languages. With fewer, the demo model."""
+        if model is not None or given.endpoint is not None:
+            return cls.find(model, given)
+        if given.source_lang and given.target_lang:
+            return cls(Path(default_model(given.source_lang, given.target_lang)), [], given, is_default=True)
+        source, target = plain_language(given.source_lang or "de"), plain_language(given.target_lang or "en")
+        lacking = "--target-lang" if given.source_lang else "--source-lang"
+        require(
+            (source, target) == ("de", "en"), f"{lacking} is needed too, to choose a model; or name one with --model"
+        )
+        return replace(cls.find(None, given), is_default=True)
 
     @classmethod
     def find(cls, model: str | os.PathLike[str] | None, given: ModelSettings) -> "ModelFolder":
+        if given.endpoint is not None:
+            require(model, "--endpoint needs --model, with the name that the server has for it")
+            return cls(Path(), [], given, served_name=os.fspath(model or ""))
         name = os.path.expanduser(
             DEMO_MODEL if model is None or model == DEMO_NAME and not os.path.lexists(model) else model
         )
@@ -69,8 +91,16 @@ class ModelFolder:
     def is_hub(self) -> bool:
         return not self.checkpoints
 
+    def refuse_fairseq_settings(self, resources: Resources) -> None:
+        for name in (each.name for each in self.settings.changed() if each.name not in _FOR_ANY_MODEL):
+            flag = ModelSettings.flag(name if getattr(self.settings, name) is not False else f"no_{name}")
+            raise HeaddivError(f"{flag} means nothing for a hub model, which brings its own tokenizer and code")
+        require(not resources.general, "--general runs fairseq's own decoder, which a hub model does not have")
+
     def files(self) -> list[Path]:
         """Those that the model may be read from, which no output may replace."""
+        if self.served_name:
+            return []
         named = [Path(path) for name in _PATH_SETTINGS if (path := getattr(self.settings, name)) not in (None, "none")]
         beside = [path for path in self.path.iterdir() if path.is_file()] if self.path.is_dir() else []
         if self.is_hub:
@@ -126,6 +156,12 @@ class ModelFolder:
         names = ", ".join(path.name for path in found)
         require(len(found) <= 1, f"{self.path} has several subword models ({names}): name one with --subwords")
         return found[0] if found else None
+
+
+def way_back(folder: ModelFolder) -> ModelFolder | None:
+    """For a model that was chosen by its languages, the one for the other direction."""
+    languages = ModelSettings(source_lang=folder.settings.target_lang, target_lang=folder.settings.source_lang)
+    return ModelFolder.chosen(None, languages) if folder.is_default and folder.is_hub else None
 
 
 def load_settings(folder: Path) -> ModelSettings:

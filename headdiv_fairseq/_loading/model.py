@@ -9,7 +9,7 @@ from .._decoding.network import Network
 from .._decoding.requests import SearchPath
 from .._decoding.rules import SpecialTokens
 from .._errors import require
-from .._options.running import ModelSettings, Resources
+from .._options.running import FOR_LLMS, ModelSettings, Resources
 from .devices import resolve_device, resolve_precision
 from .folders import ModelFolder
 from .speller import Speller
@@ -53,6 +53,11 @@ class Side:
         return self.codec.segment is None and (uses_word_starts(symbols) or uses_continuations(symbols))
 
 
+def refuse_llm_settings(settings: ModelSettings | None) -> None:
+    for name in FOR_LLMS:
+        require(getattr(settings, name, None) is None, f"--{name} needs an LLM, and this model follows no instructions")
+
+
 class Weights(ABC):
     """A loader's subclass sets the attributes below as it reads the model."""
 
@@ -63,8 +68,14 @@ class Weights(ABC):
     max_positions: tuple[int, int]  # of the source and the target
 
     def __init__(self, folder: ModelFolder, resources: Resources) -> None:
+        refuse_llm_settings(folder.settings)
         self.folder, self.resources, self.device = folder, resources, resolve_device(resources)
         self.paths: dict[Resources, SearchPath] = {}  # kept here so that every direction and job shares their buffers
+
+    @property
+    def name(self) -> str:
+        """Never a path."""
+        return self.folder.path.absolute().name
 
     @property
     def is_tuned(self) -> bool:
@@ -81,9 +92,13 @@ class Weights(ABC):
     @abstractmethod
     def freeze(self) -> list[Network]: ...
 
-    @abstractmethod
     def in_direction(self, direction: ModelSettings | None = None) -> "Model":
         """`direction` may name other languages, or another prompt, than those that the weights were loaded with."""
+        refuse_llm_settings(direction)
+        return self.directed(direction)
+
+    @abstractmethod
+    def directed(self, direction: ModelSettings | None) -> "Model": ...
 
     @abstractmethod
     def directions(self) -> dict[str, list[str]]:

@@ -8,6 +8,8 @@ from .._errors import HeaddivError, HeaddivTypeError, require
 from .declare import Options, option
 
 LEAST_CPU_MAX_TOKENS, CPU_MAX_TOKENS = 2000, 6000
+ENDPOINT_KEY = "HEADDIV_ENDPOINT_KEY"
+FOR_LLMS = ("endpoint", "formality", "instructions")
 PROTECTING = ("protect", "protect_pattern")  # the text options of a job on one sentence
 
 
@@ -28,7 +30,16 @@ class ModelSettings(Options):
     lowercase: bool | None = option(None, "the model was trained on lower-cased text")
     user_dir: str | None = option(None, "a fairseq plugin that registers the model's architecture", metavar="DIR")
     revision: str | None = option(None, "a hub model's branch, tag or commit", metavar="REV")
-    prompt: str | None = option(None, "a hub model's prefix for each sentence, in place of its own", metavar="TEXT")
+    prompt: str | None = option(
+        None,
+        "in place of the model's own: a prefix for each sentence, or for an LLM a template with {text}",
+        metavar="TEXT",
+    )
+    endpoint: str | None = option(
+        None, f"an OpenAI-compatible server that runs --model; its key is read from ${ENDPOINT_KEY}", metavar="URL"
+    )
+    formality: str | None = option(None, "how an LLM addresses the reader", choices=("formal", "informal"))
+    instructions: str | None = option(None, "more for an LLM to follow, such as the tone or the field", metavar="TEXT")
 
     def over(self, base: "ModelSettings") -> "ModelSettings":
         return replace(base, **{name: value for name, value in asdict(self).items() if value is not None})
@@ -115,6 +126,10 @@ class Resources(Options):
     batch_size: int | None = option(None, "most sentences in a batch", low=1, high=10**9)
     threads: int | None = option(None, "CPU threads (default: all cores)", low=1, high=1024)
     general: bool = option(False, "use the general path, through fairseq's own decoder", in_fairseq=True)
+    concurrency: int = option(8, "with --endpoint, the requests that run side by side", low=1, high=512)
+    timeout: float = option(
+        120.0, "with --endpoint, the longest wait for an answer", low=0.1, high=86_400, metavar="SECONDS"
+    )
     one_thread_a_batch: bool = False  # so that any number of threads gives the same bytes
     each_as_alone: bool = False  # so that a sentence's batch never changes its rounding
 

@@ -10,6 +10,8 @@ from .._language.codes import plain_language
 from .._language.negation import negation_pattern
 from .._language.pieces import LOST_LETTER
 from .._language.words import gist_of
+from .._loading.devices import resolve_device
+from .._loading.llm.model import Llm, LlmModel
 from .._loading.model import Model, Weights
 from .._metrics.similarity import DEFAULT_MODEL, Similarity
 from .._options.running import ModelSettings
@@ -18,8 +20,7 @@ from .._selection.candidates import Candidate
 from .._selection.checks import lost_marks, numbers_and_units, other_languages, stutters, unknown_letters, untranslated
 from .._selection.pool import Pool, Source
 from .._selection.translation import KINDS, Translation
-from .._translation.engine.build import pipeline_for
-from .._translation.engine.searcher import Searcher
+from .._translation.job import job_for
 from .._translation.lexicon import Lexicon
 from .entailment import Entailment
 from .report import DUPLICATE, ORIGINAL, Report
@@ -57,8 +58,8 @@ _Offers = list[list[_Offer]]  # of one line: for each pivot, the best first
 
 
 def directions(
-    out: Weights, back: Weights | None, source_lang: str | None, options: Paraphrasing
-) -> tuple[Model, Model]:
+    out: "Weights | Llm", back: "Weights | Llm | None", source_lang: str | None, options: Paraphrasing
+) -> tuple["Model | LlmModel", "Model | LlmModel"]:
     """The way out and the way back. Without a second model, the first must serve both."""
     given = out.folder.settings
     try:
@@ -93,26 +94,31 @@ def directions(
     return there, home
 
 
-def _language(model: Model, name: str) -> str | None:
+def _language(model: "Model | LlmModel", name: str) -> str | None:
     """Only a code that is certain, and that two models would spell alike."""
     code = plain_language(name)
     return code if code and len(code) == 2 and not model.direction_is_guessed else None
 
 
 class Paraphraser:
-    def __init__(self, there: Model, home: Model, options: Paraphrasing, lexicon: Lexicon) -> None:
+    def __init__(
+        self, there: "Model | LlmModel", home: "Model | LlmModel", options: Paraphrasing, lexicon: Lexicon
+    ) -> None:
         """The glossary acts on the way out, and the bans on the paraphrases."""
         self.options, self._languages = options, there.known_languages
         text = options.text()
-        self.searchers = {
-            "": Searcher(there, options.way_out(), text, replace(lexicon, bans=None, bans_sha256=None)),
-            "back ": Searcher(home, options.way_back(), text, replace(lexicon, glossary=None, glossary_sha256=None)),
+        back = options.way_out() if isinstance(home, LlmModel) else options.way_back()  # an LLM has no beam
+        self.jobs = {
+            "": job_for(there, options.way_out(), text, replace(lexicon, bans=None, bans_sha256=None)),
+            "back ": job_for(home, back, text, replace(lexicon, glossary=None, glossary_sha256=None)),
         }
-        self._out, self._back = map(pipeline_for, self.searchers.values())
+        self._out, self._back = (each.pipeline for each in self.jobs.values())
         self._similarity = None
         if options.min_similarity is not None:
             try:
-                self._similarity = Similarity(options.similarity_model or DEFAULT_MODEL, str(there.weights.device))
+                self._similarity = Similarity(
+                    options.similarity_model or DEFAULT_MODEL, str(resolve_device(there.weights.resources))
+                )
             except HeaddivError as error:
                 raise HeaddivError(str(error).replace("--similarity", "--min-similarity")) from None
         self._entailment = None

@@ -12,7 +12,7 @@ from .._formats.lines import Line, windows
 from .._language.words import gist_of
 from .._runs.unfinished import Work
 from .._runs.workdir import hash_lines
-from .._translation.engine.versions import run_settings
+from .._translation.versions import run_settings
 from .report import Report
 from .round_trip import ROWS_AT_ONCE, Paraphrase, Paraphraser
 
@@ -89,7 +89,7 @@ class TableJob:
 
     def _resumed(self, rows: Iterator[Row]) -> Iterator[tuple[list[Row], Any]]:
         paraphraser, others = self.paraphraser, self.flags | {"header": self.head}
-        settings = partial(run_settings, paraphraser.searchers, [paraphraser.options], others)
+        settings = partial(run_settings, paraphraser.jobs, [paraphraser.options], others)
         for window, state in self.work.resume(settings, rows, _key):
             paraphraser.report = Report(**state["report"])
             yield window, state

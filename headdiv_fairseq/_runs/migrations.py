@@ -34,11 +34,13 @@ def upgraded(stored: dict[str, Any], current: dict[str, Any], asked_precision: s
 
 def former_defaults(stored: dict[str, Any]) -> dict[str, Any]:
     """For an unfinished output: the options that its command left to defaults which have changed since."""
+    # Without --model it was the demo model, whatever the languages. Of the defaults, only that one has a hash.
+    model = {"model": "demo"} if "model_sha256" in stored else {}
     if "--check-meaning" in stored:  # of `paraphrase`
-        return {"check_meaning": stored["--check-meaning"]}
+        return model | {"check_meaning": stored["--check-meaning"]}
     if "--format" not in stored or "--fill" in stored:  # not from the `translate` of 0.3.0
-        return {}
-    return {
+        return model
+    return model | {
         "method": stored.get("--method"),
         "fill": _filled(stored.get("--variety"), stored.get("--at-most")),
         "split_sentences": stored.get("--split-sentences"),

@@ -53,6 +53,7 @@ class Work:
     """Where a command writes, a piece at a time. This one keeps nothing: it is for a terminal, a pipe or a device."""
 
     is_kept = False
+    is_costly = False  # so that even one record is worth keeping
 
     def __init__(self, output: IO[str]) -> None:
         self.output, self.records = output, 0
@@ -195,7 +196,7 @@ def resumable(path: str | None, resumes: bool) -> Iterator[Work]:
             work.finish()
         except BaseException:
             count = work.stored()
-            if count >= (1 if resumes or earlier else _WORTH_KEEPING):
+            if count >= (1 if resumes or earlier or work.is_costly else _WORTH_KEEPING):
                 how = "the same command goes on" if resumes else "add --resume to go on"
                 logger.info(f"{count:,} finished records are kept in {folder}; {how} from there")
             else:

@@ -9,7 +9,7 @@ import numpy as np
 from .._options.decoding import POOL_PICKS, Choosing
 from .alternatives import within_reach
 from .candidates import Candidate
-from .checks import ON_SIGHT
+from .checks import CHECKS, ON_SIGHT
 from .checks.demands import breaks_terms
 from .confidence import judges_odds, unlikely
 from .ngrams import Matrix
@@ -80,6 +80,12 @@ def choose(pool: Pool[Some], recipe: Recipe, judged_only: bool = True) -> list[t
     obeying = [index for index in rest if not pool.measured(breaks_terms)[index]]
     picks += (obeying if picks or obeying else rest)[:places]
     return [(pool.candidates[index], float(merit[index])) for index in picks]
+
+
+def sound_count(pool: Pool[Any]) -> int:
+    """The distinct candidates that get no doubt."""
+    doubts = zip(unlikely(pool), *map(pool.measured, CHECKS), strict=True)
+    return len({gist for gist, own in zip(pool.gists, doubts, strict=True) if not any(own)})
 
 
 def consult(judges: Sequence[Judge], pools: Sequence[Pool[Any]], options: Choosing) -> None:

@@ -22,6 +22,7 @@ _WIDEST_OPINIONS = 8.0  # a judge on a wider scale is shrunk to this one
 LEAST_ODDS = 0.05  # below these a candidate is `unlikely`
 _USUAL_WORDS, _LENGTH_LEEWAY = 10, 0.7  # the bar sinks with the logarithm of a longer sentence's length
 _UNSCORED_LEEWAY = 0.5
+_FEWEST_SAMPLES, _LEAST_SHARED = 3, 0.5  # and the share of a sample's words that another must have
 
 _MOST_HESITATION = 0.3  # for a word, in log-probability
 _SUREST_SHARE = 0.9  # of the tokens. The rest show how near to certainty label smoothing lets a model come.
@@ -73,6 +74,17 @@ def _margins(pool: Pool[Any]) -> list[float]:
     ]
 
 
+def _unscored_margins(pool: Pool[Any]) -> Matrix:
+    """[n]. Without scores, one model shows its doubt by never saying the like again."""
+    margins = np.full(len(pool.candidates), _UNSCORED_LEEWAY)
+    if pool.source.is_by_one_model and len(pool.given) >= _FEWEST_SAMPLES:
+        for at, each in enumerate(pool.candidates):
+            others = {word for other in pool.candidates if other is not each for word in other.wording}
+            if pool.votes[at] < 2 and len(each.wording & others) < _LEAST_SHARED * len(each.wording):
+                margins[at] = -_UNSCORED_LEEWAY
+    return margins
+
+
 def own_odds(pool: Pool[Any]) -> Matrix:
     """[n], the log-odds by the model's scores, or else by the pool's agreement."""
     if not pool.typical.scores:
@@ -105,8 +117,7 @@ def judges_odds(pool: Pool[Any]) -> Matrix:
 
 
 def unlikely(pool: Pool[Any]) -> list[list[Doubt]]:
-    """Without a model's scores, only a judge can say so."""
-    odds = judges_odds(pool) + (pool.measured(_margins) if pool.typical.scores else _UNSCORED_LEEWAY)
+    odds = judges_odds(pool) + (pool.measured(_margins) if pool.typical.scores else pool.measured(_unscored_margins))
     return [[Doubt("unlikely")] * bool(each < LEAST_ODDS) for each in odds]
 
 

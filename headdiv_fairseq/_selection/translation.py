@@ -53,6 +53,17 @@ class Translation:
     doubts: tuple[Doubt, ...] = ()
 
 
+@dataclass(frozen=True)
+class Suggestion:
+    """One way to go on."""
+
+    next: str  # the next word, whole; empty if the translation ends here
+    text: str  # the whole translation, with the prefix
+    score: float  # as a Translation's
+    source_word: str | None = None  # what the next word translates, if attention shows it
+    doubts: tuple[Doubt, ...] = ()
+
+
 def shifted(doubt: Doubt, by: int) -> Doubt:
     return (
         doubt

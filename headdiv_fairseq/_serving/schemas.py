@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from .._options.serving import LONGEST_SENTENCE, MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS, MOST_VARIETIES
-from .._selection.translation import Doubt
-from .._translation.engine.suggest import Suggestion
+from .._selection.translation import Doubt, Suggestion
 from .service.directions import Language
 
 Text = Annotated[str, Field(min_length=0)]  # a constraint makes pydantic refuse half a surrogate pair
@@ -81,6 +80,7 @@ class ModelAnswer(BaseModel):
     m: int
     variety: float | None = Field(description="Null if the server has another method")
     heads: int | None = Field(description="Null if /v1/heads does not apply to this model")
+    has_attention: bool = Field(description="False for an LLM, to which /v1/suggest and /v1/align do not apply")
     doubts: dict[str, str] = Field(description="What each kind means")
     limits: Limits
 

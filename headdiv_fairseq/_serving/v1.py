@@ -25,13 +25,14 @@ def routes(admission: Admission) -> APIRouter:
         source, target = (directions.codes[each] for each in directions.default)
         characters = admission.options.max_characters
         return schemas.ModelAnswer(
-            name=service.name,
+            name=service.weights.name,
             languages=directions.languages,
             source=source,
             target=target,
             m=service.options.outputs,
             variety=service.options.variety,
             heads=service.heads_to_show,
+            has_attention=not service.is_llm,
             doubts=KINDS,
             limits=schemas.Limits(characters=characters, sentences=MOST_TEXTS, m=MOST_OUTPUTS, terms=MOST_TERMS),
         )

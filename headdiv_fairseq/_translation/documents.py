@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._documents.base import Document
@@ -15,34 +16,40 @@ from .._language.characters import clean
 from .._markup.marks import Mark, find_marks, marks_within
 from .._markup.masking import Masked
 from .._options.decoding import Choosing
-from .._runs.unfinished import Settings, Work
+from .._runs.unfinished import Work
 from .._selection.results import Translations
 from .._selection.translation import Translation, quoted
+from .job import Job
 from .joining import joined
 from .passages import Passage
-from .pipeline import Pipeline
 from .record import Record
 from .segment import Segment
 
 logger = logging.getLogger("headdiv_fairseq")
 
 
-def translate_texts(
-    document: Document, pipeline: Pipeline, work: Work, settings: Callable[[], Settings], bar: Any
-) -> None:
-    """Gives each text its result, in pieces that a later run can go on from."""
-    rest = iter(document.texts)
-    for texts, state in work.resume(settings, rest, _key):
+def translate_texts(document: Document, job: Job, work: Work, others: dict[str, Any], bar: Any) -> None:
+    """Gives each text its result, in pieces that a later run can go on from. others: more settings for it to share."""
+    pipeline, work.is_costly = job.pipeline, job.is_llm
+    rest, before = iter(document.texts), ""
+    for texts, state in work.resume(partial(job.settings, others), rest, _key):
         for text, stored in zip(texts, state, strict=True):
             fill(text, Translations.restored(stored))
+        before = texts[-1].source
         bar.update(len(texts))
     for texts in windows(rest, pipeline.window):
         passages = (passage_of(document, text) for text in texts)
-        for text, (passage, record) in zip(texts, pipeline.translate(passages), strict=True):
-            fill(text, laid_out(passage, record))
-            record.warn_of_faults(pipeline.options.variety is not None)
-            bar.update()
-        work.keep(list(map(_key, texts)), [each.result.stored() for each in texts] if work.is_kept else None)
+        done = []
+        try:
+            for text, (passage, record) in zip(texts, pipeline.translate(passages, before), strict=True):
+                fill(text, laid_out(passage, record))
+                record.warn_of_faults(job.options.variety is not None)
+                done.append(text)
+                bar.update()
+        finally:
+            if len(done) == len(texts) or (done and job.is_llm):
+                work.keep(list(map(_key, done)), [each.result.stored() for each in done] if work.is_kept else None)
+        before = texts[-1].source
     for note in document.notes:
         logger.info(note)
 

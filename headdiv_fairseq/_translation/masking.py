@@ -52,7 +52,13 @@ class Masking(Stage):
         for each, masked in marked:
             if masked.marks or each.typed:
                 each.translations = [
-                    _restored(each, masked, own, links.get((masked.text, own.text))) for own in each.translations
+                    _restored(
+                        each,
+                        masked,
+                        own,
+                        own_links() if (own_links := each.links.get(own.text)) else links.get((masked.text, own.text)),
+                    )
+                    for own in each.translations
                 ]
 
     def _best_masks(self, segments: list[Segment]) -> list[Masked]:

@@ -31,14 +31,14 @@ class Pipeline:
     window: int = 1  # segments that are prepared together
     puts_doubted_last: bool = True  # tables and training data go by score alone
 
-    def translate_lines(self, lines: Iterable[Line]) -> Iterator[Record]:
+    def translate_lines(self, lines: Iterable[Line], before: str = "") -> Iterator[Record]:
         """One record for each line. A line that cannot be translated has an error, and costs the others nothing."""
-        for passage, record in self.translate(passages_of(lines)):
+        for passage, record in self.translate(passages_of(lines), before):
             yield from by_line(passage, record)
 
-    def translate(self, passages: Iterable[Passage]) -> Iterator[tuple[Passage, Record]]:
-        """The work is cut into windows of segments, since a passage may hold thousands."""
-        ahead, behind = tee((each, self.splitter.split(each)) for each in passages)
+    def translate(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, Record]]:
+        """The work is cut into windows of segments, since a passage may hold thousands. before: the text before."""
+        ahead, behind = tee(self.splitter.in_context(passages, before))
         batches = windows((segment for _, own in ahead for segment in own), self.window)
         done = (segment for batch in batches for segment in self.finish(self.prepare(batch)))
         for passage, own in behind:
@@ -49,7 +49,7 @@ class Pipeline:
         for stage in self.stages:
             stage.prepare([each for each in segments if each.is_live])
         for each in segments:
-            each.pool = pool_for(each, each.candidates, self.options) if each.candidates else None
+            each.pool = each.pool or (pool_for(each, each.candidates, self.options) if each.candidates else None)
         return segments
 
     def finish(self, segments: list[Segment], options: Choosing | None = None) -> list[Segment]:

@@ -8,6 +8,7 @@ from .._formats.lines import Line
 from .._language.pieces import LOST_LETTER
 from .._selection.results import Sentence, Translations
 from .._selection.translation import Translation, described
+from .segment import UNANSWERED
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -16,7 +17,7 @@ logger = logging.getLogger("headdiv_fairseq")
 class Record:
     line: Line
     translations: list[Translation]
-    status: str | None = None  # "truncated" or "skipped"
+    status: str | None = None  # as a segment's
     error: str | None = None
     sentences: list[Sentence] = field(default_factory=list)  # wrapped ones belong to the first of their lines
 
@@ -34,7 +35,9 @@ class Record:
     def warn_of_faults(self, names_doubts: bool = False) -> None:
         """names_doubts: also if every output has one."""
         place, found = self.line.place, self.translations
-        if self.status:
+        if self.status == UNANSWERED:
+            logger.warning(f"{place}: the model gave no whole answer, so it has no translation")
+        elif self.status:
             logger.warning(f"{place} is too long, and was {self.status}")
         if LOST_LETTER not in self.line.text and any(LOST_LETTER in each.text for each in found):
             logger.warning(f"{place}: the model cannot write a letter, and {LOST_LETTER} stands in its place")

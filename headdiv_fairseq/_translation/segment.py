@@ -1,15 +1,19 @@
 """What goes through the stages, and what a stage is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .._errors import require
 from .._language.glossary import TermMatch
+from .._language.links import Links
 from .._language.words import Span
 from .._markup.marks import Mark
 from .._markup.masking import Masked
 from .._selection.candidates import Candidate
 from .._selection.pool import Pool, Source
 from .._selection.translation import Translation
+
+UNANSWERED = "unanswered"  # every answer of an LLM was empty or cut off
 
 
 @dataclass(eq=False)
@@ -22,6 +26,7 @@ class Segment(Source):
     marks: list[Mark] = field(default_factory=list)
     typed: str = ""  # how its translations must begin, as the user wrote that
     prefix: str = ""
+    before: str = ""  # the sentence before it, of the same caller
 
     is_in_capitals: bool = False
     masked: Masked | None = None
@@ -29,17 +34,18 @@ class Segment(Source):
     pieces: list[str] = field(default_factory=list)  # a model's subwords
     steered: str | None = None  # the text with some terms already translated, if a model gets that instead
     wants_banned: bool = False
-    status: str | None = None  # "truncated" or "skipped"
+    status: str | None = None  # "truncated", "skipped" or UNANSWERED
     error: str | None = None  # why it cannot be translated; the others go on without it
 
     candidates: list[Candidate] = field(default_factory=list)
+    links: dict[str, Callable[[], Links]] = field(default_factory=dict)  # of those whose source placed the tags itself
     pool: Pool[Candidate] | None = None
     picks: list[Candidate] = field(default_factory=list)
     translations: list[Translation] = field(default_factory=list)  # one for each pick
 
     @property
     def is_live(self) -> bool:
-        return not self.error and self.status != "skipped"
+        return not self.error and self.status not in ("skipped", UNANSWERED)
 
     def fail(self, cause: str) -> None:
         self.error = f"{self.place}: {cause}"

@@ -1,6 +1,6 @@
 """Split a passage into segments. What lies between them, such as a block tag or a bare number, is copied."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .._language.sentences import spans_between
@@ -13,6 +13,7 @@ from .passages import Passage
 from .segment import Segment
 
 LONGEST_SENTENCE = 120  # subword tokens: models trained on sentences leave out parts of longer ones
+_LONGEST_CONTEXT = 500  # characters
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,15 @@ class Splitter:
             each.status = "truncated"  # the reader kept only its start
         # Given no words, a model would make some up.
         return [each for each in segments if not (splits or protects) or Masked(each.text, each.marks).has_words]
+
+    def in_context(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, list[Segment]]]:
+        """Each with its segments. Where sentences are split, those know the sentence before them."""
+        last = "".join(each.text for each in self.split(Passage.of(1, before[-_LONGEST_CONTEXT:], self.options))[-1:])
+        for passage in passages:
+            segments = self.split(passage)
+            for each in segments if self.options.splits(passage.lines[0].is_of_test_set) else ():
+                each.before, last = last, each.text[-_LONGEST_CONTEXT:]
+            yield passage, segments
 
     def whole(self, sentence: str, prefix: str = "") -> Segment:
         """One clean sentence as it stands, whose translations must begin with the prefix."""

@@ -4,28 +4,31 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..._loading.model import Model
-from ..._options.declare import Options
-from ..._options.decoding import Decoding
-from ..._runs.unfinished import Settings
-from ..._runs.workdir import hash_files, hash_lines
-from .searcher import Searcher
+from .._options.declare import Options
+from .._options.decoding import Decoding
+from .._runs.unfinished import Settings
+from .._runs.workdir import hash_files, hash_lines
+
+if TYPE_CHECKING:
+    from .._loading.llm.model import LlmModel
+    from .._loading.model import Model
+    from .job import Job
 
 
-def text_versions(model: Model, pre_encoded: bool) -> dict[str, int]:
+def text_versions(model: "Model | LlmModel", pre_encoded: bool) -> dict[str, int]:
     """Version 1 applied Moses tokenising only when it was asked for."""
     return {"Moses tokenising": 2} if model.moses_is_inferred and not pre_encoded else {}
 
 
-def versions(model: Model, options: Decoding, pre_encoded: bool) -> dict[str, int]:
+def versions(model: "Model | LlmModel", options: Decoding, pre_encoded: bool) -> dict[str, int]:
     # Version 1 of int8 computed the whole output layer, and dropped no hypothesis.
     search = {"int8": 2} if model.weights.precision == "int8" else {}
     return options.versions() | search | text_versions(model, pre_encoded)
 
 
-def model_settings(model: Model, pre_encoded: bool) -> dict[str, Any]:
+def model_settings(model: "Model | LlmModel", pre_encoded: bool) -> dict[str, Any]:
     """The fingerprint alone does not tell inferred tokenising from --no-moses."""
     return model.fingerprint() | {"inferred_moses": bool(text_versions(model, pre_encoded))}
 
@@ -37,13 +40,13 @@ def judge_settings(options: Decoding) -> dict[str, str | None]:
     return {"judge_sha256": hash_files(files) if files else None}
 
 
-def run_settings(searchers: Mapping[str, Searcher], options: Sequence[Options], others: dict[str, Any]) -> Settings:
-    """searchers: each under the words that tell its settings from another's. Every declared option counts."""
+def run_settings(jobs: Mapping[str, "Job"], options: Sequence[Options], others: dict[str, Any]) -> Settings:
+    """jobs: each under the words that tell its settings from another's. Every declared option counts."""
     values = others | {
         own.flag(each.name): _storable(getattr(own, each.name)) for own in options for each in own.declared()
     }
     used: dict[str, int] = {}
-    for prefix, each in searchers.items():
+    for prefix, each in jobs.items():
         model, text = each.model, each.text
         computing = {"precision": model.weights.precision, "general": model.weights.resources.general}
         found = model_settings(model, text.pre_encoded) | computing | judge_settings(each.options)

@@ -34,7 +34,7 @@ def translated(kind, data, *changes, languages=("en", "de"), doubts=False, **opt
     document = opened(kind, data, languages, **options)
     choosing = Decoding(k=0, m=len(changes), doubts=doubts)
     pipeline = Pipeline([Masking(), Rewriting(changes)], choosing, Splitter(languages=languages), window=100)
-    translate_texts(document, pipeline, Work(StringIO()), None, mock.Mock())
+    translate_texts(document, mock.Mock(pipeline=pipeline, options=choosing), Work(StringIO()), {}, mock.Mock())
     return document.written().decode() if isinstance(data, str) else document.written()
 
 

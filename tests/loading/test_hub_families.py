@@ -18,6 +18,8 @@ class Pair:
         self.translator, self.model, self.prompt, self.longest = translator, translator._model, prompt, longest
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         self.theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, attn_implementation="eager").eval()
+        if self.theirs.config.model_type == "marian":  # as Marian itself, which has no pad token
+            self.theirs.final_logits_bias[0, self.theirs.config.pad_token_id] = -torch.inf
         self.start = [self.theirs.config.decoder_start_token_id]
         if forced:
             is_first_mbart = type(self.tokenizer).__name__ == "MBartTokenizer"

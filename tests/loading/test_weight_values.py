@@ -36,6 +36,7 @@ def test_a_checkpoint(tiny, tmp_path, precision, name, value):
     state["model"][name].view(-1)[5] = value
     torch.save(state, path)
     translate(path, precision).refused("NaN or infinity", name)
+    headdiv("translate", "--model", path, "--general", stdin="w1").refused("NaN or infinity", name)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def _likeliest(readings: _Readings, usual: str) -> list[str]:
     parted = {each: [width for width in own if width > 1] for each, own in widths.items()}
     most = max(map(len, parted.values()))
     if 2 * len(parted["\t"]) > most or (usual == "\t" and (parted["\t"] or 2 * most <= len(widths["\t"]))):
-        return ["\t"]
+        return ["\t", *(each for each in _DELIMITERS[1:] if usual != "\t" and len(parted[each]) >= len(parted["\t"]))]
     ranks = {each: (len(own), len(set(own)) == 1) for each, own in parted.items()}
     return [each for each, rank in ranks.items() if rank == max(ranks.values())] if most else [usual]
 

@@ -65,6 +65,9 @@ class Checkpoints(Weights):
         from ..fairseq_models.build import build_model
 
         stored, self._stored = self._stored or self._read(), []
+        for name, tensor in (pair for each in stored for pair in each.tensors.items()):
+            if tensor.is_floating_point() and not name.endswith("_float_tensor"):  # which fairseq leaves uninitialised
+                standard.finite(name, tensor)
         return [build_model(each, *self.vocabularies, self.folder.settings.user_dir) for each in stored]
 
     def freeze(self) -> list[Network]:
@@ -78,8 +81,8 @@ class Checkpoints(Weights):
             for each, shape in zip(stored, self._described, strict=True)
         ]
 
-    def in_direction(self, direction: ModelSettings | None = None) -> Model:
-        settings, (source, target), warnings = self._directed(direction), self.vocabularies, []
+    def directed(self, direction: ModelSettings | None) -> Model:
+        settings, (source, target), warnings = self._settings_for(direction), self.vocabularies, []
         languages = str(settings.source_lang), str(settings.target_lang)
         is_inferred = settings.moses is None and (shows_moses(source.symbols) or shows_moses(target.symbols))
         settings = replace(settings, moses=bool(settings.moses) or is_inferred)
@@ -120,7 +123,7 @@ class Checkpoints(Weights):
             "lowercase": settings.lowercase,
         }
 
-    def _directed(self, direction: ModelSettings | None) -> ModelSettings:
+    def _settings_for(self, direction: ModelSettings | None) -> ModelSettings:
         settings = self._complete.settings
         direction = direction or ModelSettings()
         require(direction.prompt is None, "--prompt is for hub models, and this is a fairseq checkpoint")

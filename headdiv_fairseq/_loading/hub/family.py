@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..._decoding.network import Network
+from ..._errors import require
 from ..._options.running import ModelSettings
 from .. import standard
 from ..subwords import Codec, Segmenter
@@ -52,6 +53,18 @@ class Family:
         begin = self.generation.decoder_start_token_id
         tokens = (self.config.decoder_start_token_id if begin is None else begin, self.generation.forced_bos_token_id)
         return tuple(token for token in tokens if token is not None) or (self.eos,)
+
+    def mend(self, model: Any, name: str) -> None:
+        """Some OPUS-MT repositories say that their weights are tied, and store an output layer that is not theirs."""
+        if not self.config.tie_word_embeddings:
+            return
+        table = model.get_decoder().embed_tokens.weight
+        require(
+            not getattr(self.config, "share_encoder_decoder_embeddings", True)
+            or torch.equal(table, model.get_encoder().embed_tokens.weight),
+            f"{name} says that its embeddings are tied, but stores two that differ: convert it again",
+        )
+        model.get_output_embeddings().weight = table
 
     def direction(self, settings: ModelSettings) -> Direction:
         if settings.target_lang and settings.prompt is None:

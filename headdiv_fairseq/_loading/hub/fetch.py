@@ -1,13 +1,11 @@
 """Get a model and its tokenizer from the hub, its cache or a folder, with one line for whatever goes wrong."""
 
-import json
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,7 +14,7 @@ from ..._errors import HeaddivError, require
 from ..._transformers import import_transformers
 from ..folders import HUB_CONFIG
 from .faults import tokenizer_fault, weights_fault
-from .location import Location, locate
+from .location import Location
 
 _quiet = threading.Lock()
 # Otherwise transformers fetches a converted copy of `.bin` weights too, and asks the hub to make one.
@@ -26,27 +24,14 @@ _ADAPTER_WEIGHT = re.compile(r"\.(lora_\w+|adapters?)(\.|$)")
 
 @dataclass(frozen=True)
 class Fetched:
-    model: Any  # in float32 on the CPU, for inference
+    model: Any  # on the CPU, for inference
     tokenizer: Any
     commit: str | None  # None for a folder
 
 
-def fetch(
-    name: str | os.PathLike[str],
-    auto_class: str,
-    *,
-    revision: str | None = None,
-    flag: str = "--model",
-    check: Callable[[dict[str, Any]], None] | None = None,
-) -> Fetched:
-    """auto_class: the name of one in transformers. flag: what named the model, for messages.
-
-    `check` sees config.json first, so that it can refuse a model before its weights are downloaded.
-    """
-    location = locate(os.fspath(name), revision, flag)
-    config = read_config(location.folder / HUB_CONFIG)
-    if check:
-        check(config)
+def fetch(location: Location, auto_class: str, dtype: Any = torch.float32) -> Fetched:
+    """auto_class: the name of one in transformers."""
+    config = location.config
     transformers = import_transformers()
     where: dict[str, Any] = {"revision": location.commit, "trust_remote_code": False}
     with _quietly(transformers.logging), torch.random.fork_rng([]):
@@ -60,7 +45,7 @@ def fetch(
         try:
             model, report = getattr(transformers, auto_class).from_pretrained(
                 location.name,
-                dtype=torch.float32,
+                dtype=dtype,
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,  # so that the report names them
                 weights_only=True,
@@ -70,18 +55,6 @@ def fetch(
             raise weights_fault(location, error) from error
     _check_weights(location, model, report)
     return Fetched(model.eval().requires_grad_(False), tokenizer, location.commit)
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        config: dict[str, Any] = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        raise HeaddivError(f"{path} is damaged: it is not JSON") from None
-    require(
-        isinstance(config, dict) and isinstance(config.get("model_type"), str),
-        f"{path} is damaged, or is not the configuration of a transformers model",
-    )
-    return config
 
 
 def _check_weights(location: Location, model: Any, report: dict[str, Any]) -> None:

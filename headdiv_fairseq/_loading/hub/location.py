@@ -1,15 +1,23 @@
 """Where a model's files lie: in a folder, or at one commit in the hub's cache."""
 
+import json
+import logging
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
 from ..._errors import HeaddivError, first_line, refuse_lfs_pointer, require
 from ..._options.running import ModelSettings
 from ..folders import ADAPTER_CONFIG, HUB_CONFIG, ModelFolder
+
+logger = logging.getLogger("headdiv_fairseq")
+
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
 class HubOutOfReach(HeaddivError):
@@ -22,6 +30,19 @@ class Location:
     folder: Path  # of a name, what has been downloaded so far
     commit: str | None  # None for a folder
 
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        path = self.folder / HUB_CONFIG
+        try:
+            config: dict[str, Any] = json.loads(path.read_bytes())
+        except (ValueError, RecursionError):
+            raise HeaddivError(f"{path} is damaged: it is not JSON") from None
+        require(
+            isinstance(config, dict) and isinstance(config.get("model_type"), str),
+            f"{path} is damaged, or is not the configuration of a transformers model",
+        )
+        return config
+
     def out_of_reach(self) -> HubOutOfReach | None:
         """After a failure, since transformers reports a file that it could not ask for as one that does not exist."""
         if self.commit is not None:
@@ -32,6 +53,32 @@ class Location:
                     f"{self.name} is only partly in the cache, and the hub {_why(error)}: the same command resumes it"
                 )
         return None
+
+
+def locate_model(folder: ModelFolder) -> Location:
+    """A model that we chose is announced, before its weights are downloaded."""
+    name, settings = str(folder.path), folder.settings
+    if not folder.is_default:
+        return locate(name, settings.revision, "--model")
+    try:
+        location = locate(name, settings.revision, "--model")
+    except HeaddivError as error:
+        cause = str(error).removeprefix(f"--model {name} is no file or folder here, and ").partition(" (for a")[0]
+        pair = f"from {settings.source_lang} into {settings.target_lang}"
+        raise type(error)(f"the model {pair} would be {name}, but {cause}: name one with --model") from None
+    if any((location.folder / each).exists() for each in _WEIGHTS):
+        logger.info(f"using {name}")
+    else:  # at a level that Python shows unasked
+        logger.warning(f"downloading {name}{_size(location)}; --model names another", extra={"is_notice": True})
+    return location
+
+
+def _size(location: Location) -> str:
+    for each in _WEIGHTS:
+        with suppress(Exception):  # its HTTP client's own; the download will report it
+            size = get_hf_file_metadata(hf_hub_url(location.name, each, revision=location.commit)).size
+            return f" ({(size or 0) / 1e6:,.0f} MB)"
+    return ""
 
 
 def locate(name: str, revision: str | None, flag: str) -> Location:

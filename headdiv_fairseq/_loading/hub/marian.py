@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, partial
+from typing import Any
 
 from ..._language.codes import choose_language, plain_language
 from ..._options.running import ModelSettings
@@ -9,8 +10,18 @@ from ..subwords import Codec
 from ..vocabulary import Vocabulary
 from .family import Direction, Family, sentencepiece_codec
 
+_RULED_OUT = -1e4  # a logit that fp16 holds
+
 
 class Marian(Family):
+    def mend(self, model: Any, name: str) -> None:
+        """Marian itself has no pad token. The row that the conversion added for it would take real probability."""
+        super().mend(model, name)
+        pad = self.vocabularies[1].indices.get(self.tokenizer.pad_token)
+        if pad is not None and pad < model.final_logits_bias.size(1):
+            model.final_logits_bias = model.final_logits_bias.clone()
+            model.final_logits_bias[0, pad] = _RULED_OUT
+
     def is_tag(self, symbol: str) -> bool:
         return bool(re.fullmatch(r">>\w+<<", symbol))
 

@@ -11,8 +11,7 @@ from ..._decoding.kernels import kernels_for
 from ..._decoding.kernels.linear import prepare
 from ..._options.running import Resources
 from ..devices import resolve_device, resolve_precision
-from ..folders import HUB_CONFIG
-from .fetch import fetch, read_config
+from .fetch import fetch
 from .location import locate
 
 _BATCH_TOKENS = 1500
@@ -31,12 +30,12 @@ class _Product(nn.Module):
 
 
 def configuration(name: str, flag: str) -> dict[str, Any]:
-    return read_config(locate(name, None, flag).folder / HUB_CONFIG)
+    return locate(name, None, flag).config
 
 
 class Reader:
     def __init__(self, name: str, auto_class: str, resources: Resources, flag: str) -> None:
-        fetched, self.device = fetch(name, auto_class, flag=flag), resolve_device(resources)
+        fetched, self.device = fetch(locate(name, None, flag), auto_class), resolve_device(resources)
         self.model, self.tokenizer = fetched.model.to(self.device), fetched.tokenizer
         self._lock = threading.Lock()  # Translators on several threads may share one
         self.most_tokens = min(self.tokenizer.model_max_length, _MOST_TOKENS)

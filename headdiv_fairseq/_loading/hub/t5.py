@@ -30,6 +30,9 @@ class T5(Family):
     def max_positions(self) -> int:
         return int(getattr(self.config, "n_positions", _TRAINED_LENGTH))
 
+    def mend(self, model: Any, name: str) -> None:
+        """transformers calls every T5 tied, and Flan-T5 has an output layer of its own."""
+
     def is_tag(self, symbol: str) -> bool:
         return bool(re.fullmatch(r"<2\w+>", symbol))
 

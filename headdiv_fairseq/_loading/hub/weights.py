@@ -1,7 +1,6 @@
 """A hub model behind the same `Model` that a fairseq checkpoint fills."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ..._decoding.network import Network
@@ -14,6 +13,7 @@ from ..model import Model, Side, Weights
 from . import bart, fsmt, marian, t5, tagged
 from .family import Family
 from .fetch import fetch
+from .location import Location
 from .punctuation import with_plain_punctuation
 
 FAMILIES: dict[str, type[Family]] = {  # by the model_type of config.json
@@ -25,29 +25,21 @@ FAMILIES: dict[str, type[Family]] = {  # by the model_type of config.json
     "t5": t5.T5,
     "mt5": t5.T5,
 }
-_MEANINGFUL = ("source_lang", "target_lang", "revision", "prompt")
 
 
 class HubWeights(Weights):
-    def __init__(self, folder: ModelFolder, resources: Resources) -> None:
+    def __init__(self, folder: ModelFolder, location: Location, resources: Resources) -> None:
         super().__init__(folder, resources)
-        for each in folder.settings.changed():
-            flag = ModelSettings.flag(
-                each.name if getattr(folder.settings, each.name) is not False else f"no_{each.name}"
-            )
-            require(
-                each.name in _MEANINGFUL,
-                f"{flag} means nothing for a hub model, which brings its own tokenizer and code",
-            )
-        require(not resources.general, "--general runs fairseq's own decoder, which a hub model does not have")
-        fetched = fetch(
-            folder.path,
-            "AutoModelForSeq2SeqLM",
-            revision=folder.settings.revision,
-            check=partial(_check_family, folder),
+        folder.refuse_fairseq_settings(resources)
+        kind = location.config["model_type"]
+        require(
+            kind in FAMILIES,
+            f"{folder.path} is of the family {kind}, which is not supported; these are: {', '.join(FAMILIES)}",
         )
+        fetched = fetch(location, "AutoModelForSeq2SeqLM")
         self._model, self._commit = fetched.model, fetched.commit
         self._family = FAMILIES[fetched.model.config.model_type](fetched.model, fetched.tokenizer)
+        self._family.mend(fetched.model, location.name)
         self.heads, self.max_positions = self._family.heads, (self._family.max_positions,) * 2
         self._rows = len(fetched.model.get_input_embeddings().weight), len(fetched.model.get_output_embeddings().weight)
 
@@ -56,7 +48,7 @@ class HubWeights(Weights):
         del self._model
         return [network]
 
-    def in_direction(self, direction: ModelSettings | None = None) -> Model:
+    def directed(self, direction: ModelSettings | None) -> Model:
         family, settings = self._family, (direction or ModelSettings()).over(self.folder.settings)
         way, (source, target) = family.direction(settings), family.vocabularies
         prompt = family.prompt_ids(way.prompt if settings.prompt is None else settings.prompt)
@@ -84,14 +76,3 @@ class HubWeights(Weights):
         if self._commit is None:
             return {"model_sha256": hash_files(sorted(self.folder.files())), "prompt": settings.prompt}
         return {"model": str(self.folder.path), "revision": self._commit, "prompt": settings.prompt}
-
-
-def _check_family(folder: ModelFolder, config: dict[str, Any]) -> None:
-    name, kind, classes = folder.path, config["model_type"], str(config.get("architectures"))
-    is_decoder_only = "CausalLM" in classes or "LMHeadModel" in classes
-    require(
-        not is_decoder_only, f"{name} is a decoder-only model ({kind}), which has no attention over a source to sample"
-    )
-    require(
-        kind in FAMILIES, f"{name} is of the family {kind}, which is not supported; these are: {', '.join(FAMILIES)}"
-    )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ..._errors import HeaddivError, require
 from ..._options.decoding import Decoding
 from ..._options.methods import METHODS, Method
+from ..._translation.llm.sampling import sampling_of
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -14,6 +15,7 @@ _GRIDS = {name: kind.sweep or ("",) for name, kind in METHODS.items() if name no
 _K_IN_EIGHTHS = (3, 4, 5, 8)
 _DIVERSITIES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
 _VARIETIES = (0, 0.15, 0.3, 0.45, 0.6, 0.8, 1)
+_LLM_TEMPERATURES = (0.4, 0.7, 1, 1.3)
 _GUARD = 0.1
 _SELECT = "select:"
 
@@ -43,6 +45,19 @@ def plan(specs: list[str] | None, base: Decoding, heads: int | None, varieties: 
         settings += _default_sweep(base, heads)
     for spec in [*(specs or ()), *(f"variety={value}" for value in varieties)]:
         settings += _expand(spec.strip().lower(), base, heads)
+    return list({each.label: _without_idle_metric(each) for each in settings}.values())
+
+
+def llm_plan(specs: list[str] | None, base: Decoding, varieties: Sequence[float] = ()) -> list[Setting]:
+    """It has no beam, so its baseline is the lowest temperature."""
+    settings = [Setting("greedy", "greedy", replace(base, method="temperature=0.01"))]
+    for spec in [*(specs or ("variety", "temperature")), *(f"variety={value}" for value in varieties)]:
+        if (spec := spec.strip().lower()) == "temperature":
+            settings += [each for value in _LLM_TEMPERATURES for each in _expand(f"{spec}={value}", base, None)]
+        else:
+            settings += _expand(spec, base, None)
+    for each in settings:
+        sampling_of(each.options)
     return list({each.label: _without_idle_metric(each) for each in settings}.values())
 
 

@@ -149,7 +149,7 @@ class Report:
         typical = [min(curve, key=lambda system: abs(system.point()[0] - target)) for curve in curves.values()]
         by_length = {each.label: buckets for each in typical if (buckets := each.runs[0]["pwb_by_source_length"])}
 
-        shown = [each for each in typical if each.command and each.family in ("beam", "heads", "variety")]
+        shown = [each for each in typical if each.command and each.family in ("beam", "greedy", "heads", "variety")]
         others = [each for each in typical if each.command and each not in shown and each.point()[0] < target + 5]
         shown += sorted(others, key=lambda system: -system.point(quality)[1])[: _EXAMPLE_COLUMNS - len(shown)]
         outputs = {

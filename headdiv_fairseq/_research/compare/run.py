@@ -9,7 +9,7 @@ from ..._metrics.tradeoff import Run, System
 from ..._options.decoding import Decoding
 from ..._runs import workdir
 from ..._runs.output import refuse_overwriting
-from ..._translation.engine.versions import model_settings
+from ..._translation.versions import model_settings
 from .corpus import Corpus
 from .meaning import Meaning
 from .plan import Setting
@@ -24,7 +24,7 @@ BASELINE = "baseline (rfb of the top output)"
 @dataclass(frozen=True)
 class Comparison:
     sweep: Sweep
-    settings: list[Setting]  # the beam first
+    settings: list[Setting]  # the baseline first
     test: Corpus
     dev: Corpus | None
     supplied: dict[str, list[list[str]]]
@@ -46,7 +46,7 @@ class Comparison:
                 systems, *on_dev = [self._systems(corpus, progress) for corpus in corpora]
             for name, outputs in self.supplied.items():
                 systems.append(System.of(name, name, [self._with_meaning(self.test.score(outputs), outputs)]))
-            beam = self._outputs("beam")
+            beam = self._outputs(self.settings[0].label)
             top = self._with_meaning(self.test.score(beam, top_only=True), [each[:1] for each in beam])
             baseline = System.of("baseline", BASELINE, [top])
             similarity_model = self.meaning.model if self.meaning else None

@@ -6,29 +6,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..._formats.lines import Line, windows
 from ..._formats.nbest import fill_places
-from ..._loading.model import Model
+from ..._loading.llm.model import LlmModel
 from ..._metrics.tradeoff import Run, run_name
 from ..._options.running import Resources, TextOptions
 from ..._runs.workdir import announce_versions, changed_versions
-from ..._translation.engine.build import pipeline_for, preflight
-from ..._translation.engine.searcher import Searcher
-from ..._translation.engine.versions import versions
+from ..._translation.job import job_for
 from ..._translation.joining import joined
 from ..._translation.passages import passages_of
+from ..._translation.segment import UNANSWERED
+from ..._translation.versions import versions
 from .corpus import Corpus
 from .plan import Setting
 from .runs import StoredRun
+
+if TYPE_CHECKING:
+    from ..._loading.model import Model
 
 logger = logging.getLogger("headdiv_fairseq")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    model: Model
+    model: "Model | LlmModel"
     resources: Resources
     text: TextOptions
     out: Path
@@ -82,10 +85,10 @@ class Sweep:
     def _decode(self, corpus: Corpus, settings: list[Setting], seed: int) -> Iterator[tuple[list[list[str]], float]]:
         """Each setting's outputs and seconds, from one search."""
         options = [replace(each.options, seed=seed) for each in settings]
-        searcher = Searcher(self.model, options[0], self.text, resources=self.resources)
-        pipeline, lines = pipeline_for(searcher, puts_doubted_last=False), list(map(Line, count(1), corpus.sources))
+        job = job_for(self.model, options[0], self.text, resources=self.resources, puts_doubted_last=False)
+        pipeline, lines = job.pipeline, list(map(Line, count(1), corpus.sources))
         if self.text.long_lines == "refuse":
-            preflight(searcher, lines)
+            job.preflight(lines)
         outputs: list[list[list[str]]] = [[] for _ in settings]
         seconds = [0.0] * len(settings)
         for passages in windows(passages_of(lines), pipeline.window):
@@ -104,7 +107,12 @@ class Sweep:
                 texts = ([one.text.replace("\n", " ") for one in record.checked()] for record in records)
                 outputs[index] += [fill_places(some, each.m) for some in texts]
             for segment in (segment for segment in segments if segment.status):
-                logger.warning(f"{segment.place} of the {corpus.name} set is too long, and was {segment.status}")
+                logger.warning(
+                    f"{segment.place} of the {corpus.name} set was {segment.status}"
+                    + ", as too long" * (segment.status != UNANSWERED)
+                )
+        if job.is_llm:
+            job.log_closing_line()
         yield from zip(outputs, seconds, strict=True)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import regex
 
+from ..._language.chatter import END_TOKEN, PREAMBLE, THINKING
 from ..._language.codes import plain_language
 from ..._language.words import has_letters, words_of
 from ..candidates import Candidate
@@ -12,15 +13,9 @@ from ..translation import Doubt
 from .base import at, none, without_marks
 from .omissions import letter_counts
 
-_CONTROL = regex.compile(
-    r"(?s)<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|</think>|<[|｜][^<>]{1,40}[|｜]>|</?s>|<(?:end_of_turn|eos|pad)>|\[/?INST\]|```"
-)
+_CONTROL = regex.compile(rf"(?s){THINKING}|</think>|{END_TOKEN}|```")
 _ESCAPE = regex.compile(r"&(?:amp|quot|apos|lt|gt|nbsp|#\d+|#x\p{AHex}+);")
-_LABEL = (
-    r"translation|translated|übersetzung|traduction|traducción|tradução|traduzione|vertaling|překlad|tłumaczenie|перевод"
-    r"|翻译|翻譯|译文|翻訳|번역"
-)
-_PREAMBLE = regex.compile(rf"(?i)\A(?:[^:：.]{{0,60}}[.!] )?[^:：.]{{0,60}}(?:{_LABEL})[^:：.]{{0,40}}[:：]")
+_PREAMBLE = regex.compile(rf"(?i)\A{PREAMBLE}")
 # Chat models fall back on English for these, whatever they were asked for.
 _REMARK = regex.compile(
     r"(?i)\A(?:sure|certainly|of course|okay|here(?: is|'s| are))\b[^:]{0,80}:"

@@ -3,11 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from ..._errors import require
 from ..._language.codes import choose_language, short_code
-from ..._loading.model import Model, Weights
+from ..._loading.llm.model import Llm, LlmModel
 from ..._options.running import ModelSettings
+
+if TYPE_CHECKING:
+    from ..._loading.model import Model, Weights
 
 AUTO = "auto"
 
@@ -26,7 +30,7 @@ class Language:
 
 
 class Directions:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: "Weights | Llm") -> None:
         self._weights, offered, given = weights, weights.directions(), weights.folder.settings
         self._has_choice, self.model = bool(offered), lru_cache(_KEPT_MODELS)(self._model)
         source, target = given.source_lang, given.target_lang
@@ -65,7 +69,7 @@ class Directions:
             for own, code in self.codes.items()
         ]
 
-    def _model(self, direction: Direction) -> Model:
+    def _model(self, direction: Direction) -> "Model | LlmModel":
         named = ModelSettings(source_lang=direction[0], target_lang=direction[1])
         return self._weights.in_direction(named if self._has_choice else None)
 

@@ -3,32 +3,33 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..._errors import require
 from ..._formats.term_files import Row
 from ..._language.characters import clean
 from ..._language.words import Span
-from ..._loading.model import Weights
+from ..._loading.llm.model import Llm
+from ..._loading.load import with_attention
 from ..._options.decoding import Decoding, SearchOptions
 from ..._options.running import TextOptions
 from ..._options.serving import served_options
 from ..._options.wording import Wording
 from ..._options.writing import Suggesting
-from ..._selection.translation import Translation
-from ..._translation.engine.attention import align
-from ..._translation.engine.build import pipeline_for
-from ..._translation.engine.encoding import Encoding
-from ..._translation.engine.searcher import Searcher
-from ..._translation.engine.steer import Steering, steer
-from ..._translation.engine.suggest import Suggester, Suggestion
+from ..._selection.translation import Suggestion, Translation
+from ..._translation.job import job_for
 from ..._translation.joining import copied_before, joined, wrapped
 from ..._translation.lexicon import Lexicon
 from ..._translation.passages import Passage
 from ..._translation.pipeline import Pipeline
-from ..._translation.segment import Segment
+from ..._translation.segment import UNANSWERED, Segment
 from .directions import Direction, Directions
 from .scheduler import Plan
+
+if TYPE_CHECKING:
+    from ..._loading.model import Weights
+    from ..._translation.engine.steer import Steering
+    from ..._translation.engine.suggest import Suggester
 
 _KEPT = 8  # sets of options that stay prepared
 
@@ -45,7 +46,7 @@ class Order:
 class TranslationService:
     def __init__(
         self,
-        weights: Weights,
+        weights: "Weights | Llm",
         given: Mapping[str, Any],
         text: TextOptions,
         wording: Wording,
@@ -64,9 +65,8 @@ class TranslationService:
         self._suggester = lru_cache(_KEPT)(self._new_suggester)
 
     @property
-    def name(self) -> str:
-        """Never a path of the server's."""
-        return self.weights.folder.path.absolute().name
+    def is_llm(self) -> bool:
+        return isinstance(self.weights, Llm)
 
     @property
     def heads_to_show(self) -> int | None:
@@ -75,7 +75,7 @@ class TranslationService:
     def warm_up(self) -> None:
         """Refuses options that do not fit the model, and spares the first caller the loading."""
         plan = self.translate(["1 a"], Order(self.directions.default, self.checked_options(None, ())))
-        plan.run(plan.items)
+        plan.run(plan.items * (not self.is_llm))
 
     def checked_options(self, m: int | None, varieties: Sequence[float]) -> tuple[Decoding, ...]:
         """For a caller that is told of doubts."""
@@ -102,12 +102,13 @@ class TranslationService:
     def translate(self, texts: Sequence[str], order: Order, is_html: bool = False) -> Plan:
         """The plan gives each text's translations, for each of the order's options. None is there twice."""
         passages = [Passage.of(number, text, self._text, is_html) for number, text in enumerate(texts, 1)]
-        split = list(map(self._pipeline(order).splitter.split, passages))
+        split = [own for _, own in self._pipeline(order).splitter.in_context(passages)]
 
         def finish(results: list[tuple[Segment, ...]]) -> list[list[list[Translation]]]:
             left, found = iter(results), []
             for passage, own in zip(passages, split, strict=True):
                 rows = [next(left) for _ in own]
+                require(all(row[0].status != UNANSWERED for row in rows), "the model gave no whole answer")
                 records = (joined(passage, [row[at] for row in rows], each) for at, each in enumerate(order.options))
                 found.append([_distinct(map(passage.laid_out, each.checked())) for each in records])
             return found
@@ -123,20 +124,27 @@ class TranslationService:
 
     def links(self, sentence: str, translation: str, direction: Direction) -> list[tuple[Span, list[Span]]]:
         """Each word of the translation, with its words in the sentence."""
-        model = self.directions.model(direction)
+        model = with_attention(self.directions.model(direction), "/v1/align")
+
+        from ..._translation.engine.attention import align
+        from ..._translation.engine.encoding import Encoding
+
         Encoding(model, self._text).one_sentence(clean(sentence), "align")
         if not clean(translation):
             return []
         (links,) = align(model, [(sentence, translation)])
         return list(zip(links.target, links.sources(), strict=True))
 
-    def heads(self, sentence: str, prefix: str, direction: Direction) -> Steering:
-        model = self.directions.model(direction)
+    def heads(self, sentence: str, prefix: str, direction: Direction) -> "Steering":
+        model = with_attention(self.directions.model(direction), "/v1/heads")
+
+        from ..._translation.engine.steer import steer
+
         return steer(model, sentence, prefix, None, SearchOptions(**self.options.search()), self._unreplaced)
 
     def _run(self, order: Order, segments: list[Segment]) -> list[tuple[Segment, ...]]:
         pipeline = self._pipeline(order)
-        prepared = pipeline.prepare([replace(each) for each in segments])  # a failed turn's are run again
+        prepared = pipeline.prepare([replace(each, links={}) for each in segments])  # a failed turn's are run again
         return list(zip(*(pipeline.finish(prepared, each) for each in order.options), strict=True))
 
     def _lexicon_for(self, direction: Direction, terms: tuple[Row, ...]) -> Lexicon:
@@ -146,10 +154,14 @@ class TranslationService:
 
     def _new_pipeline(self, order: Order) -> Pipeline:
         model, lexicon = self.directions.model(order.direction), self._lexicon_for(order.direction, order.terms)
-        return pipeline_for(Searcher(model, order.options[0], self._text, lexicon))
+        return job_for(model, order.options[0], self._text, lexicon).pipeline
 
-    def _new_suggester(self, direction: Direction, terms: tuple[Row, ...]) -> Suggester:
-        return Suggester(self.directions.model(direction), self._lexicon_for(direction, terms), self._unreplaced)
+    def _new_suggester(self, direction: Direction, terms: tuple[Row, ...]) -> "Suggester":
+        model = with_attention(self.directions.model(direction), "/v1/suggest")
+
+        from ..._translation.engine.suggest import Suggester
+
+        return Suggester(model, self._lexicon_for(direction, terms), self._unreplaced)
 
 
 def _distinct(translations: Iterable[Translation]) -> list[Translation]:

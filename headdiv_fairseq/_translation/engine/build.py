@@ -16,16 +16,13 @@ from .attention import align
 from .search import Rewording, Search
 from .searcher import Searcher
 from .term_steering import TermSteering
-from .versions import run_settings
 
 _PIECES_A_BYTE = 2  # more than real text has, so shorter lines need no tokenising
 
 
-def job_for(searcher: Searcher) -> Job:
-    settings = partial(run_settings, {"": searcher}, [searcher.options, searcher.text])
-    return Job(
-        pipeline_for(searcher), settings, partial(preflight, searcher), lambda: searcher.decoder.closing_line()()
-    )
+def engine_job(searcher: Searcher, puts_doubted_last: bool) -> Job:
+    parts = pipeline_for(searcher, puts_doubted_last), partial(preflight, searcher), searcher.decoder.closing_line()
+    return Job(searcher.model, searcher.options, searcher.lexicon, *parts)
 
 
 def pipeline_for(searcher: Searcher, puts_doubted_last: bool = True) -> Pipeline:

@@ -3,7 +3,7 @@
 from itertools import accumulate, pairwise
 
 from ..._decoding.rules import Rules
-from ..._decoding.threads import fork_safe
+from ..._forking import fork_safe
 from ..._loading.model import Model
 from ..._markup.boundaries import sentence_cuts
 from ..._options.decoding import SearchOptions

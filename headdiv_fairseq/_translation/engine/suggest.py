@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -24,7 +24,7 @@ from ..._loading.model import Model
 from ..._options.decoding import Decoding
 from ..._options.running import TextOptions
 from ..._options.writing import Suggesting
-from ..._selection.translation import Doubt
+from ..._selection.translation import Suggestion
 from ..lexicon import Lexicon
 from ..segment import Segment, Stage
 from .prefixes import add_candidates, after_prefix, continued, continuing_pipeline, prefix_tokens
@@ -35,17 +35,6 @@ logger = logging.getLogger("headdiv_fairseq")
 
 _EXPECTED_HYPOTHESES = 8
 _OPEN_TOKENS = 3  # of an unfinished word, which the model may spell anew: "cut" is no token of "cutting"
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """One way to go on."""
-
-    next: str  # the next word, whole; empty if the translation ends here
-    text: str  # the whole translation, with the prefix
-    score: float  # as a Translation's
-    source_word: str | None = None  # what the next word translates, if attention shows it
-    doubts: tuple[Doubt, ...] = ()
 
 
 class Suggester(Stage):

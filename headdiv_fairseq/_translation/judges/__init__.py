@@ -5,7 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from ..._errors import HeaddivError, HeaddivTypeError
+from ..._errors import HeaddivError, HeaddivTypeError, require
+from ..._loading.llm.model import Llm
 from ..._options.running import Resources
 from ..._selection.choice import Judge
 from .function import FunctionJudge
@@ -27,6 +28,7 @@ def _model_judge(judge: Any, resources: Resources, languages: Languages) -> Judg
     loaded = _loaded(os.fspath(judge), resources) if is_named else getattr(judge, "_weights", None)
     if loaded is None:
         raise HeaddivTypeError(f"judge must be a model's name, a Translator or a function, not {judge!r:.40}")
+    require(not isinstance(loaded, Llm), "--judge takes a masked language model or a translation model, and no LLM")
     return TranslatingJudge(loaded, languages) if isinstance(loaded, Weights) else loaded
 
 

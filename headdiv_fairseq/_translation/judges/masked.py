@@ -5,8 +5,9 @@ from statistics import fmean
 
 import torch
 
-from ..._decoding.threads import fork_safe, host_threads, run_side_by_side
+from ..._decoding.threads import host_threads, run_side_by_side
 from ..._errors import require
+from ..._forking import fork_safe
 from ..._loading.hub.readers import Reader, configuration
 from ..._options.running import Resources
 from ..._selection.candidates import Candidate

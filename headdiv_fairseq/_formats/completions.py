@@ -1,0 +1,42 @@
+"""OpenAI's chat completions, from a server or from a file of a batch's results."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+_LEAST_SCORE = -30.0  # servers write minus infinity as null or as -9999
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    tokens: list[tuple[bytes, float]] = field(default_factory=list)  # with their log-probabilities, if those came
+    is_whole: bool = True  # unlike one that stopped for length
+    has_thought: bool = False  # in a field of its own
+    spent: int = 0  # tokens
+
+
+def answers_of(body: Any) -> list[Answer]:
+    """None, if it is no completion. The first has all the tokens that the request spent."""
+    try:
+        spent = int((body.get("usage") or {}).get("total_tokens") or 0)
+        return [_answer(each, spent * (not at)) for at, each in enumerate(body["choices"])]
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        return []
+
+
+def _answer(choice: dict[str, Any], spent: int) -> Answer:
+    message = choice.get("message") or {"content": choice["text"]}
+    content = message.get("content") or ""
+    text = content if isinstance(content, str) else "".join(each.get("text") or "" for each in content)
+    tokens = [
+        (bytes(each["bytes"]) if each.get("bytes") else each["token"].encode(errors="replace"), _score(each["logprob"]))
+        for each in (choice.get("logprobs") or {}).get("content") or ()
+    ]
+    is_whole = choice.get("finish_reason") not in ("length", "content_filter")
+    has_thought = bool(message.get("reasoning_content") or message.get("reasoning")) or not text or "<think" in text
+    return Answer(text.encode(errors="replace").decode(), tokens, is_whole, has_thought, spent)
+
+
+def _score(value: float | None) -> float:
+    return _LEAST_SCORE if value is None or math.isnan(value) else min(max(float(value), _LEAST_SCORE), 0.0)

@@ -1,0 +1,66 @@
+"""What an LLM is asked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..._errors import require
+from ..._language.codes import is_language
+from ..._options.running import ModelSettings
+
+_FIELD = re.compile(r"\{(text|(?:source|target)_(?:lang|code)|context|terms|formality|instructions)\}")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    settings: ModelSettings
+    has_template: bool
+
+    def __post_init__(self) -> None:
+        settings = self.settings
+        if settings.prompt is None:
+            require(self.has_template, "this model has no chat template, so it needs a --prompt with {text} in it")
+            require(settings.target_lang, "an LLM needs --target-lang")
+            return
+        fields = set(_FIELD.findall(settings.prompt))
+        require("text" in fields, "--prompt is a template for an LLM, and needs {text} where the sentence goes")
+        for name in ("formality", "instructions"):
+            require(getattr(settings, name) is None or name in fields, f"--{name} needs {{{name}}} in --prompt")
+        for side in ("source", "target"):
+            is_used = not fields.isdisjoint((f"{side}_lang", f"{side}_code"))
+            require(getattr(settings, f"{side}_lang") or not is_used, f"--prompt needs --{side}-lang")
+
+    def asking(
+        self, text: str, context: str, terms: Sequence[tuple[str, str]], kept: Sequence[str], bans: Sequence[str]
+    ) -> str:
+        """kept: the stand-ins and tags that the text has."""
+        settings = self.settings
+        source, target = _name(settings.source_lang), _name(settings.target_lang)
+        listed = "; ".join(f"{term} = {wanted}" for term, wanted in terms)
+        if settings.prompt is not None:
+            values = {"text": text, "context": context, "terms": listed, "source_lang": source, "target_lang": target}
+            values |= {"source_code": settings.source_lang or "", "target_code": settings.target_lang or ""}
+            values |= {"formality": settings.formality or "", "instructions": settings.instructions or ""}
+            return _FIELD.sub(lambda field: values[field[1]], settings.prompt)
+        lines = [
+            f"Translate the text below{source and ' from '}{source} into {target}. Answer with the translation alone.",
+            kept and f"Copy these exactly, each into its right place: {' '.join(kept)}",
+            listed and f"Use these terms, inflected as the sentence needs: {listed}",
+            bans and f"Do not use these words: {'; '.join(bans)}",
+            settings.formality and f"Use {settings.formality} forms of address.",
+            settings.instructions,
+            context and f"It follows this sentence, which you must not translate: {context}",
+        ]
+        return "\n".join(map(str, filter(None, lines))) + f"\n\nText:\n{text}"
+
+
+def _name(code: str | None) -> str:
+    """With its script or region. What is no code, such as "Swiss German", is taken for a name."""
+    import langcodes
+    from babel import Locale
+
+    if not code or not is_language(code):
+        return code or ""
+    tag, english = langcodes.Language.get(code.replace("_XX", "")), Locale("en")
+    more = ", ".join(filter(None, (english.scripts.get(tag.script), english.territories.get(tag.territory))))
+    return str(english.languages.get(tag.language, code)) + f" ({more})" * bool(more)

@@ -1,0 +1,155 @@
+"""The stage in which an LLM gives a sentence its candidates."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+from multiprocessing.pool import ThreadPool
+
+from ..._errors import FlagError, HeaddivError
+from ..._formats.completions import Answer
+from ..._language.characters import clean
+from ..._language.chatter import without_wrappers
+from ..._loading.llm.model import Draw, LlmModel
+from ..._options.decoding import Decoding, SearchOptions
+from ..._runs.workdir import hash_lines
+from ..._selection.candidates import Candidate
+from ..._selection.choice import pool_for, sound_count
+from ..lexicon import Lexicon
+from ..segment import UNANSWERED, Segment, Stage
+from .tags import TAG, Tagged
+
+logger = logging.getLogger("headdiv_fairseq")
+
+ROUNDS = ((0.7, 0.95), (1.0, 0.95), (1.3, 0.95))  # of --variety: the temperature and top-p
+_FEWEST_IN_A_ROUND = 3  # so that a single output has a consensus too
+_SPARE_TOKENS, _THINKING_TOKENS = 64, 8192
+_MOST_BANS_SHOWN = 50
+
+
+def sampling_of(options: Decoding) -> tuple[float, float] | None:
+    """The temperature and top-p of a plain method. Refuses what only our own search can do."""
+    for each in options.changed():
+        if each.name in ("k", "head", "guard") or (
+            each.name in SearchOptions.defaults() and "max_len" not in each.name
+        ):
+            raise FlagError(f"{options.flag(each.name)} needs an encoder-decoder model, and this is an LLM")
+    if options.variety is not None:
+        return None
+    method, *others = options.methods()
+    known = {"temperature": (method.value or 1, 1.0), "top-p": (1.0, method.value or 1), "sampling": (1.0, 1.0)}
+    if others or method.name not in known:
+        raise FlagError(f"--method {options.method} does not apply to an LLM, which has --variety, {', '.join(known)}")
+    return known[method.name]
+
+
+class Sampling(Stage):
+    def __init__(self, model: LlmModel, options: Decoding, lexicon: Lexicon) -> None:
+        self._model, self._chat, self._options, self._plain = model, model.weights.chat, options, sampling_of(options)
+        self._bans = lexicon.bans.phrases[:_MOST_BANS_SHOWN] if lexicon.bans else []
+        self._has_own_limit = any("max_len" in each.name for each in options.changed())
+        self._thinks, self._spent, self._counting = False, Counter[str](), threading.Lock()
+
+    def prepare(self, segments: list[Segment]) -> None:
+        """After a failure the sentences that are done stay so, and the rest get its message."""
+        errors: list[str] = []
+
+        def fill(requests: Callable[[list[Draw]], list[list[Answer]]], segment: Segment) -> None:
+            try:
+                if not errors:
+                    self._fill(segment, requests)
+            except HeaddivError as error:
+                errors.append(str(error))
+            if not segment.candidates and segment.is_live:
+                segment.error = next(iter(errors), None)
+
+        lanes = self._chat.concurrency
+        if lanes == 1:
+            for each in segments:
+                fill(lambda draws: list(map(self._answers, draws)), each)
+            return
+        # Unlike an executor's, these threads do not outlast Ctrl-C. While some sentences are checked, others ask.
+        with ThreadPool(lanes) as asking, ThreadPool(max(1, min(2 * lanes, len(segments)))) as checking:
+            checking.map(partial(fill, lambda draws: asking.map(self._answers, draws, 1)), segments, 1)
+
+    def log_closing_line(self) -> None:
+        spent = self._spent
+        tokens = f" and {spent['tokens']:,} tokens" * bool(spent["tokens"])
+        cut = f"; {spent['cut']:,} answers were cut off, and dropped" * bool(spent["cut"])
+        logger.info(f"{spent['requests']:,} requests{tokens}{cut}")
+
+    def _fill(self, segment: Segment, requests: Callable[[list[Draw]], list[list[Answer]]]) -> None:
+        options, tagged = self._options, Tagged(segment.text, segment.masked)
+        kept = [*(each.stand_in for each in (segment.masked.hidden if segment.masked else ())), *tagged.tags]
+        terms = list(dict.fromkeys((each.text, " or ".join(each.targets)) for each in segment.terms))
+        prompt = self._model.prompt.asking(tagged.text, segment.before, terms, kept, self._bans)
+        size = options.pool_size if self._plain else max(options.m, _FEWEST_IN_A_ROUND)
+        work, asked = replace(segment, candidates=[], is_by_one_model=True), 0
+        for temperature, top_p in [self._plain] * len(ROUNDS) if self._plain else ROUNDS:
+            wanted = size - len(work.candidates) * bool(self._plain)
+            while wanted > 0:
+                step, limit = self._chat.most_choices, self._limit(tagged.text)
+                draws = [
+                    Draw(prompt, min(step, wanted - done), temperature, top_p, self._seed(prompt, asked + done), limit)
+                    for done in range(0, wanted, step)
+                ]
+                answers = [each for own in requests(draws) for each in own]
+                asked, wanted = asked + wanted, wanted - len(answers)
+                work.candidates += filter(None, (_candidate(each, work, tagged) for each in answers))
+            if not all(each.scores for each in work.candidates):
+                work.candidates = [Candidate(each.text) for each in work.candidates]
+            work.pool = pool_for(work, work.candidates, options) if work.candidates else None
+            if work.pool and (len(work.candidates) >= size if self._plain else sound_count(work.pool) >= options.m):
+                break
+        segment.candidates, segment.pool = work.candidates, work.pool
+        if not segment.candidates:  # the run goes on, since it would stop here again
+            segment.status = UNANSWERED
+
+    def _answers(self, draw: Draw) -> list[Answer]:
+        answers = self._chat.answers(draw)
+        with self._counting:
+            self._spent.update(
+                requests=1, tokens=sum(each.spent for each in answers), cut=sum(not each.is_whole for each in answers)
+            )
+        self._thinks |= any(each.has_thought and not each.is_whole for each in answers)
+        return answers
+
+    def _limit(self, text: str) -> int:
+        """No sound translation has as many tokens as its source has bytes twice."""
+        if self._has_own_limit:
+            return max(1, int(self._options.max_len_a * len(text.split()) + self._options.max_len_b))
+        return 2 * len(text.encode()) + (_THINKING_TOKENS if self._thinks else _SPARE_TOKENS)
+
+    def _seed(self, prompt: str, number: int) -> int:
+        return int(hash_lines([str(self._options.seed), prompt, str(number)])[:7], 16)
+
+
+def _candidate(answer: Answer, segment: Segment, tagged: Tagged) -> Candidate | None:
+    start, end = without_wrappers(answer.text, segment.text)
+    tags = [each for each in TAG.finditer(answer.text, start, end) if each[0] not in segment.text]
+    edges = [start, *(edge for each in tags for edge in each.span()), end]
+    spans = list(zip(edges[::2], edges[1::2], strict=True))
+    parts = [answer.text[low:high] for low, high in spans]
+    if not (answer.is_whole and (text := clean("".join(parts)))):
+        return None
+    if segment.masked and segment.masked.marks:
+        places = (len(clean(before + ".")) - 1 for before in accumulate(parts))
+        segment.links.setdefault(
+            text, partial(tagged.links, text, dict(zip((each[0] for each in tags), places, strict=False)))
+        )
+    spelt, whole = b"".join(token for token, _ in answer.tokens), answer.text.encode()
+    if (offset := spelt.rfind(whole.strip())) < 0:
+        return Candidate(text)
+    offset -= len(whole) - len(whole.lstrip())
+    kept = [[offset + len(answer.text[:edge].encode()) for edge in span] for span in spans]
+    ends = list(accumulate(len(token) for token, _ in answer.tokens))
+    own = [
+        (token, score)
+        for (token, score), stop in zip(answer.tokens, ends, strict=True)
+        if any(stop - len(token) < high and low < stop for low, high in kept)
+    ]
+    scores = [*(score for _, score in own), 0.0]  # few servers give the end mark's
+    return Candidate(text, 1.0, [token.decode(errors="replace") for token, _ in own], scores, sum(scores) / len(scores))
