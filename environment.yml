@@ -20,6 +20,7 @@ dependencies:
       - matplotlib
       - openai
       - openpyxl
+      - platformdirs
       - polib
       - py3langid
       - pyromark
@@ -27,6 +28,7 @@ dependencies:
       - python-multipart
       - sacremoses
       - sentencex
+      - simplemma>=2,<3
       - subword-nmt
       - tabulate>=0.9
       - transformers>=5.20,<6

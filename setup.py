@@ -61,6 +61,7 @@ setup(
         "lxml",
         "openai>=2",
         "openpyxl>=3.1",
+        "platformdirs",
         "polib",
         "python-docx>=1.2",
         "PyYAML",
@@ -68,6 +69,7 @@ setup(
         # The scores are summed from sacreBLEU's statistics for each sentence, which it keeps private.
         "sacrebleu>=2.4,<2.7",
         "sentencex",
+        "simplemma>=2,<3",
         "tabulate>=0.9",
         "sentencepiece",
         "subword-nmt",

@@ -2,13 +2,18 @@
 
 The easy set is the sentences whose reference uses the terms of --terms. The hard one is glossary.tsv: a source term,
 a right but unusual German term, whether its gender differs from the usual word's, and a sentence.
+glossary-forms.tsv has a language, a term, its target, the forms that are right there, and a sentence. A model wrote
+both. The odd rows of the second were used for tuning.
 
     python benchmarks/glossary.py --source newstest2014.en.sgm --ref newstest2014.de.sgm --terms iate.en-de.tsv
     python benchmarks/glossary.py --hard --first-outputs read-these.tsv
+    python benchmarks/glossary.py --forms held-out --first-outputs read-these.tsv
+    python benchmarks/glossary.py --cost
     python benchmarks/glossary.py --constraints reference-model     # beside fairseq's --constraints
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -27,6 +32,7 @@ from headdiv_fairseq._runs.output import write_lines
 
 METHODS = {"--variety 0.3": {"variety": 0.3, "fill": True}, "-k 4": {"k": 4}}
 HEADER = ["Method", "Glossary", "With every term, %", "rfb", "pwb", "Seconds"]
+HALVES = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2), "all": slice(None)}
 # The reference model's text is in lower case.
 CAPTION_TERMS = {"kind": "kid", "straße": "road", "fahrrad": "bicycle", "mütze": "cap", "bild": "picture"}
 
@@ -107,13 +113,59 @@ def beside_fairseq(folder: Path) -> list[list[Any]]:
     ]
 
 
+def t5(target: str) -> Translator:
+    return Translator("google-t5/t5-small", source_lang="en", target_lang=target, precision="int8")
+
+
+def right_forms(half: str) -> tuple[list[list[Any]], list[str]]:
+    """The table, and each sentence's first output without and with its term."""
+    table = [line.split("\t") for line in read_lines(Path(__file__).with_name("glossary-forms.tsv"))]
+    rows, outputs = [], []
+    for language in ("de", "fr"):
+        translator, found = t5(language), []
+        for _, term, target, forms, source in (row for row in table[HALVES[half]] if row[0] == language):
+            texts = [translator.translate(source, glossary=given)[0].text for given in (None, {term: target})]
+            found.append([bool(re.search(rf"(?i)\b({forms})\b", each)) for each in texts])
+            outputs.append("\t".join([source, *texts, "" if found[-1][1] else f"not {forms}"]))
+        unasked, asked = zip(*found, strict=True)
+        rows.append([language, len(found), sum(asked), sum(unasked), sum(map(all, found))])
+    return rows, outputs
+
+
+def cost() -> list[list[Any]]:
+    """Sentences of the hard set, joined into one, with a term for each. Beyond that, terms for other words too."""
+    table, translator, rows = read_lines(Path(__file__).with_suffix(".tsv")), t5("de"), []
+    for count, joined in ((8, 8), (33, 12)):
+        seconds = [0.0, 0.0]
+        for first in range(0, len(table) - joined + 1, joined):
+            own = [line.split("\t") for line in table[first : first + joined]]
+            source = ", and ".join(row[3][0].lower() + row[3][1:-1] for row in own) + "."
+            glossary = {row[0]: row[1] for row in own}
+            others = [each for each in dict.fromkeys(re.findall(r"\w{4,}", source)) if each not in glossary]
+            glossary |= {each: f"{each[::-1]}ung".capitalize() for each in others[: count - joined]}
+            for at, given in enumerate((None, glossary)):
+                seconds[at] += timed(translator, [source], glossary=given, split_sentences=False)[1]
+        rows.append([count, *seconds, seconds[1] / seconds[0]])
+    return rows
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for flag in ("--source", "--ref", "--terms", "--first-outputs"):
         parser.add_argument(flag, metavar="FILE")
     parser.add_argument("--hard", action="store_true")
     parser.add_argument("--constraints", type=Path, metavar="MODEL")
+    parser.add_argument("--forms", choices=HALVES)
+    parser.add_argument("--cost", action="store_true")
     args = parser.parse_args()
+    if args.cost:
+        print(Table(["Terms", "Seconds without", "With", "Ratio"], cost()).markdown())
+        return
+    if args.forms:
+        rows, texts = right_forms(args.forms)
+        print(Table(["Language", "Sentences", "Right form", "Unasked", "Kept"], rows).markdown())
+        write_lines(args.first_outputs or os.devnull, texts)
+        return
     if args.constraints:
         print(Table(HEADER, beside_fairseq(args.constraints)).markdown())
         return
@@ -123,8 +175,7 @@ def main() -> None:
     else:
         glossary = dict(line.split("\t") for line in read_lines(args.terms))
         sources, references = obeyed_by_reference(*read_parallel([args.source, args.ref]), glossary)
-    translator = Translator("google-t5/t5-small", source_lang="en", target_lang="de", precision="int8")
-    rows, outputs = compare(translator, sources, references, glossary)
+    rows, outputs = compare(t5("de"), sources, references, glossary)
     print(f"{len(sources)} sentences", Table(HEADER, rows).markdown(), sep="\n")
     if args.first_outputs:
         write_lines(

@@ -101,6 +101,7 @@ def run(args: Namespace) -> None:
             for count in job.run(rows) if args.label_column is None else job.run_labelled(list(rows)):
                 progress.update(count)
         files.write(work.output, dataset.tail)
+    paraphraser.jobs[""].lexicon.log_closing_line()
     paraphraser.log_report()
     for note in dataset.notes():
         logging.getLogger("headdiv_fairseq").info(note)

@@ -75,4 +75,5 @@ def run(args: Namespace) -> None:
                 output.flush()
                 progress.update()
         writer.finish()
+    selector.lexicon.log_closing_line()
     writer.log_doubts()

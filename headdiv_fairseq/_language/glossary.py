@@ -1,22 +1,26 @@
-"""Where a glossary's terms stand in a source, and whether a translation has them."""
+"""Where a glossary's terms stand in a source, in any of their forms."""
 
-import functools
-import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import accumulate
 
 import regex
 
-from .words import LETTER, Span
+from .lemmas import lemmas_for
+from .term_forms import TYPED_ALIKE, places_of_terms
+from .words import LETTER, WORD, Span
 
-_LETTER = regex.compile(LETTER)
-_SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?:…]\W*\s)\W*\Z")
-_PLURAL_IN_S = ("en", "es", "fr", "pt")
-_INFLECTED_FROM = 3  # letters of a source term
-_COMPOUNDED_FROM = 5  # letters of a target term; a shorter one is inside many words by chance
-_FIRST_PART_FROM, _LAST_PART_FROM = 3, 4  # but it may still begin or end one: Rotlicht, Auftragsziel
-_TYPED_ALIKE = str.maketrans("’\t", "' ")
+Languages = tuple[str | None, str | None]
+Row = tuple[str, str]  # a source term and its target, which is empty if the term is kept as it is
+
+# Where a word is part of a hyphenated one, a path or an identifier.
+_JOINED_BEFORE = regex.compile(rf"(?<={LETTER}[-‐‑.@]|[/\\$]|::|--)")
+_JOINED_AFTER = regex.compile(rf"[-‐‑.@]{LETTER}|[/\\]|::|\(\)")
+_PLURAL_ACRONYM = regex.compile(r"\p{Lu}{2,}s")
+# English alone uses most nouns as verbs too. Its other forms are a verb's, so "booked" is no book.
+_ENGLISH_PLURAL = regex.compile(r"(?i)(s|men|ren|ice|ee(t|th|se)|ople|[ai]|ae)$")
+_NOUNS_IN_CAPITALS = ("de", "lb")
 
 
 @dataclass(frozen=True)
@@ -25,105 +29,120 @@ class TermMatch:
 
     span: Span
     text: str  # as the source has it
+    entry: str  # as the glossary has it
     targets: tuple[str, ...]  # any of them will do
-    is_kept: bool  # exactly as the source has it
-    ending: str = ""  # of a plural in the source
+    language: str | None  # of the targets
+    is_kept: bool = False  # exactly as the source has it
+    is_exact: bool = False  # it matches in this letter case alone
+    is_inflected: bool = False
+    rival: str = ""  # what a model writes for it unasked, once that is known
 
     def places(self, text: str) -> list[Span]:
-        return [each.span() for each in _pattern(self.targets, self.is_kept).finditer(text.translate(_TYPED_ALIKE))]
+        return places_of_terms(self.targets, self.language, self.is_kept, text)
 
 
 class Glossary:
-    def __init__(self, rows: Iterable[tuple[str, str]], language: str | None, under: "Glossary | None" = None) -> None:
-        """rows: source and target terms; an empty target keeps the source's. language: the sources'.
-
-        under: another glossary, for the words that this one leaves.
-        """
-        self._language, self._under = language, under
-        self._targets: dict[str, dict[str, None]] = {}
+    def __init__(
+        self,
+        rows: Iterable[Row],
+        languages: Languages,
+        exact: Collection[str] = (),
+        under: "Glossary | None" = None,
+    ) -> None:
+        """languages: plain codes. exact: terms whose letter case counts. under: for the words that this one leaves."""
+        self._languages, self._exact, self._under = languages, frozenset(exact), under
+        self._targets: dict[str, tuple[str, ...]] = {}
         for source, target in rows:
-            self._targets.setdefault(source.translate(_TYPED_ALIKE), {})[target] = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_index"}
-
-    @functools.cached_property
-    def _index(self) -> tuple[list[tuple[str, str, bool]], Any]:
-        """Each form's entry, its plural ending and whether it must start a sentence; and the automaton of the forms."""
-        from ahocorasick_rs import AhoCorasick
-
-        forms = {source: (source, "", False) for source in self._targets}
+            self._targets[source] = tuple(dict.fromkeys((*self._targets.get(source, ()), target)))
+        self._entries: dict[str, tuple[str, ...]] = {}  # by their case-folded words, and with none for their beginnings
         for source in self._targets:
-            for form, ending in ((source, ""), *self._plurals(source)):
-                forms.setdefault(form, (source, ending, False))
-                forms.setdefault(form[0].upper() + form[1:], (source, ending, True))
-        return list(forms.values()), AhoCorasick(forms)
+            *beginnings, key = accumulate(f" {word.casefold()}" for word in _words(source))
+            self._entries[key] = (*self._entries.get(key, ()), source)
+            self._entries.update((each, ()) for each in beginnings if each not in self._entries)
+
+    def __len__(self) -> int:
+        return len(self._targets) + len(self._under or ())
 
     def terms_in(self, text: str) -> list[TermMatch]:
-        """Whole words, the longest first."""
-        forms, automaton = self._index
-        found = automaton.find_matches_as_indexes(text.translate(_TYPED_ALIKE), overlapping=True)
+        """Whole words. The longest term wins, and then the one that is spelt most like the text."""
+        words = list(WORD.finditer(text.translate(TYPED_ALIKE)))
+        keys = [self._keys(word[0]) for word in words]
+        found = [each for first in range(len(words)) for each in self._starting(text, words, keys, first)]
+        found.sort(key=lambda each: (-len(each.text), each.span, each.is_inflected, each.text[0] != each.entry[0]))
         terms, taken = [], set[int]()
-        for index, start, end in sorted(found, key=lambda each: (each[1] - each[2], each[1])):
-            source, ending, must_start = forms[index]
-            is_inside = any(
-                0 < edge < len(text) and all(map(_LETTER.match, text[edge - 1 : edge + 1])) for edge in (start, end)
-            )
-            if (
-                is_inside
-                or not taken.isdisjoint(range(start, end))
-                or (must_start and not _SENTENCE_START.search(text[max(0, start - 20) : start]))
-            ):
-                continue
-            taken.update(range(start, end))
-            targets = self._targets[source]
-            terms.append(
-                TermMatch(
-                    (start, end),
-                    text[start:end],
-                    tuple(each or text[start:end] for each in targets),
-                    not any(targets),
-                    ending,
-                )
-            )
-        if self._under:
-            terms += (each for each in self._under.terms_in(text) if taken.isdisjoint(range(*each.span)))
+        for each in [*found, *(self._under.terms_in(text) if self._under else ())]:
+            if taken.isdisjoint(range(*each.span)):
+                taken.update(range(*each.span))
+                terms.append(each)
         return sorted(terms, key=lambda each: each.span)
 
-    def _plurals(self, source: str) -> Iterator[tuple[str, str]]:
-        if (
-            self._language in _PLURAL_IN_S
-            and len(source) >= _INFLECTED_FROM
-            and source[-1].isalpha()
-            and any(self._targets[source])
-        ):
-            if self._language == "en" and re.search("[^aeiou]y$", source):
-                yield source[:-1] + "ies", "s"
-            elif self._language != "en" or not re.search("(s|x|z|ch|sh)$", source):
-                yield source + "s", "s"
-            if self._language != "fr" and re.search(
-                "(s|x|z|ch|sh|o)$" if self._language == "en" else "[^aeiou]$", source
-            ):
-                yield source + "es", "s"
+    def _keys(self, word: str) -> list[str]:
+        lemmas = lemmas_for(self._languages[0])
+        lemma = word if lemmas is None else word[:-1] if _PLURAL_ACRONYM.fullmatch(word) else lemmas.lemma(word)
+        return list(dict.fromkeys([word.casefold(), lemma.casefold()]))
+
+    def _starting(
+        self, text: str, words: list["regex.Match[str]"], keys: list[list[str]], first: int
+    ) -> Iterator[TermMatch]:
+        start, begun = words[first].start(), [""]
+        for last in range(first, len(words)):
+            begun = [longer for each in begun for key in keys[last] if (longer := f"{each} {key}") in self._entries]
+            if not begun or _JOINED_BEFORE.match(text, start):
+                return
+            end, written = words[last].end(), [each[0] for each in words[first : last + 1]]
+            for entry in () if _JOINED_AFTER.match(text, end) else (own for key in begun for own in self._entries[key]):
+                if match := self._match(entry, written, (start, end), text[start:end]):
+                    yield match
+
+    def _match(self, entry: str, written: list[str], span: Span, text: str) -> TermMatch | None:
+        pairs, targets = list(zip(_words(entry), written, strict=True)), self._targets[entry]
+        inflected = [word for own, word in pairs if own.casefold() != word.casefold()]
+        is_name = set(targets) <= {"", entry} and entry != entry.lower()  # Apple, which is no apple
+        is_exact = is_name or entry in self._exact or any(own[1:] != own[1:].lower() for own, _ in pairs)
+        if is_exact and not (is_name and text.isupper()) and any(_differ_in_case(*pair) for pair in pairs):
+            return None
+        if (inflected and not any(targets)) or self._is_another_word(pairs, inflected, targets):
+            return None
+        wanted = tuple(each or text for each in targets)
+        return TermMatch(span, text, entry, wanted, self._languages[1], not any(targets), is_exact, bool(inflected))
+
+    def _is_another_word(self, pairs: list[tuple[str, str]], inflected: list[str], targets: tuple[str, ...]) -> bool:
+        (language, other), (own, word) = self._languages, pairs[0]
+        if language in _NOUNS_IN_CAPITALS and len(pairs) == 1 and own.istitle() and word.islower():  # Weg and weg
+            known = lemmas_for(language)
+            return bool(known and known.knows(word) and known.knows(own) and known.lemma(own).istitle())
+        if language == "en" and not all(map(_ENGLISH_PLURAL.search, inflected)):
+            known = lemmas_for(other)
+            return not (known and any(known.may_be_verb(each) for target in targets for each in target.split()))
+        return False
+
+
+def _words(term: str) -> list[str]:
+    return list(WORD.findall(term.translate(TYPED_ALIKE)))
+
+
+def _differ_in_case(one: str, other: str) -> bool:
+    return any(ours.isupper() != theirs.isupper() for ours, theirs in zip(one, other, strict=False))
 
 
 def lacking(terms: list[TermMatch], text: str) -> list[TermMatch]:
     """A term that the source has twice is needed twice."""
-    left: dict[tuple[str, ...], int] = {}
+    left = Counter(
+        {targets: len(term.places(text)) for targets, term in {each.targets: each for each in terms}.items()}
+    )
     missing = []
     for term in terms:
-        left[term.targets] = left.get(term.targets, len(term.places(text))) - 1
+        left[term.targets] -= 1
         missing += [term] * (left[term.targets] < 0)
     return missing
 
 
-def substituted(text: str, terms: list[TermMatch], chosen: list[TermMatch]) -> tuple[str, list[TermMatch]]:
-    """The source with the chosen terms already translated, and where all the terms then stand."""
+def substituted(text: str, terms: list[TermMatch], forms: dict[Span, str]) -> tuple[str, list[TermMatch]]:
+    """The source with these forms in place of some terms, and where all the terms then stand."""
     parts, moved, end = [], [], 0
     for term in terms:
         start, word = term.span[0], text[slice(*term.span)]
-        if term in chosen:
-            word = as_it_starts(term.targets[0], word) + term.ending
+        word = as_it_starts(forms[term.span], word) if term.span in forms else word
         parts += [text[end:start], word]
         length, end = sum(map(len, parts)), term.span[1]
         moved.append(replace(term, span=(length - len(word), length)))
@@ -133,24 +152,3 @@ def substituted(text: str, terms: list[TermMatch], chosen: list[TermMatch]) -> t
 def as_it_starts(term: str, replaced: str) -> str:
     """With a capital, if the word that it replaces has one and the term has none of its own."""
     return term[0].upper() + term[1:] if term.islower() and replaced[:1].isupper() else term
-
-
-@functools.lru_cache(1000)
-def _pattern(targets: tuple[str, ...], is_kept: bool) -> Any:
-    """Each word of a target may take an ending, and may join a compound."""
-    letter, options = _LETTER.pattern, []
-    for target in sorted(targets, key=len, reverse=True):
-        words = [regex.escape(each) for each in regex.split(r"[\s-]+", target.translate(_TYPED_ALIKE)) if each] or [
-            regex.escape(target)
-        ]
-        body = (
-            regex.escape(target.translate(_TYPED_ALIKE)) if is_kept else rf"(?i:{(letter + r'{0,2}[ -]?').join(words)})"
-        )
-        starts, ends = rf"(?<!{letter}(?={letter}))", rf"(?!(?<={letter}){letter}{{3}})"
-        if is_kept or len(target) < _FIRST_PART_FROM:
-            options.append(starts + body + ends)
-        elif len(target) < _COMPOUNDED_FROM:
-            options += [starts + body, *[body + ends] * (len(target) >= _LAST_PART_FROM)]
-        else:
-            options.append(body)
-    return regex.compile("|".join(options))

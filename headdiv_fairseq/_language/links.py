@@ -77,11 +77,12 @@ def _shares(text: str, pieces: Sequence[str], spans: Sequence[Span]) -> Matrix:
     """[pieces, words], how each piece's characters are spread. A tokenizer may have changed some of them."""
     word_of = [number for number, (start, end) in enumerate(spans) for _ in range(start, end)]
     letters = [(number, letter.lower()) for number, piece in enumerate(pieces) for letter in "".join(piece.split())]
-    matcher = SequenceMatcher(
-        None, [each for _, each in letters], [each.lower() for each in "".join(text.split())], False
-    )
+    spelt, written = [each for _, each in letters], [each.lower() for each in "".join(text.split())]
+    whole = [("equal", 0, len(spelt), 0, len(spelt))]
     shares = np.zeros((len(pieces), len(spans)))
-    for _, first, last, low, high in matcher.get_opcodes():
+    for _, first, last, low, high in (
+        whole if spelt == written else SequenceMatcher(None, spelt, written, False).get_opcodes()
+    ):
         for index in range(first, last) if high > low else ():
             shares[letters[index][0], word_of[low + (index - first) * (high - low) // (last - first)]] += 1
     return _normalised(shares, 1)

@@ -109,8 +109,8 @@ class Paraphraser:
         text = options.text()
         back = options.way_out() if isinstance(home, LlmModel) else options.way_back()  # an LLM has no beam
         self.jobs = {
-            "": job_for(there, options.way_out(), text, replace(lexicon, bans=None, bans_sha256=None)),
-            "back ": job_for(home, back, text, replace(lexicon, glossary=None, glossary_sha256=None)),
+            "": job_for(there, options.way_out(), text, replace(lexicon, banned=())),
+            "back ": job_for(home, back, text, replace(lexicon, terms=None)),
         }
         self._out, self._back = (each.pipeline for each in self.jobs.values())
         self._similarity = None

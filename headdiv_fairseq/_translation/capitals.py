@@ -24,7 +24,7 @@ class Capitals(Stage):
             marks = [(mark.start, mark.end) for mark in each.marks]
             words = _outside(each.text, marks)
             if each.is_protected and words.isupper() and sum(map(str.isupper, words)) >= _FEWEST_LETTERS:
-                terms = [term.span for term in self.lexicon.terms_in(each.text)]
+                terms = [term.span for term in self.lexicon.terms_in(each.text) if term.is_exact]
                 each.is_in_capitals, each.text = True, _ordinary(each.text, [*marks, *terms], self.rarities[0])
                 each.prefix = _ordinary(each.prefix, places_of(each.marks, each.prefix), self.rarities[1])
 

@@ -25,7 +25,7 @@ class Job:
     lexicon: Lexicon
     pipeline: Pipeline
     preflight: Callable[[Iterable[Line]], None]  # refuses a line that is too long, without translating any
-    log_closing_line: Callable[[], None]
+    log_search: Callable[[], None]  # what the search or the requests came to
 
     @property
     def text(self) -> TextOptions:
@@ -38,6 +38,10 @@ class Job:
     @property
     def is_llm(self) -> bool:
         return isinstance(self.model, LlmModel)
+
+    def log_closing_line(self) -> None:
+        self.log_search()
+        self.lexicon.log_closing_line()
 
     def settings(self, others: dict[str, Any]) -> Settings:
         """With these others, all that a resumed run must share."""

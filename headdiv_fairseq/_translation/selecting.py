@@ -43,8 +43,8 @@ class Selector:
         encoding: str | None = None,
     ) -> None:
         self._languages = model.known_languages if model else (settings.source_lang, settings.target_lang)
-        lexicon = Lexicon.load(wording, self._languages, encoding)
-        self._needs_source = bool(model or lexicon.glossary)
+        self.lexicon = lexicon = Lexicon.load(wording, self._languages, encoding)
+        self._needs_source = bool(model or lexicon.terms)
         stages: list[Stage] = [lexicon]
         if model is not None:
             from .engine.rescoring import Rescoring

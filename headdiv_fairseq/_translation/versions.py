@@ -52,6 +52,8 @@ def run_settings(jobs: Mapping[str, "Job"], options: Sequence[Options], others: 
         found = model_settings(model, text.pre_encoded) | computing | judge_settings(each.options)
         values |= {prefix + name: value for name, value in (found | each.lexicon.fingerprint()).items()}
         used |= {prefix + name: number for name, number in versions(model, each.options, text.pre_encoded).items()}
+        if each.lexicon.terms:
+            used["the glossary's matching"] = 2
         if text.splits() or text.protects():
             used["splitting and protecting"] = 2
     return Settings(values, used)

@@ -50,7 +50,7 @@ def needs_hub():
 @pytest.mark.parametrize("name", BLOCKS)
 def test_a_block_runs(name, tmp_path, request):
     kind, text = BLOCKS[name]
-    if "google-t5" in text:
+    if "google-t5" in text or ("--target-lang" in text and "select" not in text):
         request.getfixturevalue("needs_hub")
     for each in ("examples", "headdiv_fairseq", "recipes", "tests", "pyproject.toml"):
         if each != "headdiv_fairseq" or "headdiv_fairseq/" in text:  # the bare --user-dir name works from any folder

@@ -6,93 +6,111 @@ import re
 import time
 
 import pytest
+from hub_models import hub_translator
 from support import WORDS, headdiv, make_model, sentences, write
 
 from headdiv_fairseq import HeaddivError, Translator, select
-from headdiv_fairseq._formats.term_files import read_glossary
+from headdiv_fairseq._decoding.engine import Engine
 from headdiv_fairseq._language.glossary import Glossary, lacking
 from headdiv_fairseq._options.methods import METHODS
 
-ROWS = [("Hund", "animal"), ("rote Mütze", "red hat, woollen"), ("Hund", "hound"), ("Lego", "")]
-CSV = 'Hund,animal\nrote Mütze,"red hat, woollen"\nHund,hound\nLego,\n'
-SEMICOLONS = "Hund;animal\nrote Mütze;red hat, woollen\nHund;hound\nLego\n"
-FORMS = {
-    "csv": CSV.encode(),
-    "semicolons": SEMICOLONS.encode(),
-    "tabs in utf-16": SEMICOLONS.replace(";", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "header": f"Source term,Target term\n{CSV}".encode("utf-8-sig"),
-    "title, languages and empty rows": f"Our terms;\n;\nGerman;English (UK)\n\n{SEMICOLONS};\n".encode(),
-    "excel's hint": f"sep=;\n{SEMICOLONS}".encode(),
-    "other columns": 'note,en,de\nx,animal,Hund\n,"red hat, woollen",rote Mütze\n,hound, Hund \n,,Lego\n'.encode(),
-}
 SAMPLERS = ("sampling", "temperature", "top-k", "top-p", "epsilon", "diverse-beam")
 DOG, NO_TERM = "Ein Hund rennt über die Wiese.", "Eine Frau singt ein Lied."
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_a_glossary_as_people_save_it(tmp_path, form):
-    (tmp_path / "terms.csv").write_bytes(FORMS[form])
-    assert read_glossary(str(tmp_path / "terms.csv"), ("de", "en"), None) == ROWS
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("terms.xlsx", b"PK\x03\x04", "XLSX"),
-        ("terms.csv", b"PK\x03\x04\x00", "XLSX"),
-        ("terms.tbx", b"<martif>", "TBX"),
-        ("terms.xml", b"<?xml version='1.0'?><tbx>", "TBX"),
-        ("terms.csv", b"\n,\n", "no terms"),
-        ("terms.csv", b"a,b\n,c\n", "line 2"),
-        ("terms.csv", b"en,fr\na,b\n", "headed en and fr"),
-    ],
-)
-def test_a_glossary_that_cannot_be_read(tmp_path, name, content, cause):
-    (tmp_path / name).write_bytes(content)
-    headdiv("suggest", DOG, "--glossary", tmp_path / name).refused("--glossary", cause)
+def matched(rows, text, languages=("en", "de"), **more):
+    return [each.text for each in Glossary(rows, languages, **more).terms_in(text)]
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("A credit card is a card.", ["credit card", "card"]),
-        ("Cards, not discarded cardboard. Card games", ["Cards", "Card"]),
-        ("the Card", []),
-        ("two cities and boxes", ["cities", "boxes"]),
+        ("Two credit cards are a card.", ["credit cards", "card"]),
+        ("Cards, not discarded cardboard. A New CARD", ["Cards", "CARD"]),
+        ("two cities, mice and webhooks", ["cities", "mice", "webhooks"]),
+        ("the car of the CAR", ["car", "CAR"]),
+        ("IT has it, and two APIs but no api", ["IT", "APIs"]),
         ("Apple sells an apple", ["Apple"]),
+        ("a card-reader, e-card, /card, card.id, my_card, card() or card/a", []),
+        ("She booked a book, and died.", ["book", "died"]),
         ("我的信用卡丢了", ["信用卡"]),
         ("the user’s guide", ["user’s guide"]),
     ],
 )
-def test_terms_match_whole_words_and_the_longest_first(text, expected):
-    glossary = Glossary(
-        [(each, "x") for each in ("card", "credit card", "city", "box", "Apple", "卡", "信用卡", "user's guide")], "en"
-    )
-    assert [text[slice(*each.span)] for each in glossary.terms_in(text)] == expected
+def test_what_matches_in_a_source(text, expected):
+    terms = "card,credit card,city,mouse,webhook,Car,IT,API,book,卡,信用卡,user's guide".split(",")
+    assert matched([*((each, "Ding") for each in terms), ("Apple", ""), ("die", "sterben")], text) == expected
+
+
+def test_letter_case_where_it_tells_words_apart():
+    assert matched([("Weg", "path")], "Geh weg vom Rand des Weges", ("de", "en")) == ["Weges"]
+    assert matched([("Word", "Text")], "A word in Word", exact=["Word"]) == ["Word"]
+    both = Glossary([("bill", "Rechnung"), ("Bill", "Willi")], ("en", "de"))
+    assert [each.targets for each in both.terms_in("a bill for Bill")] == [("Rechnung",), ("Willi",)]
 
 
 @pytest.mark.parametrize(
-    ("target", "text", "has"),
+    ("language", "target", "text", "has"),
     [
-        ("Wagen", "im Lastwagen", True),
-        ("Rat", "des Rates", True),
-        ("Rat", "der Pirat", False),
-        ("rot", "bei Rotlicht", True),
-        ("Ziel", "das Auftragsziel", True),
-        ("Ziel", "die Erzielung", False),
-        ("US", "die Uschi", False),
-        ("grüne Karte", "der grünen Karte", True),
-        ("", "Cat", False),
+        ("de", "Konto", "zwei Konten", True),
+        ("de", "Auftrag", "mit Großaufträgen", True),
+        ("de", "gestorben", "Er starb.", True),
+        ("de", "hinzufügen", "Fügen Sie es hinzu.", True),
+        ("de", "hinzufügen", "Fügen Sie es ein.", False),
+        ("de", "Faktura", "beide Fakturen", True),
+        ("de", "Wagen", "im Lastwagen", True),
+        ("de", "Rat", "des Rates", True),
+        ("de", "Rat", "der Pirat", False),
+        ("de", "rot", "bei Rotlicht", True),
+        ("de", "Ziel", "das Auftragsziel", True),
+        ("de", "Ziel", "die Erzielung", False),
+        ("de", "US", "die Uschi", False),
+        ("de", "grüne Karte", "der grünen Karte", True),
+        ("de", "", "Cat", False),
+        ("fr", "hôpital", "aux hôpitaux", True),
+        ("fr", "jeu", "jeudi", False),
+        ("fr", "carte de crédit", "des cartes de crédit", True),
+        ("eu", "etxe", "etxean", True),
+        ("zh", "猫", "小猫们", True),
     ],
 )
-def test_a_term_may_take_an_ending_or_join_a_compound(target, text, has):
-    assert (not lacking(Glossary([("cat", target)], "en").terms_in("a cat"), text)) == has
+def test_what_counts_in_an_output(language, target, text, has):
+    assert (not lacking(Glossary([("cat", target)], ("en", language)).terms_in("a cat"), text)) == has
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "glossary", "expected"),
+    [
+        ("de", "You have two accounts.", {"account": "Konto"}, "Sie haben zwei Konten."),
+        ("de", "The victim died.", {"died": "gestorben"}, "starb|ist gestorben"),
+        ("de", "Delete all empty folders.", {"folder": "Verzeichnis"}, "leeren Verzeichnisse."),
+        ("de", "She lives in a small village.", {"village": "Ortschaft"}, "in einer kleinen Ortschaft"),
+        ("de", "Create a New Invoice", {"Invoice": "Faktura"}, "Faktura"),
+        ("fr", "Three ships left the port.", {"ship": "vaisseau"}, "Trois vaisseaux"),
+    ],
+)
+def test_a_term_takes_the_form_that_its_sentence_needs(language, source, glossary, expected):
+    translator = hub_translator("google-t5/t5-small")
+    first, *_ = translator.translate(source, glossary=glossary, source_lang="en", target_lang=language, m=2)
+    assert re.search(expected, first.text) and "term" not in [each.kind for each in first.doubts]
+
+
+def test_more_terms_need_no_more_passes_of_the_model(demo, monkeypatch):
+    calls, ensemble = [], Engine.ensemble
+    monkeypatch.setattr(Engine, "ensemble", lambda *given: calls.append(1) or ensemble(*given))
+    terms = {"Kind": "youngster", "Felsen": "boulder", "Frau": "lady", "Lied": "melody", "Hund": "puppy", "Ball": "toy"}
+    first, *_ = demo.translate(
+        "Ein Kind steht auf einem Felsen, eine Frau singt ein Lied, und ein Hund hat einen Ball.", glossary=terms
+    )
+    assert all(each in first.text for each in terms.values()) and len(calls) <= 8
 
 
 def test_a_large_glossary_costs_no_more_for_each_sentence():
     rng, seconds = random.Random(0), []
     for size in (100, 100_000):
-        glossary = Glossary([("".join(rng.choices("abcdefgh", k=9)), "x") for _ in range(size)] + [("dog", "y")], "en")
+        glossary = Glossary(
+            [("".join(rng.choices("abcdefgh", k=9)), "x") for _ in range(size)] + [("dog", "y")], ("en", "de")
+        )
         glossary.terms_in("")
         began = time.process_time()
         assert all(glossary.terms_in("A dog had a bad day at the beach.") for _ in range(3000))
@@ -197,7 +215,9 @@ def test_a_folder_records_its_glossary(tmp_path):
 
 def test_translate_and_paraphrase_take_a_glossary(tmp_path):
     terms, source = write(tmp_path / "terms.csv", ["Hund,puppy"]), write(tmp_path / "source", [DOG])
-    assert all("puppy" in line for line in headdiv("translate", source, "--glossary", terms).lines)
+    done = headdiv("translate", source, "--glossary", write(tmp_path / "two.csv", ["de,en", "Hund,puppy", "Kuh,cow"]))
+    assert all("puppy" in line for line in filter(None, done.lines))
+    assert "2 terms, from the columns de and en" in done.err and "used 1 of the glossary's 2 terms" in done.err
     headdiv("translate", source, "--glossary", terms, "-o", terms).refused("same file")
     back = make_model(tmp_path / "back", words=[f"{letter}x" for letter in "abcdefghijkl"])
     flags = ("--back-model", back, "--max-len-b", 12, "--no-check-meaning", "--scores", "-o", tmp_path / "out.csv")

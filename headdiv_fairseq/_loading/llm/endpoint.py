@@ -51,7 +51,7 @@ class Endpoint:
         return {"model": self.name}
 
     def answers(self, draw: Draw) -> list[Answer]:
-        wanted = {"n": draw.count, "logprobs": True, "seed": draw.seed, "top_p": draw.top_p}
+        wanted: dict[str, Any] = {"n": draw.count, "logprobs": True, "seed": draw.seed, "top_p": draw.top_p}
         wanted |= {"temperature": draw.temperature, "max_tokens": draw.max_tokens}
         if self.most_choices == 1:  # as `transformers serve`, which does not sample for a temperature alone
             wanted["generation_config"] = '{"do_sample": true}'

@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..._errors import require
-from ..._formats.term_files import Row
 from ..._language.characters import clean
+from ..._language.glossary import Row
 from ..._language.words import Span
 from ..._loading.llm.model import Llm
 from ..._loading.load import with_attention
@@ -149,8 +149,8 @@ class TranslationService:
 
     def _lexicon_for(self, direction: Direction, terms: tuple[Row, ...]) -> Lexicon:
         is_its_own = direction == self.directions.default
-        lexicon = self._lexicon if is_its_own else replace(self._lexicon, glossary=None, glossary_sha256=None)
-        return lexicon.with_terms(terms, self.directions.model(direction).known_languages[0])
+        lexicon = self._lexicon if is_its_own else replace(self._lexicon, terms=None)
+        return lexicon.with_terms(terms, self.directions.model(direction).known_languages)
 
     def _new_pipeline(self, order: Order) -> Pipeline:
         model, lexicon = self.directions.model(order.direction), self._lexicon_for(order.direction, order.terms)

@@ -41,7 +41,7 @@ def preparing_stages(searcher: Searcher) -> list[Stage]:
     """All before the search, for which `suggest` and `steer` have their own."""
 
     def drafter(texts: Sequence[str]) -> list[str]:
-        return [own[0][0] for own in searcher.drafts(texts)]
+        return [searcher.text_of(own[0]) for own in searcher.drafts(texts)]
 
     model = searcher.model
     return [

@@ -1,10 +1,11 @@
 """The stage in which our engine gives a sentence its candidates, and those that rewrite its picks' tokens."""
 
 import logging
-import math
 import random
+import sys
 from dataclasses import dataclass, replace
 from itertools import chain, starmap
+from statistics import fmean
 
 from ..._decoding.algorithm import copy_heads
 from ..._decoding.decoder import UNFINISHED
@@ -26,6 +27,13 @@ _ENOUGH_OBEYING = 2  # candidates for each output
 
 def picked_hypotheses(segment: Segment) -> list[Hypothesis]:
     return [each.hypothesis for each in segment.picks if isinstance(each, Decoded)]
+
+
+def _likeliest(hypotheses: list[Hypothesis], count: int) -> list[Hypothesis]:
+    """Those that have one of so many different sequences of tokens."""
+    ranked = sorted(hypotheses, key=lambda each: -fmean(each.plain_scores or [0]))
+    wanted = set(list(dict.fromkeys(tuple(each.tokens) for each in ranked))[: max(count, 0)])
+    return [each for each in ranked if tuple(each.tokens) in wanted]
 
 
 class Search(Stage):
@@ -66,9 +74,9 @@ class Search(Stage):
         for segment, own in found:
             obeying = {text: each for each in own if not lacking(segment.terms, text := text_of(each))}
             wanted.append((segment, list(obeying.values()), [each for each in own if text_of(each) not in obeying]))
-        # A pool that has enough candidates with every term can pass over the rest.
-        enough = _ENOUGH_OBEYING * options.outputs if options.is_pooled else math.inf
-        self._splicer.mend([(segment, failing) for segment, sound, failing in wanted if len(sound) < enough])
+        # A pool needs only enough candidates with every term, and can pass over the rest.
+        enough = _ENOUGH_OBEYING * options.outputs if options.is_pooled else sys.maxsize
+        self._splicer.mend([(segment, _likeliest(failing, enough - len(sound))) for segment, sound, failing in wanted])
         for segment, sound, failing in () if options.is_pooled else wanted:
             self._splicer.replace_unmended(segment, failing, sound)
 

@@ -20,8 +20,6 @@ from .encoding import Encoding
 from .letters import Letters
 from .paths import decoder_for
 
-Draft = tuple[str, float]  # with its score
-
 _KEPT_DRAFTS = 8  # an editor asks about one sentence again and again
 
 
@@ -61,23 +59,39 @@ class Searcher:
     def text_of(self, hypothesis: Hypothesis) -> str:
         return self.speller.text(hypothesis.tokens, hypothesis.letters)
 
+    def target_pieces(self, text: str) -> list[str]:
+        codec = self.model.target.codec
+        return codec.encode(text) if self.speller.detokenizes else codec.split(text)
+
+    def target_ids(self, text: str) -> list[int]:
+        return self.model.target.ids(self.target_pieces(text))
+
+    def scores(self, segments: Sequence[Segment], targets: Sequence[list[int]]) -> list[list[float]]:
+        """Each token's log-probability, for these pairs. A segment's targets share their prefixes."""
+        grouped: dict[Segment, list[list[int]]] = {}
+        for segment, target in zip(segments, targets, strict=True):
+            grouped.setdefault(segment, []).append(target)
+        rows = self.decoder.path.score(list(map(self.ids, grouped)), list(grouped.values()), self.decoder.rules)
+        left = dict(zip(grouped, map(iter, rows), strict=True))
+        return [next(left[each]) for each in segments]
+
     def spell_out(self, found: Sequence[tuple[Segment, Sequence[Hypothesis]]]) -> None:
         """Restores the letters that the vocabulary lacks."""
         if self.letters is not None:
             self.letters.restore([(each.steered or each.text, self.ids(each), own) for each, own in found])
 
-    def drafts(self, texts: Sequence[str], width: int = 1) -> list[list[Draft]]:
+    def drafts(self, texts: Sequence[str], width: int = 1) -> list[list[Hypothesis]]:
         """What the model would write unasked, by a narrow beam."""
         return self._drafts(tuple(texts), width) if texts else []
 
-    def _new_drafts(self, texts: tuple[str, ...], width: int) -> list[list[Draft]]:
+    def _new_drafts(self, texts: tuple[str, ...], width: int) -> list[list[Hypothesis]]:
         limit, decoder = self.model.max_source_pieces, self.decoder
         segments = [Segment(text, pieces=self.encoding.pieces(text)[:limit]) for text in texts]
         rules = replace(decoder.rules, options=replace(decoder.options, min_len=0, lenpen=1))
         request = Request(list(map(self.ids, segments)), [Strategy(width=width, keep=width)], rules)
         runs = [run for ((run,),) in decoder.path.find(request).runs]
         self.spell_out(list(zip(segments, runs, strict=True)))
-        return [[(self.text_of(each), each.score) for each in run] or [("", 0.0)] for run in runs]
+        return [run or [Hypothesis([self.model.special_tokens.eos], 0.0, [])] for run in runs]
 
     @cached_property
     def _ban(self) -> BanRule | None:

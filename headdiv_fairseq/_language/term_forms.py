@@ -1,0 +1,105 @@
+"""The forms of a target term, and whether a translation has one."""
+
+import functools
+from collections.abc import Iterator
+from itertools import islice, product
+from typing import Any
+
+import regex
+
+from .lemmas import Lemmas, lemmas_for, shared_ending
+from .words import LETTER, WORD, Span
+
+TYPED_ALIKE = str.maketrans("’\t", "' ")
+
+_GAPS = regex.compile(r"[\s-]+")
+_LETTERS_BEFORE, _LETTERS_AFTER = regex.compile(rf"(?r){LETTER}*"), regex.compile(rf"{LETTER}*")
+_IS_LETTER = regex.compile(LETTER).match
+# The fewest letters of a term that begins a compound, ends one, and stands inside one.
+_FIRST_PART, _LAST_PART, _INNER_PART = 3, 4, 5
+_MOST_FORMS = 64
+_PARTICLE_LANGUAGES = ("de", "nl")  # hinzufügen: fügt ... hinzu
+
+
+def forms_of_term(term: str, language: str | None) -> list[str]:
+    """The term comes first. Of several words, one or two change, and a short one such as "de" never does."""
+    if (lemmas := lemmas_for(language)) is None:
+        return [term]
+    parts = regex.split(r"([ -])", term)
+    choices = [lemmas.forms(each) if len(each) > 2 or len(parts) == 1 else (each,) for each in parts]
+
+    def agreement(words: tuple[str, ...]) -> tuple[int, int]:
+        changed = [word for word, own in zip(words, parts, strict=True) if word != own]
+        return len(changed), -sum(shared_ending(word, changed[0]) > 0 for word in changed)
+
+    return ["".join(each) for each in sorted(islice(product(*choices), _MOST_FORMS**2), key=agreement)[:_MOST_FORMS]]
+
+
+@functools.lru_cache(10_000)
+def places_of_terms(targets: tuple[str, ...], language: str | None, is_kept: bool, text: str) -> list[Span]:
+    text, lemmas = text.translate(TYPED_ALIKE), None if is_kept else lemmas_for(language)
+    if lemmas is None:
+        return [each.span() for each in _with_any_ending(targets, is_kept).finditer(text)]
+    found, end = [], 0
+    for each in _in_any_form(targets, lemmas).finditer(text, overlapped=True):
+        if each.start() >= end and _is_whole(text, each.span(), lemmas):
+            found.append(each.span())
+            end = each.end()
+    return found or [*(_parted_verbs(targets, lemmas, text) if language in _PARTICLE_LANGUAGES else ())]
+
+
+def _is_whole(text: str, span: Span, lemmas: Lemmas) -> bool:
+    """A word, or part of a compound whose other parts are words."""
+    start, end = span
+    before = _LETTERS_BEFORE.match(text, 0, start)[0] if _IS_LETTER(text[start]) else ""
+    after = _LETTERS_AFTER.match(text, end)[0] if _IS_LETTER(text[end - 1]) else ""
+
+    def is_part(*spellings: str) -> bool:
+        return any(len(each) >= _FIRST_PART and lemmas.is_word(each) for each in spellings)
+
+    fewest = _INNER_PART if before and after else _LAST_PART if before else _FIRST_PART if after else 0
+    return (
+        end - start >= fewest
+        and (not before or is_part(before, before.removesuffix("s"), before + "e", before + "en"))
+        and (not after or is_part(after, after.removeprefix("s")))
+    )
+
+
+def _parted_verbs(targets: tuple[str, ...], lemmas: Lemmas, text: str) -> Iterator[Span]:
+    words = [each.casefold() for each in WORD.findall(text)]
+    for target in filter(str.islower, targets):
+        for cut in (cut for cut in range(2, len(target) - _FIRST_PART) if target[:cut] in words):
+            if lemmas.knows(target[cut:]):
+                yield from (
+                    each.span() for each in WORD.finditer(text) if each[0].lower() in lemmas.forms(target[cut:])
+                )
+
+
+def _words(target: str) -> list[str]:
+    return [each for each in _GAPS.split(target.translate(TYPED_ALIKE)) if each] or [target]
+
+
+@functools.lru_cache(1000)
+def _in_any_form(targets: tuple[str, ...], lemmas: Lemmas) -> Any:
+    def any_form(word: str) -> str:
+        return f"(?:{'|'.join(map(regex.escape, sorted(lemmas.forms(word), key=len, reverse=True)))})"
+
+    ordered = sorted(targets, key=len, reverse=True)
+    body = "|".join("[ -]?".join(map(any_form, _words(each))) for each in ordered)
+    # A form that ends with its word goes before a longer one that does not, as in a compound.
+    return regex.compile(rf"(?i)(?:{body})(?:(?!{LETTER})|(?={LETTER}{{{_FIRST_PART}}})|(?<!{LETTER}))")
+
+
+@functools.lru_cache(1000)
+def _with_any_ending(targets: tuple[str, ...], is_kept: bool) -> Any:
+    """For a language without lemmas: each word of a target may take two more letters, and may join a compound."""
+    starts, ends, options = rf"(?<!{LETTER}(?={LETTER}))", rf"(?!(?<={LETTER}){LETTER}{{3}})", []
+    for target in sorted(targets, key=len, reverse=True):
+        body = rf"(?i:{(LETTER + r'{0,2}[ -]?').join(map(regex.escape, _words(target)))})"
+        if is_kept or len(target) < _FIRST_PART:
+            options.append(starts + (regex.escape(target.translate(TYPED_ALIKE)) if is_kept else body) + ends)
+        elif len(target) < _INNER_PART:
+            options += [starts + body, *[body + ends] * (len(target) >= _LAST_PART)]
+        else:
+            options.append(body)
+    return regex.compile("|".join(options))
