@@ -26,6 +26,7 @@ dependencies:
       - pyromark
       - python-docx
       - python-multipart
+      - rapidfuzz
       - sacremoses
       - sentencex
       - simplemma>=2,<3

@@ -51,6 +51,7 @@ setup(
         "protobuf",  # for tokenizers that come without tokenizer.json, as mBART-50's does
         "babel>=2.14",
         "unicode-rbnf>=2.4",
+        "rapidfuzz>=3",
         "regex",
         "ahocorasick-rs>=0.22",
         "emoji",

@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .._pausing import pause_point
 from .kernels import kernels_for
 from .kernels.linear import Int8Panels, Linear
 
@@ -90,6 +91,7 @@ class Encoder(Stack):
             mask = mask + bias
         x = self.embed(tokens.flatten(), position.repeat(len(tokens)))
         for layer in self.layers:
+            pause_point()
             query, key, value = layer.own.enter(x).view(*tokens.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
             if by_layer is not None:
                 by_layer.append((query @ key.mT + mask).softmax(-1))

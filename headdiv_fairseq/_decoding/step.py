@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .._pausing import pause_point
 from .candidates import TopTokens
 from .kernels import kernels_for
 from .network import Network
@@ -73,6 +74,7 @@ class DecoderState:
         x = decoder.embed(prefixes.tokens[:, -1], positions)
         for depth, layer in enumerate(decoder.layers):
             assert layer.source is not None
+            pause_point()
             qkv, cache = layer.own.enter(x), self._caches[depth]
             parts = [
                 kernels.attend_to_prefix(rows, cache, each, decoder.heads, bias)
@@ -94,6 +96,7 @@ class DecoderState:
 
     def log_probs(self, features: Tensor, temperature: float) -> Tensor:
         """[U, D] to [U, V]. The next call may overwrite them."""
+        pause_point()
         output = self.network.output
         logits = output(features, out=self._workspace.take("logits", features, len(features), output.outputs))
         result: Tensor = self._kernels.log_softmax_(logits if temperature == 1 else logits.div_(temperature))

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 import torch
@@ -43,7 +44,7 @@ def run_side_by_side(
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(lanes, initializer=_use_threads, initargs=(each,))
     try:
-        return list(pool.map(work, items))
+        return list(pool.map(lambda item, context: context.run(work, item), items, [copy_context() for _ in items]))
     finally:
         pool.shutdown(cancel_futures=True)
         if len(items) > lanes:

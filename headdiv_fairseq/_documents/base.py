@@ -13,6 +13,7 @@ from .._formats.lines import whole_text
 from .._language.codes import plain_language
 from .._options.files import FileOptions
 from .._options.running import TextOptions
+from .._pausing import pause_point
 from .._selection.results import doubts_of
 from .texts import Part, Text
 
@@ -74,6 +75,7 @@ class Document:
 
     def add(self, location: str, parts: Iterable[Part], flows: bool = False) -> Text:
         """One without words is not listed."""
+        pause_point()
         text = Text(" ".join(location.split()), parts, flows)
         if text.has_words:
             self._locations[text.location] += 1

@@ -15,6 +15,7 @@ from .._formats.datasets.base import matching
 from .._formats.datasets.sheets import read_table, saved, set_text
 from .._formats.tables import is_a_formula
 from .._language.characters import clean
+from .._pausing import pause_point
 from .._runs.output import ANY_BYTES, format_suffix, whole_file
 from .._selection.results import Translations, cells
 from .._selection.translation import Translation
@@ -69,6 +70,7 @@ def _workbook(header: list[str], rows: list[list[Any]], translations: list[list[
         (cell := page.cell(1, column, name)).font = Font(bold=True)
         page.column_dimensions[cell.column_letter].width = _WIDTHS.get(name, _TEXT_WIDTH)
     for number, (row, own) in enumerate(zip(rows, translations, strict=True), 2):
+        pause_point()
         for column, value in enumerate(row, 1):
             set_text(cell := page.cell(number, column), value)
             cell.alignment = wrapped
@@ -98,12 +100,17 @@ class Reviewed:
     location: str
     source: str
     translation: str
+    found: tuple[Translation, ...] = ()  # the same with its doubts, and then its alternatives, where those are known
 
 
 def read_review(name: str, data: bytes, encoding: str | None) -> dict[str, list[Reviewed]]:
+    return by_text(name, _rows(name, data, encoding))
+
+
+def by_text(name: str, rows: Iterable[Reviewed]) -> dict[str, list[Reviewed]]:
     """The rows by their text's location, in the order of its sentences."""
     texts: defaultdict[str, dict[int, Reviewed]] = defaultdict(dict)
-    for row in _rows(name, data, encoding):
+    for row in rows:
         text, number = re.findall(r"(?s)\A(.*?)(?:, sentence (\d{1,9}))?\Z", row.location)[0]
         require(int(number or 0) not in texts[text], f"{name} has two rows for {row.location}")
         texts[text][int(number or 0)] = row
@@ -120,6 +127,7 @@ def _rows(name: str, data: bytes, encoding: str | None) -> Iterator[Reviewed]:
         values = [clean("".join(row.cells[own[0] :][:1])) for own in places]
         require(values[0] or not any(values), f"{name}: line {row.line} has no location")
         if values[0]:
-            yield Reviewed(
-                *(each[1:] if each[:1] == "'" and is_a_formula(each.lstrip("'")) else each for each in values)
+            location, source, translation = (
+                each[1:] if each[:1] == "'" and is_a_formula(each.lstrip("'")) else each for each in values
             )
+            yield Reviewed(location, source, translation)

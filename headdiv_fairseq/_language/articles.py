@@ -70,5 +70,17 @@ def fitting(articles: list[str], noun: str, form: str, language: str | None, is_
     return [each for each in articles if each.lower().strip() in allowed]
 
 
+def agrees(article: str, adjective: str, language: str | None) -> bool:
+    """Whether an adjective can follow this article in the singular. Only German's show that."""
+    if language != "de":
+        return True
+    word, ending = article.lower().split()[-1], adjective.strip()[-2:]
+    if word.endswith(("ein", "ihr", "unser")):
+        return ending in ("er", "es")
+    if word in ("der", "dieser", "jeder", "dieses", "jedes"):
+        return ending == "en" or ending.endswith("e")
+    return ending.endswith("e") if word.endswith("e") or word in ("das", "ins") else ending == "en"
+
+
 def _is_apart(text: str, ending: str) -> bool:
     return not text[: -len(ending)][-1:].isalnum()

@@ -35,7 +35,9 @@ class TermMatch:
     is_kept: bool = False  # exactly as the source has it
     is_exact: bool = False  # it matches in this letter case alone
     is_inflected: bool = False
-    rival: str = ""  # what a model writes for it unasked, once that is known
+    # Once a draft is known, one of these is the model's word for it: a form of the term, or another word.
+    unasked: str = ""
+    rival: str = ""
 
     def places(self, text: str) -> list[Span]:
         return places_of_terms(self.targets, self.language, self.is_kept, text)

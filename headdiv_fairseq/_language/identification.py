@@ -1,5 +1,6 @@
 """Which language a text is in, where that is beyond doubt."""
 
+from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Any
 
@@ -9,6 +10,9 @@ from .codes import is_language, plain_language
 
 # In log-probability. Most short texts lead by less, and those are what the library misnames.
 _MARGIN, _MARGIN_FOR_EACH_LETTER = 22.0, 0.35
+_EXPECTED, _COMMON = 4.0, 4.0  # starts, in log-probability
+_OVERCONFIDENCE = 2.0  # of the library, which counts each letter several times
+_WIDELY_WRITTEN = "ar de en es fr hi id it ja ko nl pl pt ru tr zh".split()
 _READ = 400  # characters
 _HARD_TO_TELL = [
     set(each.split())
@@ -44,6 +48,27 @@ def other_language(text: str, expected: str | None) -> str | None:
 
 def likeliest_language(text: str) -> str:
     return next(iter(_scores(text[:_READ])))
+
+
+def detected(text: str, expected: Collection[str]) -> tuple[str, float]:
+    """Its likeliest language, and how likely that is. A short text fits many, so the expected ones get a start."""
+    import numpy as np
+
+    scores = _scores(text[: 10 * _READ])
+    known = {plain_language(each) for each in expected}
+    odds = np.array(
+        [
+            score + _EXPECTED * (plain_language(code) in known) + _COMMON * (code in _WIDELY_WRITTEN)
+            for code, score in scores.items()
+        ]
+    )
+    return list(scores)[int(odds.argmax())], float(1 / np.exp((odds - odds.max()) / _OVERCONFIDENCE).sum())
+
+
+def nearest_language(text: str, offered: Collection[str]) -> str:
+    """The first of these codes that fits it best."""
+    scores = {plain_language(code): score for code, score in reversed(_scores(text[: 10 * _READ]).items())}
+    return max(offered, key=lambda code: scores.get(plain_language(code), -float("inf")))
 
 
 def sure_language(text: str) -> str | None:

@@ -18,6 +18,7 @@ _IS_LETTER = regex.compile(LETTER).match
 # The fewest letters of a term that begins a compound, ends one, and stands inside one.
 _FIRST_PART, _LAST_PART, _INNER_PART = 3, 4, 5
 _MOST_FORMS = 64
+_PREFIXES = "auf aus bei ein mit nach über unter vor ver".split()  # Überprüfung is no kind of Prüfung
 _PARTICLE_LANGUAGES = ("de", "nl")  # hinzufügen: fügt ... hinzu
 
 
@@ -60,6 +61,7 @@ def _is_whole(text: str, span: Span, lemmas: Lemmas) -> bool:
     fewest = _INNER_PART if before and after else _LAST_PART if before else _FIRST_PART if after else 0
     return (
         end - start >= fewest
+        and before.lower() not in _PREFIXES
         and (not before or is_part(before, before.removesuffix("s"), before + "e", before + "en"))
         and (not after or is_part(after, after.removeprefix("s")))
     )

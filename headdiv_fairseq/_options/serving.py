@@ -14,6 +14,8 @@ KEY_VARIABLE = "HEADDIV_API_KEY"
 MOST_OUTPUTS, MOST_TEXTS, MOST_TERMS, MOST_VARIETIES = 20, 500, 200, 21
 LONGEST_SENTENCE = 2000  # characters, where a request is about one sentence
 
+MOST_FILE_BYTES = 10 * 2**20  # of a Word or Excel file, with its pictures
+
 _BYTES_A_CHARACTER = 12  # one beyond the first plane, escaped in JSON or in a form
 _OTHER_BYTES = 250_000  # for a glossary and the other fields
 
@@ -60,8 +62,17 @@ class Serving(Options):
         return [each.lower().rstrip("/") for each in self.allow_origin]
 
     @property
+    def max_cost(self) -> int:
+        return MOST_OUTPUTS * self.max_characters
+
+    @property
     def max_bytes(self) -> int:
         return _BYTES_A_CHARACTER * self.max_characters + _OTHER_BYTES
+
+
+def cost_of(characters: int, m: int, varieties: int = 1) -> int:
+    """Each variety after the first adds a tenth."""
+    return characters * m * (9 + max(varieties, 1)) // 10
 
 
 def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -1,6 +1,5 @@
 """What only a person at a terminal sees: progress bars, and the words that differ or are doubted."""
 
-import difflib
 import logging
 import os
 import sys
@@ -16,7 +15,6 @@ from .._selection.translation import Doubt, described
 DOUBTED = "[[{}]]"
 _STAND_OUT = "\x1b[1;33m{}\x1b[0m"
 _MOST_COMPARED = 10
-_MOST_WORDS_ALIGNED = 500  # aligning takes quadratic time
 
 
 class Doubted(Protocol):
@@ -60,16 +58,14 @@ def kept_warnings() -> Iterator[list[str]]:
 
 def differing_words(texts: Sequence[str]) -> list[list[tuple[str, bool]]]:
     """Each text's words, with whether some other text lacks that word in that place."""
+    from rapidfuzz.distance import Indel
+
     others = [text.split() for text in list(dict.fromkeys(texts))[:_MOST_COMPARED]]
     marked = []
     for words in (text.split() for text in texts):
         shared = set(range(len(words)))
         for other in others:
-            if max(len(words), len(other)) > _MOST_WORDS_ALIGNED:
-                known = set(other)
-                shared &= {index for index, word in enumerate(words) if word in known}
-                continue
-            blocks = difflib.SequenceMatcher(None, words, other, autojunk=False).get_matching_blocks()
+            blocks = Indel.opcodes(words, other).as_matching_blocks()
             shared &= {index for block in blocks for index in range(block.a, block.a + block.size)}
         marked.append([(word, index not in shared) for index, word in enumerate(words)])
     return marked

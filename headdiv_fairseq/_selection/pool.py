@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from .._language.words import gist_of, words_of
+from .._pausing import pause_point
 from .candidates import Candidate
 from .metrics import OF_TEXTS, OwnMetric, ngram_f1, own_metric
 from .ngrams import Matrix, NGrams
@@ -94,6 +95,7 @@ class Pool(Generic[Some]):
     def measured(self, measure: Callable[["Pool[Any]"], Result]) -> Result:
         """Once, for what no judge changes."""
         if measure not in self._measured:
+            pause_point()
             self._measured[measure] = measure(self)
         return self._measured[measure]  # type: ignore[no-any-return]
 

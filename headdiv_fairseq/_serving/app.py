@@ -15,9 +15,10 @@ from starlette.types import ASGIApp
 from .. import __version__
 from .._errors import HeaddivError
 from .._options.serving import Serving
-from . import libretranslate, v1
+from . import v1
 from .admission import Admission
 from .guard import Guard, refusal
+from .libretranslate import routes as libretranslate
 from .schemas import Error
 from .service.scheduler import Scheduler
 from .service.service import TranslationService
@@ -27,8 +28,9 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 # The layers below name what a request sends as the commands do.
 _FIELDS = {
     r"--(source|target)-lang\b": r"\1",
-    r"--(prefix|glossary)\b": r"the \1",
+    r"--(prefix|glossary|column)\b": r"the \1",
     r"^line \d+": "a sentence",
+    r"(: |, or )(name it with --delimiter|pass --as-lines).*": "",
     r"; split it into sentences.*": "",
 }
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import socket
 import traceback
 from urllib.parse import urlsplit
@@ -13,11 +14,12 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .._language.characters import printable
-from .._options.serving import Serving, ip_address
+from .._options.serving import MOST_FILE_BYTES, Serving, ip_address
 
 logger = logging.getLogger("headdiv_fairseq")
 
 _UPLOAD_SECONDS = 30
+_FILE_ROUTES = ("/translate_file", "/v1/document", "/v1/review")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -33,13 +35,15 @@ def refusal(status: int, message: str) -> JSONResponse:
 class Guard:
     def __init__(self, app: ASGIApp, options: Serving) -> None:
         self._app, self._options = app, options
+        self._headers = _HEADERS | {"Headdiv-Instance": secrets.token_hex(8)}  # by which the page notices a restart
         own = [] if options.is_private else [socket.gethostname()]
         self._names = {each.lower() for each in ("localhost", options.host, *own, *options.allow_host)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update({name: value for name, value in self._headers.items() if name not in headers})
             await send(message)
 
         async def receive_again() -> Message:
@@ -74,7 +78,8 @@ class Guard:
             raise HTTPException(403, f"pages from {origin:.80} may not call this server: see --allow-origin")
 
     async def _body(self, request: Request) -> bytes:
-        limit, body = self._options.max_bytes, bytearray()
+        has_file = request.scope["path"].startswith(_FILE_ROUTES)
+        limit, body = self._options.max_bytes + 2 * MOST_FILE_BYTES * has_file, bytearray()
         too_large = HTTPException(413, f"a request may have {limit:,} bytes at most")
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large

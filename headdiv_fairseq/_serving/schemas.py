@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from .._options.serving import LONGEST_SENTENCE, MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS, MOST_VARIETIES
 from .._selection.translation import Doubt, Suggestion
@@ -14,6 +14,8 @@ Short = Annotated[str, Field(max_length=LONGEST_SENTENCE)]
 Count = Annotated[int, Field(ge=1, le=MOST_OUTPUTS)]
 Variety = Annotated[float, Field(ge=0, le=1)]
 Span = tuple[int, int]
+
+_MOST_ROWS = 10_000
 
 
 class Error(BaseModel):
@@ -39,6 +41,31 @@ class Directed(_Strict):
 
 class SentencesQuestion(Directed):
     text: Text
+    glossary: Glossary = []
+
+
+class DocumentQuestion(Directed):
+    name: Annotated[str, Field(max_length=300)] = Field(description="Its ending says its format")
+    data: Base64Bytes
+    column: Short | None = Field(None, description="Of a table")
+    glossary: Glossary = []
+
+
+class Row(_Strict):
+    location: Short
+    source: Text
+    translation: Text
+    confidence: float | None = Field(None, ge=0, le=1)
+    doubts: list[Doubt] = []
+    alternatives: list[Text] = Field([], max_length=MOST_OUTPUTS)
+
+
+class ReviewQuestion(_Strict):
+    rows: list[Row] = Field(max_length=_MOST_ROWS)
+
+
+class WriteQuestion(DocumentQuestion):
+    rows: list[Row] = Field(max_length=_MOST_ROWS)
 
 
 class TranslateQuestion(Directed):
@@ -47,6 +74,7 @@ class TranslateQuestion(Directed):
     varieties: list[Variety] = Field(
         [], max_length=MOST_VARIETIES, description="They share one search. By default, the server's method."
     )
+    doubted: bool = Field(False, description="Also give the outputs that were left out for their doubts")
     glossary: Glossary = []
 
 
@@ -63,6 +91,10 @@ class SuggestQuestion(HeadsQuestion):
 class AlignQuestion(Directed):
     sentence: Short
     translation: Short
+
+
+class CheckQuestion(AlignQuestion):
+    glossary: Glossary = []
 
 
 class Limits(BaseModel):
@@ -88,11 +120,29 @@ class ModelAnswer(BaseModel):
 class Sentence(BaseModel):
     before: str | None = Field(description="Text to copy in front of it; null for the usual gap between two sentences")
     text: str
+    start: int
+    end: int
+    terms: list[str] = Field(description="The source terms that it has, if the request has a glossary")
 
 
 class SentencesAnswer(BaseModel):
     sentences: list[Sentence]
     after: str
+
+
+class DocumentSentence(BaseModel):
+    location: str
+    text: str
+    terms: list[str]
+
+
+class DocumentAnswer(BaseModel):
+    sentences: list[DocumentSentence]
+
+
+class CheckAnswer(BaseModel):
+    confidence: float | None
+    doubts: list[Doubt]
 
 
 class Alternative(BaseModel):
@@ -112,6 +162,7 @@ class Choice(BaseModel):
 class Result(BaseModel):
     source: str
     choices: list[Choice] = Field(description="One for each variety")
+    doubted: list[Alternative] = Field([], description="If they were asked for")
 
 
 class TranslateAnswer(BaseModel):

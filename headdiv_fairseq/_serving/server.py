@@ -34,6 +34,7 @@ def serve(
     import uvicorn
 
     from .app import create_app
+    from .connections import ImpatientProtocol
     from .service.scheduler import Scheduler
 
     scheduler = Scheduler()
@@ -41,6 +42,7 @@ def serve(
         scheduler.submit(service.warm_up).result()
         config = uvicorn.Config(
             create_app(service, scheduler, options),
+            http=ImpatientProtocol,
             log_config=None,
             access_log=False,  # a query may hold a user's text
             server_header=False,

@@ -1,15 +1,27 @@
 """Our own routes: all that the page shows."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 
+from .._documents.review import Reviewed, review_table
+from .._errors import require
+from .._language.characters import clean
 from .._options.serving import MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS
+from .._pausing import pause_point
 from .._reports.terminal import differing_spans
-from .._selection.translation import KINDS, Translation
+from .._selection.results import Sentence, Translations
+from .._selection.translation import KINDS, Translation, rewritten
 from . import schemas
 from .admission import Admission
-from .service.service import Order
+from .answers import as_json, attachment
+from .service.files import Files, Upload
+from .service.scheduler import Plan
+from .service.service import Order, size_of
+
+_SPLITTING_SPEED = 100  # times that of translating
 
 
 def routes(admission: Admission) -> APIRouter:
@@ -18,6 +30,7 @@ def routes(admission: Admission) -> APIRouter:
 
     router = APIRouter(tags=["headdiv"], dependencies=[Depends(check_key)])
     service, directions = admission.service, admission.service.directions
+    files = Files(service, admission.options)
 
     @router.get("/model")
     async def model() -> schemas.ModelAnswer:
@@ -37,36 +50,100 @@ def routes(admission: Admission) -> APIRouter:
             limits=schemas.Limits(characters=characters, sentences=MOST_TEXTS, m=MOST_OUTPUTS, terms=MOST_TERMS),
         )
 
+    def order_for(asked: Any) -> Order:
+        return Order(
+            directions.find(asked.source, asked.target), service.checked_options(None, ()), _rows(asked.glossary)
+        )
+
     @router.post("/sentences")
     async def sentences(request: Request, asked: schemas.SentencesQuestion) -> schemas.SentencesAnswer:
         """A text's sentences, with what lies between them."""
         admission.check_size([asked.text])
-        order = Order(directions.find(asked.source, asked.target), service.checked_options(None, ()))
-        found, after = await admission.wait_for(request, lambda: service.sentences(asked.text, order))
-        return schemas.SentencesAnswer(
-            sentences=[schemas.Sentence(before=before, text=text) for before, text in found], after=after
-        )
+        start = partial(service.sentences, asked.text, order_for(asked))
+        found, after = await admission.wait_for(request, start, size_of(len(asked.text) // _SPLITTING_SPEED))
+        listed = [
+            schemas.Sentence(before=each.before, text=each.text, start=each.span[0], end=each.span[1], terms=each.terms)
+            for each in found
+        ]
+        return schemas.SentencesAnswer(sentences=listed, after=after)
 
-    @router.post("/translate")
-    async def translate(request: Request, asked: schemas.TranslateQuestion) -> schemas.TranslateAnswer:
+    @router.post("/translate", response_model=schemas.TranslateAnswer)
+    async def translate(request: Request, asked: schemas.TranslateQuestion) -> Any:
         """Each sentence's different translations, best first, with their doubts."""
-        admission.check_size(asked.sentences)
         options = service.checked_options(asked.m, asked.varieties)
-        order = Order(directions.find(asked.source, asked.target), options, _rows(asked.glossary))
-        found = await admission.wait_for(request, lambda: service.translate(asked.sentences, order))
-        return schemas.TranslateAnswer(
-            results=[
-                schemas.Result(source=source, choices=list(map(_choice, (each.variety for each in options), records)))
-                for source, records in zip(asked.sentences, found, strict=True)
-            ]
+        filled = (
+            (replace(options[0], fill=True, at_most=False),) if asked.doubted and options[0].variety is not None else ()
         )
+        order = Order(directions.find(asked.source, asked.target), options + filled, _rows(asked.glossary))
+        admission.check_size(asked.sentences, order)
+
+        def result(source: str, found: list[list[Translation]]) -> schemas.Result:
+            choices = [
+                schemas.Choice(variety=each.variety, translations=_alternatives(own, own))
+                for each, own in zip(options, found, strict=False)
+            ]
+            doubted = [each for own in found[len(options) :] for each in own if each.doubts and each not in found[0]]
+            return schemas.Result(source=source, choices=choices, doubted=_alternatives(doubted, found[0]))
+
+        def start() -> Plan:
+            return service.translate(asked.sentences, order).then(
+                lambda found: as_json(schemas.TranslateAnswer(results=list(map(result, asked.sentences, found))))
+            )
+
+        return await admission.wait_for(request, start, order.size_of(sum(map(len, asked.sentences))))
+
+    @router.post("/check")
+    async def check(request: Request, asked: schemas.CheckQuestion) -> schemas.CheckAnswer:
+        """The doubts of any translation, such as a person's own."""
+        order = order_for(asked)
+        start = partial(service.check, asked.sentence, asked.translation, order.direction, order.terms)
+        found = await admission.wait_for(request, start, size_of(len(asked.sentence + asked.translation), 1))
+        return schemas.CheckAnswer(confidence=found.confidence, doubts=found.doubts)
+
+    @router.post("/document")
+    async def document(request: Request, asked: schemas.DocumentQuestion) -> schemas.DocumentAnswer:
+        """The sentences of a file, in any format that `headdiv translate` reads."""
+        order = order_for(asked)
+
+        def start() -> list[schemas.DocumentSentence]:
+            found = files.sentences(files.opened(Upload(asked.name, asked.data, asked.column), order), order)
+            return [
+                schemas.DocumentSentence(location=at, text=each, terms=service.terms_in(each, order))
+                for at, each in found
+            ]
+
+        return schemas.DocumentAnswer(sentences=await admission.wait_for(request, start, size_of(len(asked.data))))
+
+    @router.post("/document/write", response_class=Response)
+    async def write(request: Request, asked: schemas.WriteQuestion) -> Response:
+        """The file with these translations of its sentences."""
+        upload, order = Upload(asked.name, asked.data, asked.column), order_for(asked)
+
+        def start() -> bytes:
+            return files.written(files.opened(upload, order), list(map(_reviewed, asked.rows)))
+
+        return attachment(upload.short_name, await admission.wait_for(request, start, size_of(len(asked.data))))
+
+    @router.post("/review", response_class=Response)
+    async def review(request: Request, asked: schemas.ReviewQuestion) -> Response:
+        """These rows as a review table, in XLSX."""
+
+        def start() -> bytes:
+            rows = map(_reviewed, asked.rows)
+            return review_table(
+                (Translations([], each.location, [Sentence(each.source, list(each.found))]) for each in rows), "xlsx", 1
+            )
+
+        return attachment("review.xlsx", await admission.wait_for(request, start, size_of(len(asked.rows))))
 
     @router.post("/suggest")
     async def suggest(request: Request, asked: schemas.SuggestQuestion) -> schemas.SuggestAnswer:
         """Ways to go on from a prefix, each with another next word. Without a space at its end, it is completed."""
         direction, terms = directions.find(asked.source, asked.target), _rows(asked.glossary)
         found = await admission.wait_for(
-            request, lambda: service.suggest(asked.sentence, asked.prefix, asked.m, direction, terms)
+            request,
+            lambda: service.suggest(asked.sentence, asked.prefix, asked.m, direction, terms),
+            size_of(len(asked.sentence), asked.m),
         )
         return schemas.SuggestAnswer(suggestions=found)
 
@@ -74,7 +151,11 @@ def routes(admission: Admission) -> APIRouter:
     async def align(request: Request, asked: schemas.AlignQuestion) -> schemas.AlignAnswer:
         """Each word of any translation, with the words of the sentence that attention links to it."""
         direction = directions.find(asked.source, asked.target)
-        found = await admission.wait_for(request, lambda: service.links(asked.sentence, asked.translation, direction))
+        found = await admission.wait_for(
+            request,
+            lambda: service.links(asked.sentence, asked.translation, direction),
+            size_of(len(asked.sentence + asked.translation), 1),
+        )
         return schemas.AlignAnswer(
             links=[schemas.Link(start=start, end=end, source=own) for (start, end), own in found]
         )
@@ -83,7 +164,9 @@ def routes(admission: Admission) -> APIRouter:
     async def heads(request: Request, asked: schemas.HeadsQuestion) -> schemas.HeadsAnswer:
         """What each head points at after the prefix, and the translation that copying it for that step gives."""
         direction = directions.find(asked.source, asked.target)
-        found = await admission.wait_for(request, lambda: service.heads(asked.sentence, asked.prefix, direction))
+        found = await admission.wait_for(
+            request, lambda: service.heads(asked.sentence, asked.prefix, direction), size_of(len(asked.sentence))
+        )
         return schemas.HeadsAnswer(
             words=found.words,
             heads=[schemas.Head(**asdict(each), weights=found.weights[each.head]) for each in found.translations],
@@ -96,6 +179,19 @@ def _rows(glossary: list[schemas.Term]) -> tuple[tuple[str, str], ...]:
     return tuple((each.source, each.target) for each in glossary)
 
 
-def _choice(variety: float | None, found: list[Translation]) -> schemas.Choice:
-    listed = [schemas.Alternative(**vars(each), differing=differing_spans(found[0].text, each.text)) for each in found]
-    return schemas.Choice(variety=variety, translations=listed)
+def _alternatives(found: list[Translation], beside: list[Translation]) -> list[schemas.Alternative]:
+    pause_point()
+    return [schemas.Alternative(**vars(each), differing=differing_spans(beside[0].text, each.text)) for each in found]
+
+
+def _reviewed(row: schemas.Row) -> Reviewed:
+    """A doubt's place is the caller's word, so it must lie in the text."""
+    pause_point()
+    size = len(row.translation)
+    require(
+        all(each.kind in KINDS and 0 <= (each.start or 0) <= (each.end or 0) <= size for each in row.doubts),
+        f"{row.location}: a doubt has no known kind, or lies outside the translation",
+    )
+    first = rewritten(Translation(row.translation, 0.0, (), row.confidence, tuple(row.doubts)), clean(row.translation))
+    others = (Translation(clean(each), 0.0) for each in row.alternatives)
+    return Reviewed(clean(row.location), clean(row.source), first.text, (first, *others))

@@ -109,7 +109,7 @@ def _reviewed(document: Document, passage: Passage, rows: list[Reviewed]) -> Ite
         end = start + len(row.source)
         own = marks_within(marks, start, end)
         _check_marks(row, own)
-        translations = [Translation(row.translation, 0.0)]
+        translations = list(row.found) or [Translation(row.translation, 0.0)]
         yield Segment(text[start:end], span=(start, end), marks=own, translations=translations)
     require_no_words(end, len(text))
 

@@ -8,6 +8,7 @@ from .._language.sentences import gap_after
 from .._language.words import word_spans
 from .._markup.marks import places_of
 from .._options.decoding import Choosing
+from .._pausing import pause_point
 from .._selection.results import Sentence
 from .._selection.translation import Doubt, Translation, rewritten, shifted
 from .passages import Passage
@@ -69,6 +70,7 @@ def wrapped(passage: Passage, segment: Segment, text: str) -> str:
 
 
 def _output(passage: Passage, segments: list[Segment], index: int, is_checked: bool) -> Translation:
+    pause_point()
     picks = [each.translations[index % len(each.translations)] for each in segments]
     *gaps, last = copied_before(passage, segments)
     text, doubts = "", list[Doubt]()

@@ -9,6 +9,7 @@ from .._language.links import Links
 from .._markup.masking import ATTEMPTS, Masked
 from .._markup.prefixes import completed, mask_prefix
 from .._markup.restoring import needs_links, restore
+from .._pausing import pause_point
 from .._selection.checks.demands import mark_doubt
 from .._selection.translation import Doubt, Translation, rewritten
 from .segment import Segment, Stage
@@ -86,6 +87,7 @@ def _unescaped(text: str, start: int) -> str:
 
 
 def _restored(segment: Segment, masked: Masked, translation: Translation, links: Links | None) -> Translation:
+    pause_point()
     restored = restore(masked, translation.text, links, segment.typed, len(segment.prefix))
     doubts = tuple(
         each if each.kind == "mark" else replace(each, message=masked.revealed(each.message))

@@ -12,6 +12,7 @@ from itertools import islice, tee
 
 from .._formats.lines import Line, windows
 from .._options.decoding import Choosing
+from .._pausing import pause_point
 from .._selection.choice import Judge, consult, outputs, pool_for
 from .._selection.confidence import assess
 from .._selection.translation import Translation
@@ -65,6 +66,7 @@ class Pipeline:
 
     def _select(self, segment: Segment, options: Choosing) -> None:
         assert segment.pool is not None
+        pause_point()
         picks = outputs(segment.pool, options)
         if options.has_doubts:
             trust = assess(segment.pool, [each for each, _ in picks])

@@ -9,6 +9,7 @@ from .._markup.boundaries import block_cuts, pause_cut, sentence_cuts
 from .._markup.marks import Mark, find_marks, marks_within
 from .._markup.masking import Masked
 from .._options.running import TextOptions
+from .._pausing import pause_point
 from .passages import Passage
 from .segment import Segment
 
@@ -23,6 +24,7 @@ class Splitter:
     fits: Callable[[str], bool] = lambda text: True  # whether a text is short enough to be one segment
 
     def split(self, passage: Passage) -> list[Segment]:
+        pause_point()
         text, first = passage.text, passage.lines[0]
         splits = self.options.splits(first.is_of_test_set) and not first.fault
         protects = (self.options.protects(first.is_of_test_set) or passage.is_html) and not first.fault

@@ -64,7 +64,14 @@ def answer(connection):
 
 @contextlib.contextmanager
 def serving(*flags, port=0, env=None):
-    command = [*HEADDIV, "serve", "--device", "cpu", "--port", str(port), *map(str, flags)]
+    command = [
+        *HEADDIV,
+        "serve",
+        *["--device", "cpu"] * ("--endpoint" not in flags),
+        "--port",
+        str(port),
+        *map(str, flags),
+    ]
     with (
         tempfile.TemporaryFile("a+") as log,
         subprocess.Popen(

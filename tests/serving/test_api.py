@@ -1,5 +1,6 @@
 """The routes of a server without flags."""
 
+import asyncio
 import json
 import re
 import socket
@@ -12,9 +13,11 @@ from urllib.parse import urlencode
 import pytest
 from libretranslatepy import LibreTranslateAPI
 from servers import answer, serving
-from support import EXAMPLE_SENTENCES
+from starlette.exceptions import HTTPException
+from support import EXAMPLE_SENTENCES, write
 
 from headdiv_fairseq._options.serving import Serving
+from headdiv_fairseq._serving.libretranslate import downloads
 
 DOG, SOFA = "Ein Hund rennt über die Wiese.", "Ein Mann schläft in einem grünen Raum auf einem Sofa."
 DE_EN = {"source": "de", "target": "en"}
@@ -48,7 +51,7 @@ def test_alternatives_are_those_of_variety(server, demo):
     assert server.ask("/translate", asked | {"q": [SOFA, ""], "source": "auto"}).json == {
         "translatedText": [first, ""],
         "alternatives": [others, []],
-        "detectedLanguage": [{"confidence": 100, "language": "de"}] * 2,
+        "detectedLanguage": [{"confidence": 100, "language": "de"}, {"confidence": 0, "language": "de"}],
     }
 
 
@@ -57,6 +60,9 @@ def test_every_way_to_send_it(server, demo):
     parts = "".join(f'--b\r\nContent-Disposition: form-data; name="{k}"\r\n\r\n{v}\r\n' for k, v in asked.items())
     multipart = {"Content_Type": "multipart/form-data; boundary=b"}
     assert server.ask("/translate", urlencode(asked), **FORM).json == wanted
+    assert server.ask("/translate", f"q={DOG}&source=de&target=en".encode(), **FORM).json == wanted
+    for text in (b"\xfc", b"%fc"):
+        server.ask("/translate", b"source=de&target=en&q=" + text, **FORM).refused(400, "not UTF-8")
     assert server.ask("/translate", f"{parts}--b--\r\n".encode(), **multipart).json == wanted
     assert server.ask("/translate?" + urlencode(asked), method="POST").json == wanted
     assert (
@@ -107,6 +113,13 @@ def test_line_breaks_and_markup_are_kept(server, demo):
         ("/v1/translate", {"sentences": [DOG], "glossary": [{"source": " "}]}, 400, "empty term"),
         ("/v1/translate", {"sentences": [DOG], "judge": "x"}, 400, "judge"),
         ("/v1/translate", {"sentences": [DOG], "protect_pattern": "x"}, 400, "protect_pattern"),
+        ("/v1/translate", {"sentences": [DOG], "endpoint": "http://127.0.0.1:1"}, 400, "endpoint"),
+        ("/v1/translate", {"sentences": MANY, "m": 20, "varieties": [0, 0.5, 1]}, 400, "takes 400,000"),
+        ("/v1/document", {"name": "a.md", "data": "YWFh" * 200_000}, 400, "takes 490,000"),
+        ("/v1/document/write", {"name": "a.md", "data": "SHVuZA==", "rows": []}, 400, "no row has"),
+        ("/v1/check", {"sentence": " ", "translation": "a"}, 400, "empty"),
+        ("/translate_file", DE_EN, 400, "multipart"),
+        ("/download_file/0.a.txt", None, 404, "10 minutes"),
         ("/v1/sentences", {"text": "a" * 20_001}, 400, "20,000"),
         ("/v1/suggest", {"sentence": " "}, 400, "empty"),
         ("/v1/heads", {"sentence": DOG, "prefix": "a " * 300}, 400, "the prefix leaves no room"),
@@ -157,14 +170,17 @@ def test_each_variety_is_that_of_the_python_call(server, demo):
 
 
 def test_a_text_is_its_sentences_and_what_lies_between(server):
-    assert server.ask("/v1/sentences", {"text": f" {DOG} {SOFA}\n\n42\n<p>{DOG}</p>\n"}).json == {
-        "sentences": [
-            {"before": " ", "text": DOG},
-            {"before": None, "text": SOFA},
-            {"before": "\n\n42\n<p>", "text": DOG},
-        ],
-        "after": "</p>\n",
-    }
+    spaced = SOFA.replace(" ", " \u200b ")
+    text = f" {DOG} {spaced}\n\n42\n<p>{DOG}</p>\n"
+    found = server.ask("/v1/sentences", {"text": text, "glossary": [{"source": "Raum"}]}).json
+    assert [
+        (each["before"], each["text"], text[each["start"] : each["end"]], each["terms"]) for each in found["sentences"]
+    ] == [
+        (" ", DOG, DOG, []),
+        (None, SOFA, spaced, ["Raum"]),
+        ("\n\n42\n<p>", DOG, DOG, []),
+    ]
+    assert found["after"] == "</p>\n"
 
 
 def test_suggestions_and_heads_are_those_of_the_python_calls(server, demo):
@@ -192,8 +208,9 @@ def test_words_are_linked_by_their_places_in_the_texts_as_sent(server):
 
 def test_every_route_is_described(server):
     described = server.ask("/v1/openapi.json").json["paths"]
-    own = "model sentences translate suggest align heads".split()
-    assert set(described) == {"/translate", "/languages", "/health", *(f"/v1/{each}" for each in own)}
+    own = "model sentences translate check document document/write review suggest align heads".split()
+    theirs = "/translate /detect /translate_file /languages /frontend/settings /health".split()
+    assert set(described) == {*theirs, *(f"/v1/{each}" for each in own)}
     assert set(described["/v1/translate"]["post"]["responses"]) == {"200", "4XX"}
 
 
@@ -207,14 +224,103 @@ def test_a_short_request_passes_a_long_one(server):
     long.close()
 
 
+def test_text_never_becomes_markup(tmp_path):
+    terms = write(tmp_path / "terms.csv", ["Hund,F&E <intern>"])
+    texts = [
+        f"<p>{DOG}</p>",
+        "Ein Mann <\xadscript>x()<\xad/script> rennt.",
+        "Ein Mann <\u200bimg src=x> &lt;b&gt; rennt.",
+    ]
+    with serving("--glossary", terms) as server:
+        asked = {"q": [*texts, "Ein Mann rennt<br>Eine Frau singt"], "format": "html", "alternatives": 2, **DE_EN}
+        found = server.ask("/translate", asked).json
+    wanted = "F&amp;E &lt;intern&gt;", "&lt;script&gt;", "&lt;img src=x&gt;", "<br>A woman"
+    for first, others, part in zip(found["translatedText"], found["alternatives"], wanted, strict=True):
+        assert part in first and not re.search("<(?!/?p>|br>)", "".join([first, *others]))
+
+
+def test_detection(server):
+    french = "Le pont est fermé jusqu'au printemps."
+    for text, language in ((DOG, "de"), (french, "fr"), ("hello", "en"), ("你好", "zh")):
+        (found,) = server.ask("/detect", urlencode({"q": text, "api_key": ""}), **FORM).json
+        assert found["language"] == language and (found["confidence"] > 90) == (len(text) > 10)
+    server.ask("/translate", {"q": french, "source": "auto", "target": "en"}).refused(400, "fr", "is not supported")
+    found = server.ask("/translate", {"q": ["The bridge is closed.", "Hund"], "source": "auto", "target": "en"}).json
+    assert found["translatedText"][0] == "The bridge is closed." and "dog" in found["translatedText"][1].lower()
+
+
+def test_what_dialect_asks_first(server):
+    assert server.ask("/spec").json["info"]["title"] == "LibreTranslate"
+    settings = server.ask("/frontend/settings").json
+    assert (settings["charLimit"], settings["keyRequired"], settings["language"]["target"]["code"]) == (
+        20_000,
+        False,
+        "en",
+    )
+
+
+def test_a_file(server, demo):
+    fields = {"source": "auto", "target": "en", 'file"; filename="../mein ü.md': f"# {DOG}\n\n`{SOFA}`\n"}
+    parts = "".join(f'--b\r\nContent-Disposition: form-data; name="{k}"\r\n\r\n{v}\r\n' for k, v in fields.items())
+    first, second = (
+        server.ask(
+            "/translate_file", f"{parts}--b--\r\n".encode(), Content_Type="multipart/form-data; boundary=b"
+        ).json["translatedFileUrl"]
+        for _ in range(2)
+    )
+    file = server.ask(first.removeprefix(server.url[:-1]))
+    assert file.body.decode() == f"# {best(demo, DOG)}\n\n`{SOFA}`\n" and first != second
+    assert file.headers["content-disposition"] == "attachment; filename*=UTF-8''mein%20%C3%BC.md"
+
+
+def test_a_file_is_removed(monkeypatch):
+    async def later():
+        key = (kept := downloads.Downloads()).keep("a.txt", b"a")
+        assert kept.get(key) == ("a.txt", b"a")
+        await asyncio.sleep(0.05)
+        kept.get(key)
+
+    monkeypatch.setattr(downloads, "KEPT_SECONDS", 0.01)
+    with pytest.raises(HTTPException, match="no such file"):
+        asyncio.run(later())
+
+
+def test_the_worst_requests_keep_nobody_waiting(server):
+    """A connection without its headers is closed meanwhile."""
+    long = ", ".join(MANY[:7]).replace(".", "")
+    terms = [{"source": word, "target": f"zq{word[::-1]}"} for word in dict.fromkeys(re.findall(r"[^\W\d]+", long))]
+    most = {"m": 20, "varieties": [step / 20 for step in range(21)], "doubted": True}
+
+    def seconds(*asked):
+        began = time.perf_counter()
+        assert server.ask(*asked).json
+        return time.perf_counter() - began
+
+    short = "/translate", {"q": "Ein Mann.", **DE_EN}
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as silent:
+        silent.sendall(b"GET /health HTTP/1.1\r\n")
+        for worst in (
+            {"sentences": [long] * 10, "glossary": terms},
+            {"sentences": ["Ein Mann rennt.<p>" + "0 " * 3000]},
+        ):
+            alone, running = seconds(*short), server.send("/v1/translate", worst | most)
+            for _ in range(4):
+                time.sleep(0.3)
+                assert seconds("/health") < 1 and seconds(*short) < alone + 2
+            running.close()
+        assert silent.recv(1) == b""
+
+
 def test_users_text_is_never_logged(server):
     assert server.ask("/translate?source=de", {"q": "狗 猫 馬 geheim", "target": "en"}).json
-    assert server.logged() == ""
+    assert "geheim" not in server.logged() and server.logged().count("\n") == 1  # which names the model
 
 
 def test_under_load_and_on_the_way_out():
     sentences = EXAMPLE_SENTENCES.read_text("utf-8").splitlines() + [DOG, SOFA, "Ein Hund.", *MANY[:4], "Hund " * 3000]
-    with serving("--precision", "auto", "--no-split-sentences", "--max-queue", len(sentences)) as server:
+    with serving(
+        "--model", "demo", "--precision", "auto", "--no-split-sentences", "--max-queue", len(sentences)
+    ) as server:
 
         def ask(sentence):
             return server.ask("/v1/translate", {"sentences": [sentence]})

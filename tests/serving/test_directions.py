@@ -8,6 +8,7 @@ from headdiv_fairseq import HeaddivError, Translator
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._options.wording import Wording
+from headdiv_fairseq._serving.libretranslate.languages import Languages
 from headdiv_fairseq._serving.service.service import Order, TranslationService
 
 NLLB = ["de", "en", "ja", "zh-Hans", "zh-Hant", "ar"]
@@ -55,7 +56,7 @@ def test_directions(folders, name):
         (wanted,) = translator.translate(TEXTS[0], k=0, m=1, max_len_b=6, **named)
         assert translated(service, source, targets[-1]) == wanted.text
     if len(offered) > 1:
-        with pytest.raises(HeaddivError, match="auto needs a model with one source language"):
+        with pytest.raises(HeaddivError, match="auto needs a text"):
             service.directions.find("auto", None)
 
 
@@ -64,6 +65,15 @@ def test_names_and_the_default_that_flags_give(folders):
     assert directions.find(None, None) == ("arb_Arab", "zho_Hant")
     described = {each.code: (each.name, each.writing) for each in directions.languages}
     assert (described["ar"], described["zh-Hant"]) == (("Arabic", "rtl"), ("Chinese (Traditional)", "ltr"))
+
+
+def test_libretranslates_codes(folders):
+    languages = Languages(desk_for(Translator(folders["nllb"])).directions)
+    assert languages.direction("zh", "zt", "") == (("zho_Hans", "zho_Hant"), None)
+    assert languages.direction("auto", "zh", "Ein Hund rennt über die Wiese.")[0] == ("deu_Latn", "zho_Hans")
+    assert {"zh", "zt", "zh-Hans"} <= {each["code"] for each in languages.listed()} & {
+        *languages.listed()[0]["targets"]
+    }
 
 
 def test_a_glossary_file_is_for_one_direction(folders, tmp_path):

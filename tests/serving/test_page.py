@@ -1,102 +1,85 @@
-"""The page, in Chromium."""
+"""What the page shows, and how it meets a server that fails."""
 
-import shutil
+import json
+import re
+import signal
+import time
 
+import docx
+import openpyxl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from pages import DOG, SOFA
+from playwright.sync_api import expect
 from servers import serving
 from support import make_model
 
+from benchmarks.stand_in import asked_text, stand_in
+
 pytestmark = pytest.mark.browser
-
-DOG, SOFA = "Ein Hund rennt über die Wiese.", "Ein Mann schläft in einem grünen Raum auf einem Sofa."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert chromium, "install Chromium"
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        page, faults = context.new_page(), []
-        page.asked = []
-        page.on("request", lambda request: page.asked.append(request.url))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        yield page
-    assert not faults and all(each.startswith("http://127.0.0.1:") for each in page.asked)
-
-
-def translate(page, server, text):
-    if page.url != server.url:
-        page.goto(server.url)
-        expect(page.locator("#model")).not_to_be_empty()
-    page.get_by_label("Text to translate").fill(text)
-    expect(page.get_by_role("button", name="Copy")).to_be_enabled()
-    return page.locator("#result")
-
-
-def wordings(page, card=0):
-    return page.locator(".card").nth(card).locator(".wording").all_text_contents()
+ODD = "Der Finanzminister kauft 17 Hunde."
 
 
 def expected(demo, sentence, variety=0.3, **options):
     return [each.text for each in demo.translate(sentence, variety=variety, **options)]
 
 
-def test_choosing_undoing_and_copying(page, server, demo):
-    dog, sofa = expected(demo, DOG), expected(demo, SOFA)
-    result = translate(page, server, f"{DOG} {SOFA}\n\n{DOG}")
-    assert [wordings(page, each) for each in range(3)] == [dog, sofa, dog]
-    expect(page.locator(".card .differs").first).to_have_css("font-weight", "700")
-    page.get_by_role("radio").nth(2).check()
-    assert result.text_content() == f"{dog[2]} {sofa[0]}\n\n{dog[0]}"
-    page.get_by_role("button", name="Undo").click()
-    assert result.text_content().startswith(dog[0])
-    page.get_by_role("button", name="Redo").click()
-    page.get_by_role("button", name="Copy").click()
+def test_choosing_sliding_and_copying(editor, server, demo):
+    page, dog, sofa = editor.page, expected(demo, DOG), expected(demo, SOFA)
+    editor.open(server, f"😀 {DOG}  {SOFA}\n\n{DOG}").select(1)
+    assert editor.wordings() == sofa and page.locator("#mirror mark").text_content() == SOFA
+    expect(page.locator("#card .differs").first).to_have_css("font-weight", "700")
+    editor.pick(2, 1)
+    editor.press("Copy")
     expect(page.locator("#status")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == f"{dog[2]} {sofa[0]}\n\n{dog[0]}"
-    page.reload()
-    expect(result).to_have_text(f"{dog[2]} {sofa[0]}\n\n{dog[0]}")
-    page.get_by_role("button", name="Clear").click()
-    expect(result).to_be_empty()
-    assert "Hund" not in page.evaluate("JSON.stringify(localStorage)")
-
-
-def test_the_slider_asks_the_server_nothing(page, server, demo):
-    translate(page, server, SOFA)
-    page.asked.clear()
+    assert page.evaluate("navigator.clipboard.readText()") == f"😀 {dog[0]}  {sofa[0]}\n\n{dog[1]}"
+    editor.asked.clear()
     page.get_by_role("slider").press("End")
-    assert wordings(page) == expected(demo, SOFA, 1) != expected(demo, SOFA)
-    assert not page.asked
+    editor.select(1)
+    assert editor.wordings() == expected(demo, SOFA, 1) != sofa and editor.texts()[2] == dog[1] and not editor.asked
 
 
-def test_doubts_are_marked_and_explained(page, server, demo):
-    sentence = "Der Finanzminister kauft 17 Hunde."
-    translate(page, server, sentence)
-    doubted = [each for each in demo.translate(sentence, variety=0.3) if each.doubts]
-    assert doubted and page.locator(".card .why").count() == len(doubted)
-    expect(page.locator(".card .doubted").first).to_have_css("text-decoration-style", "wavy")
+def test_an_example_and_the_keys(editor, server):
+    editor.open(server).press("Try an example")
+    first, second = editor.texts()
+    editor.edit(999, 999, f" {ODD}")
+    editor.settled().select(0)
+    editor.keys.press("Alt+ArrowDown")
+    assert editor.texts()[0] == editor.wordings()[1] != first
+    editor.keys.press("Control+Enter")
+    expect(editor.page.locator("#result .current")).to_have_text(second)
+    editor.keys.press("F8")
+    expect(editor.page.locator("#mirror mark")).to_have_text(ODD)
+    expect(editor.page.locator("#count")).to_have_text("1 of 3 decided, 1 doubted")
 
 
-def test_a_word_shows_its_source_its_rivals_and_its_heads(page, server, demo):
-    result = translate(page, server, SOFA)
+def test_every_text_is_checked(editor, server):
+    page = editor.open(server, f"{ODD} Ein Mann läuft 10 Fuß.").page
+    expect(page.locator("#result .doubted").first).to_have_css("text-decoration-style", "wavy")
+    expect(page.locator("#card details .alternative").first).to_be_hidden()
+    page.locator("#card summary").first.click()
+    expect(page.locator("#card details .why").first).to_be_visible()
+    editor.result.focus(), editor.keys.press("Control+Home"), editor.keys.type("So ")
+    expect(editor.settled().page.locator("#card label:has(:checked)")).to_contain_text('"17" was lost')
+    editor.write(1, "A man runs 10 metres.")
+    expect(editor.settled().page.locator("#card label:has(:checked) .why")).to_contain_text("10 metres")
+
+
+def test_a_word_shows_its_source_its_rivals_and_its_heads(editor, server, demo):
+    page, result = editor.open(server, SOFA).page, editor.result
     text, word = result.text_content(), result.get_by_text("green", exact=True)
     word.hover()
     expect(page.get_by_role("tooltip")).to_have_text("From grünen")
-    expect(page.locator(".original .lit")).to_have_text("grünen")
+    expect(page.locator("#mirror .lit")).to_have_text("grünen")
+    page.route("**/v1/suggest", lambda route: route.abort(), times=1)
     word.click()
-    prefix = text.partition("green")[0]
+    page.locator("#panel").get_by_role("button", name="Try again").click()
+    expect(page.locator("#panel")).to_be_in_viewport(ratio=1)
     page.locator("#panel .option").nth(1).click()
-    expect(result).to_have_text(demo.suggest(SOFA, prefix, m=6)[1].text)
-    expect(page.get_by_text("Your own wording")).to_be_visible()
+    expect(result).to_have_text(demo.suggest(SOFA, text.partition("green")[0], m=6)[1].text)
+    editor.keys.press("Control+Home"), editor.keys.press("Enter")
+    expect(page.locator("#panel .option").first).to_be_focused()
+    editor.keys.press("Escape")
+    expect(result).to_be_focused()
     result.locator(".word").nth(2).click()
     page.get_by_role("button", name="attention heads").click()
     heads = demo.steer(SOFA, prefix="A man ")
@@ -105,98 +88,133 @@ def test_a_word_shows_its_source_its_rivals_and_its_heads(page, server, demo):
     expect(result).to_have_text(heads[-1].translation)
 
 
-def test_by_keyboard_alone(page, server, demo):
-    result, keys, dog = translate(page, server, DOG), page.keyboard, expected(demo, DOG)
-    for _ in range(3):  # the target, Copy, and the sentence
-        keys.press("Tab")
-    keys.press("Home"), keys.press("ArrowRight"), keys.press("ArrowRight")
-    expect(page.get_by_role("tooltip")).to_have_text("From Hund")
-    keys.type("big 😀 ")
-    assert result.text_content() == dog[0].replace("dog", "big 😀 dog")
-    keys.press("Control+z")
-    assert result.text_content() == dog[0]
-    keys.press("Home"), keys.press("Enter")
-    expect(page.locator("#panel .option").first).to_be_focused()
-    keys.press("ArrowDown"), keys.press("Enter")
-    expect(result).to_have_text(demo.suggest(DOG, m=6)[1].text)
-    keys.press("Enter"), keys.press("Escape")
-    expect(result.get_by_role("textbox")).to_be_focused()
-    for _ in range(3):  # the slider, the glossary, and the alternatives
-        keys.press("Tab")
-    keys.press("ArrowUp"), keys.press("ArrowUp")
-    assert result.text_content() == dog[-2]
-
-
-def test_a_term_reaches_every_alternative(page, server, demo):
-    result = translate(page, server, f"{DOG} {SOFA}")
-    page.get_by_role("radio").nth(1).check()
-    page.get_by_text("Glossary").click()
-    page.get_by_label("Term", exact=True).fill("Hund")
-    page.get_by_label("Translate it as").fill("puppy")
-    page.asked.clear()
-    page.keyboard.press("Enter")
-    expect(result).to_contain_text("puppy")
-    assert wordings(page) == expected(demo, DOG, glossary={"Hund": "puppy"})
-    assert sum(each.endswith("/translate") for each in page.asked) == 1
-    page.get_by_role("button", name="Remove Hund").click()
-    expect(result).to_contain_text("dog")
-
-
-def test_markup_stays_text(page, server):
+def test_markup_stays_text(editor, server):
     markup = '<img src="x" onerror="document.title=1">'
-    assert markup in translate(page, server, f"Ein Hund {markup} rennt.<script>x()</script>").text_content()
-    assert page.locator("main img, main script").count() == 0
+    assert markup in editor.open(server, f"Ein Hund {markup} rennt.<script>x()</script>").result.text_content()
+    assert editor.page.locator("main img, main script").count() == 0
 
 
-def test_an_overtaken_answer_is_dropped(page, server, demo):
-    held = []
-    page.route(
-        "**/v1/translate", lambda route: held.append(route) if "Hund" in route.request.post_data else route.continue_()
+def test_a_file_comes_back_with_the_users_choices(editor, server, demo, tmp_path):
+    def downloaded(name):
+        with editor.page.expect_download() as coming:
+            editor.press(name)
+        coming.value.save_as(path := tmp_path / coming.value.suggested_filename)
+        return path
+
+    (document := docx.Document()).add_paragraph(f"{DOG} ").add_run(SOFA).bold = True
+    document.save(tmp_path / "in.docx")
+    editor.open(server).page.locator("#file").set_input_files(tmp_path / "in.docx")
+    expect(editor.sentences).to_have_count(2)
+    editor.settled().write(0, "=My dog runs.")
+    (paragraph,) = docx.Document(editor.reload() and downloaded("Download file")).paragraphs
+    assert [each.text for each in paragraph.runs if each.bold] == expected(demo, SOFA)[:1]
+    assert paragraph.text.startswith("=My dog runs. ")
+    row = openpyxl.load_workbook(downloaded("Review table")).active[2]
+    assert (row[2].value, row[2].data_type, row[5].value) == ("=My dog runs.", "s", expected(demo, DOG)[0])
+    (tmp_path / "in.csv").write_text(f"id,text\n1,{DOG}\n")
+    editor.page.locator("#file").set_input_files(tmp_path / "in.csv")
+    editor.page.get_by_label("The column to translate").fill("text")
+    editor.keys.press("Enter")
+    expect(editor.sentences).to_have_count(1)
+    assert editor.texts()[0] in downloaded("Download file").read_text()
+    (tmp_path / "in.pdf").write_text("%PDF")
+    editor.page.locator("#file").set_input_files(tmp_path / "in.pdf")
+    expect(editor.page.get_by_role("alert")).to_contain_text("PDF, which is not read")
+
+
+def test_five_hundred_sentences(editor, server):
+    page, lines = (
+        editor.open(server).page,
+        [f"{number} Kinder spielen mit einem roten Ball auf der Straße." for number in range(500)],
     )
-    page.goto(server.url)
-    with page.expect_request("**/v1/translate"):
-        page.get_by_label("Text to translate").fill(DOG)
-    expect(page.locator("#status")).to_have_text("Translating…")
-    with page.expect_event("requestfailed", lambda request: "Hund" in request.post_data):
-        result = translate(page, server, SOFA)
-    assert len(held) == 1 and result.text_content() == expected(demo, SOFA)[0]
+    editor.source.fill("\n".join(lines))
+    expect(editor.sentences).to_have_count(500)
+    editor.sentences.last.scroll_into_view_if_needed()
+    expect(editor.sentences.last).not_to_have_class(re.compile("waiting"))
+    assert page.locator(".waiting").count() > 400
+    editor.select(499)
+    began = time.perf_counter()
+    editor.keys.type("twenty keys, in all.")
+    assert time.perf_counter() - began < 4 and editor.sentences.last.text_content() == "twenty keys, in all."
+    for each in ("#undo", "#copy", "#card .alternative", "#mirror mark"):
+        expect(page.locator(each).first).to_be_in_viewport()
 
 
-def test_too_much_text_is_said_and_kept(page, server):
-    page.goto(server.url)
-    page.get_by_label("Text to translate").fill("a " * 10_001)
-    expect(page.get_by_role("alert")).to_contain_text("20,000 characters")
-    assert len(page.get_by_label("Text to translate").input_value()) == 20_002
+def test_nothing_more_comes_in_the_old_language(editor):
+    def answer(request):
+        time.sleep(1)
+        return [f"{'Rennt' if 'into German' in json.dumps(request) else 'Court'} {asked_text(request)}"] * request.get(
+            "n", 1
+        )
+
+    with (
+        stand_in(answer) as url,
+        serving("--endpoint", url, "--model", "m", "--source-lang", "en", "--target-lang", "de") as server,
+    ):
+        with editor.open(server).page.expect_request("**/v1/translate"):
+            editor.source.fill("A dog runs.")
+        editor.page.locator("#target").select_option("fr")
+        expect(editor.result).to_contain_text("Court")
+        assert not any("Rennt" in each for each in editor.settled().shown())
+        editor.result.locator(".word").first.click()
+        expect(editor.page.locator("#panel")).to_be_hidden()  # an LLM has no suggestions and no heads
 
 
-def test_a_key_and_a_lost_server(page, demo):
+def test_too_much_text_is_said_and_kept(editor, server):
+    editor.open(server).source.fill("a " * 100_001)
+    expect(editor.page.get_by_role("alert")).to_contain_text("200,000 characters")
+    editor.source.fill(DOG)
+    expect(editor.result).to_contain_text("dog")
+
+
+def test_a_key_and_a_server_that_hangs_fails_and_changes(editor, demo, tmp_path):
+    page, alert = editor.page, editor.page.locator("#problem")
     with serving("--api-key", "schlüssel") as first:
         page.goto(first.url)
         page.get_by_label("API key").fill("schlüssel")
-        page.keyboard.press("Enter")
-        expect(page.locator("#model")).not_to_be_empty()
-        result = translate(page, first, DOG)
-    page.get_by_label("Text to translate").fill(f"{DOG} {SOFA}")
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
-    assert result.text_content() == expected(demo, DOG)[0]
-    with serving("--api-key", "schlüssel", port=first.port):
-        expect(result).to_contain_text(expected(demo, SOFA)[0])
-        expect(page.get_by_role("alert")).to_be_hidden()
+        editor.keys.press("Enter")
+        editor.source.fill(DOG)
+        expect(editor.result).to_contain_text("dog")
+        editor.write(0, "Mine.")
+        editor.settled()
+        first.process.send_signal(signal.SIGSTOP)
+        editor.edit(99, 99, f" {SOFA}")
+        expect(alert).to_contain_text("does not answer")
+        editor.press("Copy")
+        expect(page.locator("#notice")).to_contain_text("no translation yet of your latest changes")
+        page.route("**/v1/translate", lambda route: route.fulfill(status=500, body="?"), times=1)
+        first.process.send_signal(signal.SIGCONT)
+        expect(page.locator("#status")).to_have_text("Copied in part")
+        expect(page.locator(".failed")).to_have_count(1)
+        editor.press("Copy")
+        expect(page.locator("#notice")).to_contain_text("no translation yet of sentence 2")
+        editor.select(1)
+        page.locator("#card").get_by_role("button", name="Try again").click()
+        expect(editor.result).to_have_text(f"Mine. {expected(demo, SOFA)[0]}")
+    with serving(*right_to_left(tmp_path), port=first.port):
+        editor.edit(0, 0, "a ")
+        expect(page.locator("#target")).to_have_value("ar")
+        expect(editor.settled().result).to_contain_text(re.compile("[ء-ي]"))
+        expect(alert).to_be_hidden()
+        assert page.locator("#aside .wording").all_text_contents() == ["Mine."]
 
 
-def test_right_to_left_on_a_dark_phone(page, tmp_path):
-    words = "كلب يجري في الحقل رجل ينام على الأريكة".split()
-    model = make_model(tmp_path / "model", words=words)
+def right_to_left(tmp_path):
+    model = make_model(tmp_path / "model", words="كلب يجري في الحقل رجل ينام على الأريكة".split())
     for old, new in (("de", "he"), ("en", "ar")):
         (model / f"dict.{old}.txt").rename(model / f"dict.{new}.txt")
+    return "--model", model, "--source-lang", "he", "--target-lang", "ar", "--max-len-b", 8
+
+
+def test_right_to_left_on_a_dark_phone(editor, tmp_path):
+    page = editor.page
     page.set_viewport_size({"width": 340, "height": 700})
     page.emulate_media(color_scheme="dark")
-    with serving("--model", model, "--source-lang", "he", "--target-lang", "ar", "--max-len-b", 8) as server:
-        result = translate(page, server, " ".join(words[:4]))
-        for each in (result, page.locator("#text"), page.locator(".alternative").first):
+    with serving(*right_to_left(tmp_path)) as server:
+        editor.open(server, "كلب يجري في الحقل")
+        for each in (editor.result, editor.source, page.locator(".alternative").first):
             expect(each).to_have_css("direction", "rtl")
-        result.locator(".word").first.click()
-        expect(page.locator("#panel .option").first).to_be_visible()
-        page.screenshot(path=tmp_path / "phone.png")
+        editor.result.locator(".word").first.click()
+        expect(page.locator("#panel .option").first).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
     expect(page.locator("body")).to_have_css("background-color", "rgb(22, 24, 27)")

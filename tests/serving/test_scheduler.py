@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from headdiv_fairseq._pausing import pause_point
 from headdiv_fairseq._serving.service import scheduler as module
 from headdiv_fairseq._serving.service.scheduler import Plan, Scheduler
 
@@ -65,6 +66,27 @@ def test_one_fault_fails_one_caller(gate):
     assert gate.next() == "x!y"
     gate.allowed.release(4)
     assert (before.result(10), after.result(10), str(bad.exception(10))) == ("X", "Y", "bad")
+
+
+def test_long_work_gives_way_to_smaller_work_and_stops_when_its_caller_leaves(gate, monkeypatch):
+    def endless():
+        gate.begun.put("!")
+        while True:
+            pause_point()
+            time.sleep(0.001)
+
+    monkeypatch.setattr(module, "_TURN_SECONDS", 1000)
+    monkeypatch.setattr(module, "_PATIENCE", 0.01)
+    long = gate.scheduler.submit(endless, 10**9)
+    gate.running()
+    large, small = gate.scheduler.submit(lambda: "large", 10**9), gate.scheduler.submit(lambda: "small", 1)
+    assert small.result(10) == "small" and not large.done()
+    assert long.cancel() and large.result(10) == "large"
+
+
+def test_requests_to_an_llm_fill_its_lanes(gate):
+    gate.scheduler.submit(lambda: Plan(None, list("abcde"), [1] * 5, gate.run, "".join, side_by_side=3))
+    assert [gate.running(), gate.next()] == ["abc", "de"]
 
 
 def test_work_for_a_caller_that_has_gone_is_dropped(gate):

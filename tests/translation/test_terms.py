@@ -64,6 +64,7 @@ def test_letter_case_where_it_tells_words_apart():
         ("de", "rot", "bei Rotlicht", True),
         ("de", "Ziel", "das Auftragsziel", True),
         ("de", "Ziel", "die Erzielung", False),
+        ("de", "Prüfung", "die Überprüfung", False),
         ("de", "US", "die Uschi", False),
         ("de", "grüne Karte", "der grünen Karte", True),
         ("de", "", "Cat", False),
@@ -85,7 +86,7 @@ def test_what_counts_in_an_output(language, target, text, has):
         ("de", "The victim died.", {"died": "gestorben"}, "starb|ist gestorben"),
         ("de", "Delete all empty folders.", {"folder": "Verzeichnis"}, "leeren Verzeichnisse."),
         ("de", "She lives in a small village.", {"village": "Ortschaft"}, "in einer kleinen Ortschaft"),
-        ("de", "Create a New Invoice", {"Invoice": "Faktura"}, "Faktura"),
+        ("de", "Create a New Invoice", {"Invoice": "Faktura"}, "eine neue Faktura|Neue Faktura"),
         ("fr", "Three ships left the port.", {"ship": "vaisseau"}, "Trois vaisseaux"),
     ],
 )

@@ -1,5 +1,8 @@
 // Calls to the server, with its failures in plain words.
 
+const QUIET = 8000; // ms without an answer, after which the server is asked whether it lives
+const LONGEST = 180000;
+
 export class Problem extends Error {
   constructor(message, status = 0) {
     super(message);
@@ -12,21 +15,35 @@ export class Problem extends Error {
   }
 }
 
-export async function call(route, body, signal) {
+let instance = null;
+let restarted = () => {};
+
+export const onRestart = (listener) => (restarted = listener);
+
+export async function call(route, body, signal, read = "json") {
   const key = sessionStorage.getItem("headdiv-key");
   const headers = { "Content-Type": "application/json" };
   // A header holds bytes, and the server reads them as UTF-8.
   if (key) headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
+  const [hung, late] = [new AbortController(), AbortSignal.timeout(LONGEST)];
+  const watch = setInterval(() => fetch("health", { signal: AbortSignal.timeout(QUIET / 2) }).catch(() => hung.abort()), QUIET);
+  const sent = JSON.stringify(body, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
   let response, answer;
   try {
-    response = await fetch(`v1/${route}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
-    answer = await response.json();
+    const signals = AbortSignal.any([hung.signal, late, signal ?? late]);
+    response = await fetch(`v1/${route}`, { method: body ? "POST" : "GET", headers, body: sent, signal: signals });
+    answer = await (response.ok ? response[read]() : response.json().catch(() => ({})));
   } catch {
     signal?.throwIfAborted();
-    throw new Problem("The server does not answer. Your text is kept, and the page will keep trying.");
+    throw late.aborted ? new Problem("The server took too long.", 408) : new Problem("The server does not answer.");
+  } finally {
+    clearInterval(watch);
   }
+  const [last, now] = [instance, response.headers.get("Headdiv-Instance") ?? instance];
+  instance = now;
+  if (last && now !== last && route !== "model") restarted();
   signal?.throwIfAborted();
-  if (!response.ok) throw new Problem(asSentence(answer.error ?? "the server refused this"), response.status);
+  if (!response.ok) throw new Problem(asSentence(answer.error ?? `the server failed with status ${response.status}`), response.status);
   return answer;
 }
 

@@ -1,20 +1,19 @@
 // The user's terms for the present direction.
 
-import { doc, termsIn } from "./sentences.js";
-import { choose, save, state, terms } from "./store.js";
-import { byId, element } from "./words.js";
+import { commit, directionName, doc, terms } from "./store.js";
+import { server } from "./work.js";
+import { button, byId, element } from "./words.js";
 
 const form = byId("new-term");
-let changed = () => {};
+let shown;
+
+const keep = (own) => commit({ terms: { ...doc.terms, [directionName()]: own } });
 
 export function showGlossary() {
-  const rows = terms().map((term) => {
-    const remove = element("button", { type: "button", "aria-label": `Remove ${term.source}` }, "Remove");
-    remove.addEventListener("click", () => {
-      terms().splice(terms().indexOf(term), 1);
-      form.source.focus();
-      apply();
-    });
+  if (shown === JSON.stringify(terms())) return;
+  shown = JSON.stringify(terms());
+  const rows = terms().map((term, index) => {
+    const remove = button({ "aria-label": `Remove ${term.source}` }, () => (form.source.focus(), keep(terms().toSpliced(index, 1))), "Remove");
     const meaning = term.target ? [" → ", element("bdi", {}, term.target)] : [" stays as it is"];
     return element("li", {}, element("bdi", {}, term.source), ...meaning, remove);
   });
@@ -22,24 +21,15 @@ export function showGlossary() {
   byId("term-count").textContent = rows.length ? `(${rows.length})` : "";
 }
 
-function apply() {
-  save();
-  showGlossary();
-  changed();
-}
-
-export function watchGlossary(retranslate) {
-  changed = retranslate;
+// A decided sentence keeps its wording, and is doubted if that lacks the new term.
+export function watchGlossary(say) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const term = { source: form.source.value.trim(), target: form.target.value.trim() };
-    if (!term.source) return;
-    if (!terms().some((each) => each.source === term.source && each.target === term.target)) terms().push(term);
-    // An alternative that was chosen before would hide the term. What the user wrote stays.
-    const stale = doc.sentences.filter(({ key, text }) => state.chosen[key] && !state.chosen[key].isOwn && termsIn(text).includes(term));
-    if (stale.length) choose(Object.fromEntries(stale.map(({ key }) => [key, undefined])));
+    const most = server.model?.limits.terms;
+    if (terms().length >= most) return say(`The page takes ${most} terms. For more, start the server with --glossary.`);
+    if (term.source && !terms().some((each) => each.source === term.source && each.target === term.target)) keep([...terms(), term]);
     form.reset();
     form.source.focus();
-    apply();
   });
 }

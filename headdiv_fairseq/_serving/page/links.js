@@ -2,6 +2,7 @@
 
 import { call, newest } from "./api.js";
 import { direction } from "./store.js";
+import { server, view } from "./work.js";
 import { byId, element, overlaps, place, slice, spanOf } from "./words.js";
 
 const KEPT = 200;
@@ -11,8 +12,9 @@ const known = new Map();
 const pointing = newest();
 
 export async function sourceSpans(sentence, translation, span, signal) {
+  if (!server.model?.has_attention) return [];
   const asked = { ...direction(), sentence: sentence.text, translation };
-  const name = JSON.stringify(asked);
+  const name = JSON.stringify([server.model.name, asked]);
   if (!known.has(name)) {
     await new Promise((resolve) => setTimeout(resolve, DWELL));
     known.set(name, (await call("align", asked, signal)).links);
@@ -35,14 +37,13 @@ export async function point(sentence, translation, word) {
   // A failure is not worth a message here: a click on the word gives one.
   const spans = await sourceSpans(sentence, translation, spanOf(word), signal).catch(() => []);
   if (signal.aborted || !word.isConnected) return;
-  const card = [...byId("cards").children].find((each) => each.sentence.key === sentence.key);
-  const sources = [...(card?.querySelectorAll(".original .word") ?? [])];
+  const sources = sentence.id === view.current ? [...byId("mirror").querySelectorAll(".word")] : [];
   const lit = sources.filter((each) => overlaps(spans, spanOf(each)));
   for (const each of [word, ...lit]) each.classList.add("lit");
   const tip = byId("tip");
   tip.replaceChildren(...(spans.length ? ["From ", element("b", { dir: "auto" }, quoted(sentence, spans))] : []));
   if (word.dataset.why) tip.append(element("span", { class: "why" }, word.dataset.why));
-  if (tip.hasChildNodes()) place(tip, word, true);
+  if (tip.hasChildNodes()) place(tip, word);
 }
 
 // find: from a word to its sentence and translation, or null if it is not one to point at.

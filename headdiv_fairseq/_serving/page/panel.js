@@ -1,10 +1,10 @@
-// Under a clicked word: other ways to go on from it, and the heads at it.
+// For a clicked word: other ways to go on from it, and the heads at it.
 
 import { call, isOvertaken, newest } from "./api.js";
 import { quoted, sourceSpans, unpoint } from "./links.js";
-import { doc, termsIn } from "./sentences.js";
 import { direction } from "./store.js";
-import { byId, element, place, slice, spanOf, why, writing } from "./words.js";
+import { server, shownText, termsIn } from "./work.js";
+import { button, byId, element, slice, spanOf, why, writing } from "./words.js";
 
 const SUGGESTIONS = 6;
 
@@ -21,9 +21,10 @@ export function close() {
   return opening();
 }
 
-// done: gets the translation that was chosen, or nothing, and takes the focus back.
-export function open(sentence, translation, word, done) {
-  const signal = close();
+// done: gets the text that was chosen, or nothing, and takes the focus back.
+export function open(sentence, word, done) {
+  const [signal, translation] = [close(), shownText(sentence)];
+  if (!server.model?.has_attention) return;
   const prefix = slice(translation, 0, spanOf(word)[0]);
   const asked = { ...direction(), sentence: sentence.text, prefix };
   const from = element("span", { class: "quiet" });
@@ -37,19 +38,19 @@ export function open(sentence, translation, word, done) {
   panel.replaceChildren(top, body);
   word.classList.add("picked");
   unpoint();
-  place(panel, word);
+  panel.hidden = false;
 
   const heads = element("div", {});
   const showHeads = async () => {
     panel.focus();
-    await fill(heads, call("heads", asked, signal), (answer) => headRows(answer, prefix));
-    if (!signal.aborted) panel.scrollTop = heads.offsetTop;
+    await fill(heads, () => call("heads", asked, signal), (answer) => headRows(answer, prefix));
+    if (!signal.aborted) panel.scrollTop = heads.offsetTop - panel.offsetTop;
   };
-  if (doc.model.heads) {
-    heads.append(button({ class: "more" }, showHeads, `Show the model's ${doc.model.heads} attention heads here`));
+  if (server.model.heads) {
+    heads.append(button({ class: "more" }, showHeads, `Show the model's ${server.model.heads} attention heads here`));
     panel.append(heads);
   }
-  const suggested = call("suggest", { ...asked, m: SUGGESTIONS, glossary: termsIn(sentence.text) }, signal);
+  const suggested = () => call("suggest", { ...asked, m: SUGGESTIONS, glossary: termsIn(sentence) }, signal);
   fill(body, suggested, (answer) => suggestionRows(answer, prefix));
   sourceSpans(sentence, translation, spanOf(word), signal).then(
     (spans) => spans.length && from.append("from ", element("bdi", {}, quoted(sentence, spans))),
@@ -57,20 +58,15 @@ export function open(sentence, translation, word, done) {
   );
 }
 
-async function fill(box, coming, rows) {
+async function fill(box, ask, rows) {
   box.replaceChildren(element("p", { class: "quiet", role: "status" }, "Working…"));
   try {
-    box.replaceChildren(...rows(await coming));
+    box.replaceChildren(...rows(await ask()));
     if (document.activeElement === panel) box.querySelector(".option")?.focus();
   } catch (error) {
-    if (!isOvertaken(error)) box.replaceChildren(element("p", { class: "problem", role: "alert" }, error.message));
+    const again = button({}, () => fill(box, ask, rows), "Try again");
+    if (!isOvertaken(error)) box.replaceChildren(element("p", { class: "problem", role: "alert" }, `${error.message} `, again));
   }
-}
-
-function button(attributes, act, ...children) {
-  const made = element("button", { type: "button", ...attributes }, ...children);
-  made.addEventListener("click", act);
-  return made;
 }
 
 // The translation from the clicked word on, with its next word in bold.
@@ -83,7 +79,7 @@ function rest(text, prefix, next = "") {
 
 function suggestionRows({ suggestions }, prefix) {
   const rows = suggestions.map(({ text, next, doubts }) =>
-    button({ class: "option" }, () => leave({ text, doubts, isOwn: true }), rest(text, prefix, next), ...why({ doubts })),
+    button({ class: "option" }, () => leave(text), rest(text, prefix, next), ...why({ doubts })),
   );
   const note = rows.length ? "Other ways to go on, the likeliest first." : "There is no way to go on.";
   return [element("p", { class: "quiet" }, note), ...rows];
@@ -101,14 +97,14 @@ function headRows({ words, heads }, prefix) {
     });
     return button(
       { class: "option head" },
-      () => leave({ text, doubts, isOwn: true }),
+      () => leave(text),
       element("span", { class: "quiet" }, `Head ${head} points at `, element("b", { dir: "auto" }, shown(pointed))),
       element("span", { class: "weights", "aria-hidden": true, ...writing("source") }, ...row),
       rest(text, prefix),
       ...why({ doubts }),
     );
   });
-  const note = "Each head looks at the original in its own way. Copying one to all the others, for this word alone, gives the translation under it. The glossary does not apply.";
+  const note = "Each head looks at the original in its own way. Copying one to all the others, for this word alone, gives the translation under it. The marked word is the one that it points at, and the bars show its attention. “(end)” is the mark after the sentence, or the model’s prompt: a head that points there picks no word. The glossary does not apply.";
   return [element("p", { class: "quiet" }, note), ...rows];
 }
 
@@ -122,5 +118,5 @@ panel.addEventListener("keydown", (event) => {
 });
 
 for (const kind of ["pointerdown", "focusin"]) {
-  document.addEventListener(kind, ({ target }) => isOpen() && !panel.contains(target) && !target.closest("#result") && close());
+  document.addEventListener(kind, ({ target }) => isOpen() && !panel.contains(target) && !target.closest("#result, #side") && close());
 }

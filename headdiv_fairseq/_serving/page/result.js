@@ -1,131 +1,197 @@
-// The translation that the user is putting together. Each sentence can be typed into.
+// The translation. It is one text to the browser, so it selects and copies as any other, but every edit goes through the store.
 
 import { point, unpoint, watchPointer } from "./links.js";
 import * as panel from "./panel.js";
-import { current, doc, gapBefore, isWaiting, length } from "./sentences.js";
-import { choose, redo, undo } from "./store.js";
-import { byId, element, spanOf, words, writing } from "./words.js";
+import { choiceOf, choose, doc, isStale } from "./store.js";
+import { askMore, current, gapBefore, problemOf, shownText, view } from "./work.js";
+import { byId, element, words, writing } from "./words.js";
 
 const result = byId("result");
-let refresh = () => {};
-let isComposing = false;
+const spans = new Map(); // by the sentence's id
+let composing = null; // the selection at which an input method began
+let goTo = () => {};
 
-const editorOf = (node) => node.closest?.("[contenteditable]");
-const textOf = (editor) => current(editor.sentence)?.text ?? "";
+const watcher = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) view.visible[isIntersecting ? "add" : "delete"](target.sentence.id);
+  askMore();
+}, { root: byId("result-pane") });
 
-// Elements are kept where they can be, since replacing one loses the caret.
+export const wholeText = () => doc.sentences.map((each, index) => gapBefore(index) + shownText(each)).join("") + gapBefore(doc.sentences.length);
+
 export function showResult() {
-  const old = new Map([...result.querySelectorAll("[contenteditable]")].map((each) => [each.sentence.key, each]));
+  if (composing) return;
+  const selection = document.activeElement === result ? selected() : null;
+  let hasChanged = false;
   const wanted = doc.sentences.flatMap((sentence, index) => {
-    const gap = new Text(gapBefore(index));
-    if (!current(sentence)) {
-      const attributes = { class: isWaiting(sentence) ? "waiting" : "failed", ...writing("source") };
-      return [gap, element("span", attributes, sentence.text)];
-    }
-    const editor = old.get(sentence.key) ?? element("span", { contenteditable: "plaintext-only", role: "textbox", spellcheck: false });
-    editor.setAttribute("aria-label", `Translation of sentence ${index + 1}`);
-    editor.sentence = sentence;
-    fill(editor);
-    return [gap, editor];
+    if (!spans.has(sentence.id)) spans.set(sentence.id, Object.assign(element("span", {}), { gap: new Text() }));
+    const span = Object.assign(spans.get(sentence.id), { sentence });
+    if (!span.isConnected) watcher.observe(span);
+    if (span.gap.data !== gapBefore(index)) span.gap.data = gapBefore(index);
+    hasChanged = fill(span, sentence) || hasChanged;
+    return [span.gap, span];
   });
-  wanted.push(new Text(doc.after));
-  const kept = new Set(wanted);
-  for (const each of [...result.childNodes]) if (!kept.has(each)) each.remove();
-  wanted.forEach((each, index) => result.childNodes[index] === each || result.insertBefore(each, result.childNodes[index] ?? null));
+  result.last ??= new Text();
+  if (result.last.data !== gapBefore(doc.sentences.length)) result.last.data = gapBefore(doc.sentences.length);
+  wanted.push(result.last);
+  const [kept, children] = [new Set(wanted), [...result.childNodes]];
+  if (wanted.length !== children.length || wanted.some((each, index) => each !== children[index])) {
+    result.replaceChildren(...wanted);
+    for (const [id, span] of spans) if (!kept.has(span)) spans.delete(id), view.visible.delete(id), watcher.unobserve(span);
+    hasChanged = true;
+  }
   Object.assign(result, writing("target"));
+  if (selection && hasChanged) select(...selection);
   if (panel.isOpen() && !result.querySelector(".picked")) panel.close();
 }
 
-function fill(editor) {
-  const { text, doubts } = current(editor.sentence);
-  const shown = JSON.stringify([text, doubts]);
-  const hasCaret = document.activeElement === editor;
-  if (editor.shown === shown || (hasCaret && isComposing)) return;
-  const caret = hasCaret ? caretIn(editor) : null;
-  editor.shown = shown;
-  editor.replaceChildren(...words({ text, doubts }));
-  if (hasCaret) putCaret(editor, caret);
+function fill(span, sentence) {
+  const [translation, text] = [current(sentence), shownText(sentence)];
+  const kinds = {
+    sentence: true,
+    current: sentence.id === view.current,
+    waiting: !translation,
+    failed: !translation && problemOf(sentence),
+    decided: choiceOf(sentence) && !isStale(sentence),
+    stale: isStale(sentence),
+    doubtful: translation?.doubts.length,
+  };
+  const name = Object.keys(kinds).filter((each) => kinds[each]).join(" ");
+  if (span.className !== name) span.className = name;
+  const shown = JSON.stringify([text, translation?.doubts]);
+  if (span.shown === shown) return false;
+  span.shown = shown;
+  span.replaceChildren(...(translation ? words({ text, doubts: translation.doubts }) : [text]));
+  return true;
 }
 
-// In code points.
-function caretIn(editor) {
-  const { focusNode, focusOffset } = getSelection();
-  if (!editor.contains(focusNode)) return 0;
+function offsetOf(node, offset) {
   const before = new Range();
-  before.setStart(editor, 0);
-  before.setEnd(focusNode, focusOffset);
-  return length(before.toString());
+  before.setStart(result, 0);
+  before.setEnd(node, offset);
+  return before.toString().length;
 }
 
-function putCaret(editor, offset) {
-  const walker = document.createTreeWalker(editor, NodeFilter.SHOW_TEXT);
-  for (let node; (node = walker.nextNode()); offset -= length(node.data)) {
-    if (offset <= length(node.data)) return getSelection().collapse(node, [...node.data].slice(0, offset).join("").length);
-  }
-  getSelection().collapse(editor, editor.childNodes.length);
+function selected() {
+  const { anchorNode, anchorOffset, focusNode, focusOffset } = getSelection();
+  const isInside = result.contains(anchorNode) && result.contains(focusNode);
+  return isInside ? [offsetOf(anchorNode, anchorOffset), offsetOf(focusNode, focusOffset)] : null;
 }
 
-function wordAtCaret(editor) {
-  const all = [...editor.querySelectorAll(".word")];
-  const caret = caretIn(editor);
-  return all.find((word) => caret < spanOf(word)[1]) ?? all.at(-1);
+function select(anchor, focus = anchor) {
+  const place = (offset) => {
+    const walker = document.createTreeWalker(result, NodeFilter.SHOW_TEXT);
+    for (let node; (node = walker.nextNode()); offset -= node.length) if (node.length && offset <= node.length) return [node, offset];
+    return [result, result.childNodes.length];
+  };
+  getSelection().setBaseAndExtent(...place(anchor), ...place(focus));
 }
 
-function offerAt(editor, word) {
-  const [start] = spanOf(word);
-  panel.open(editor.sentence, textOf(editor), word, (choice) => {
-    if (choice) choose({ [editor.sentence.key]: choice });
-    refresh();
-    editor.focus();
-    putCaret(editor, start);
+// Each sentence with its place in the whole translation.
+function placed() {
+  let end = 0;
+  return doc.sentences.map((sentence, index) => {
+    const start = end + gapBefore(index).length;
+    end = start + shownText(sentence).length;
+    return { sentence, start, end };
   });
 }
 
-function typed({ target: editor }) {
+// Where two sentences touch, the current one keeps the caret.
+function sentenceAt(offset) {
+  const all = placed();
+  const touching = all.filter(({ start, end }) => start <= offset && offset <= end);
+  return touching.find(({ sentence }) => sentence.id === view.current) ?? touching.at(-1) ?? all.findLast(({ start }) => start <= offset) ?? all[0];
+}
+
+export function putCaretIn(id, offset = 0) {
+  result.focus({ preventScroll: true });
+  select(placed().find(({ sentence }) => sentence.id === id).start + offset);
+}
+
+// What lies between sentences belongs to the source, and stays.
+function replace(from, to, typed) {
+  const covered = placed().filter(({ start, end }) => start < to && from < end && from < to);
+  const touched = covered.length ? covered : [sentenceAt(from)].filter((each) => each && typed);
+  if (!touched.length) return select(from);
+  const changes = touched.map(({ sentence, start }, index) => {
+    const old = shownText(sentence);
+    const text = old.slice(0, Math.max(from - start, 0)) + (index ? "" : typed) + old.slice(Math.max(to - start, 0));
+    return [sentence.id, { text, isOwn: true }];
+  });
+  const [{ sentence, start, end }] = touched;
+  // A whole wording that one stroke replaces stays in its sentence's list.
+  const isWhole = touched.length > 1 || (from <= start && end <= to && end - start > 1);
   panel.close();
   unpoint();
-  editor.shown = null;
-  choose({ [editor.sentence.key]: { text: editor.textContent, doubts: [], isOwn: true } }, true);
-  refresh();
+  view.current = sentence.id;
+  choose(new Map(changes), isWhole ? null : `translation ${sentence.id}`);
+  putCaretIn(sentence.id, Math.min(Math.max(from, start), end) - start + typed.length);
 }
 
-function pressed(event) {
-  const editor = editorOf(event.target);
-  const key = event.key.toLowerCase();
-  if (!editor || event.isComposing) return;
-  if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(key)) {
-    (key === "y" || event.shiftKey ? redo : undo)();
-    refresh();
-  } else if (key === "enter") {
-    const word = wordAtCaret(editor);
-    if (word) offerAt(editor, word), panel.enter();
-  } else if (key === "arrowdown" && panel.isOpen()) {
-    panel.enter();
-  } else {
-    if (key === "escape") panel.close(), unpoint();
-    return;
-  }
+function typed(event) {
+  if (composing || event.inputType.startsWith("history")) return;
   event.preventDefault();
+  const [range] = event.getTargetRanges();
+  const ends = range ? [offsetOf(range.startContainer, range.startOffset), offsetOf(range.endContainer, range.endOffset)] : selected();
+  const text = (event.data ?? event.dataTransfer?.getData("text/plain") ?? "").replace(/\s*[\r\n]\s*/g, " ");
+  const isEdit = event.inputType.startsWith("delete") || (event.inputType.startsWith("insert") && text);
+  if (ends && isEdit && !/Dr(ag|op)$/.test(event.inputType)) replace(Math.min(...ends), Math.max(...ends), text);
 }
 
-export function watchResult(redraw) {
-  refresh = redraw;
-  result.addEventListener("input", typed);
-  result.addEventListener("keydown", pressed);
-  result.addEventListener("compositionstart", () => (isComposing = true));
-  result.addEventListener("compositionend", (event) => {
-    isComposing = false;
-    typed(event);
+function composed({ data }) {
+  const ends = composing;
+  composing = null;
+  // The browser has written into the elements, so they are made anew.
+  for (const span of spans.values()) span.shown = null;
+  result.replaceChildren();
+  showResult();
+  if (data) replace(Math.min(...ends), Math.max(...ends), data);
+  else select(...ends);
+}
+
+function wordAtCaret() {
+  const caret = selected()?.[1] ?? 0;
+  const all = [...(spans.get(sentenceAt(caret)?.sentence.id)?.querySelectorAll(".word") ?? [])];
+  return all.find((word) => caret < offsetOf(word, 1)) ?? all.at(-1);
+}
+
+const sentenceOf = (word) => word.closest(".sentence").sentence;
+
+function offerAt(word) {
+  const [{ id }, offset] = [sentenceOf(word), offsetOf(word, 0) - offsetOf(word.closest(".sentence"), 0)];
+  panel.open(sentenceOf(word), word, (text) => {
+    if (text !== undefined) choose(new Map([[id, { text, isOwn: true }]]));
+    putCaretIn(id, offset);
   });
-  result.addEventListener("keyup", ({ key, target }) => {
-    const editor = editorOf(target);
-    const word = editor && /^(Arrow|Home|End|Tab)/.test(key) && wordAtCaret(editor);
-    if (word) point(editor.sentence, textOf(editor), word);
+}
+
+function followCaret() {
+  const found = selected() && sentenceAt(selected()[1]);
+  if (found) goTo(found.sentence.id, "result");
+}
+
+export function watchResult(given) {
+  goTo = given;
+  result.addEventListener("beforeinput", typed);
+  result.addEventListener("compositionstart", () => (composing = selected() ?? [0, 0]));
+  result.addEventListener("compositionend", composed);
+  result.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") panel.close(), unpoint();
+    if (event.key !== "Enter" || event.isComposing || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    followCaret();
+    if (wordAtCaret()) offerAt(wordAtCaret()), panel.enter();
+  });
+  result.addEventListener("keyup", ({ key, altKey }) => {
+    if (altKey || !/^(Arrow|Home|End|Tab|Page)/.test(key)) return;
+    followCaret();
+    if (wordAtCaret()) point(sentenceOf(wordAtCaret()), shownText(sentenceOf(wordAtCaret())), wordAtCaret());
   });
   result.addEventListener("focusout", unpoint);
   result.addEventListener("click", ({ target }) => {
-    if (target.matches(".word") && getSelection().isCollapsed) offerAt(editorOf(target), target);
+    target.closest(".sentence") ? goTo(sentenceOf(target).id, "result") : followCaret();
+    if (target.matches(".word") && getSelection().isCollapsed) offerAt(target);
     else panel.close();
   });
-  watchPointer(result, (word) => !panel.isOpen() && [editorOf(word).sentence, textOf(editorOf(word))]);
+  watchPointer(result, (word) => [sentenceOf(word), shownText(sentenceOf(word))]);
 }

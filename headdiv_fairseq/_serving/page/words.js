@@ -1,12 +1,14 @@
 // Text as elements. Users' text only ever goes into text nodes.
 
 import { asSentence } from "./api.js";
-import { doc } from "./sentences.js";
-import { state } from "./store.js";
+import { settings } from "./store.js";
+import { server } from "./work.js";
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
-export const byId = (id) => document.getElementById(id);
+export function byId(id) {
+  return document.getElementById(id);
+}
 
 export function element(tag, attributes, ...children) {
   const made = document.createElement(tag);
@@ -15,10 +17,16 @@ export function element(tag, attributes, ...children) {
   return made;
 }
 
+export function button(attributes, act, ...children) {
+  const made = element("button", { type: "button", ...attributes }, ...children);
+  made.addEventListener("click", act);
+  return made;
+}
+
 // side: "source" or "target".
 export function writing(side) {
-  const language = doc.model.languages.find((each) => each.code === state[side]);
-  return { lang: language.code, dir: language.writing };
+  const language = server.model?.languages.find((each) => each.code === settings[side]);
+  return { lang: language?.code ?? "", dir: language?.writing ?? "auto" };
 }
 
 // The server counts code points, and JavaScript counts halves of some.
@@ -41,9 +49,8 @@ export function words({ text, doubts = [], differing = [] }) {
   });
 }
 
-// A doubt that an earlier release stored has no message.
-function explained(doubts) {
-  const messages = doubts.map(({ kind, message }) => message || (doc.model.doubts[kind] ?? kind));
+export function explained(doubts) {
+  const messages = doubts.map(({ kind, message }) => message || (server.model.doubts[kind] ?? kind));
   return [...new Set(messages)].map(asSentence).join(" ");
 }
 
@@ -54,12 +61,11 @@ export function why({ doubts = [], unplaced = [] }) {
   return text ? [element("span", { class: "why" }, element("bdi", { lang: "en" }, text))] : [];
 }
 
-// Beside a word, and inside the window.
-export function place(box, word, isAbove = false) {
+// Above a word, and inside the window.
+export function place(box, word) {
   const around = word.getBoundingClientRect();
   box.hidden = false;
   box.style.left = "0";
-  const left = Math.max(8, Math.min(around.left, document.documentElement.clientWidth - box.offsetWidth - 8));
-  box.style.left = `${left + scrollX}px`;
-  box.style.top = `${scrollY + (isAbove ? around.top - box.offsetHeight - 4 : around.bottom + 6)}px`;
+  box.style.left = `${Math.max(8, Math.min(around.left, document.documentElement.clientWidth - box.offsetWidth - 8))}px`;
+  box.style.top = `${Math.max(0, around.top - box.offsetHeight - 4)}px`;
 }

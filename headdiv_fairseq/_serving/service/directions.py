@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from ..._errors import require
+from ..._errors import HeaddivError, require
 from ..._language.codes import choose_language, short_code
 from ..._loading.llm.model import Llm, LlmModel
 from ..._options.running import ModelSettings
@@ -49,13 +49,20 @@ class Directions:
 
     def find(self, source: str | None, target: str | None) -> Direction:
         if source == AUTO:
-            cause = f"--source-lang {AUTO} needs a model with one source language, and this one has several: name one"
-            require(len(self._offered) == 1, cause)
+            require(len(self._offered) == 1, f"--source-lang {AUTO} needs a text to detect it in: name the language")
             source = None
         source = choose_language(source or self.default[0], self._offered, "--source-lang")
         if not target and self.default[1] in self._offered[source]:
             target = self.default[1]
         return source, choose_language(target or None, self._offered[source], "--target-lang")
+
+    def sources_for(self, target: str) -> list[str]:
+        """The default one first."""
+        found = []
+        for source in sorted(self._offered, key=lambda each: each != self.default[0]):
+            with suppress(HeaddivError):
+                found += [source] * (self.find(source, target)[1] != source)
+        return found
 
     @cached_property
     def codes(self) -> dict[str, str]:

@@ -1,28 +1,35 @@
 """What callers can ask of a loaded model. All of it must run on one thread: see scheduler.py."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from ..._errors import require
 from ..._language.characters import clean
-from ..._language.glossary import Row
+from ..._language.codes import plain_language
+from ..._language.glossary import Languages, Row
+from ..._language.lemmas import lemmas_for
 from ..._language.words import Span
-from ..._loading.llm.model import Llm
+from ..._loading.llm.model import Llm, LlmModel
 from ..._loading.load import with_attention
-from ..._options.decoding import Decoding, SearchOptions
+from ..._options.decoding import Decoding, SearchOptions, Selecting
 from ..._options.running import TextOptions
-from ..._options.serving import served_options
+from ..._options.serving import cost_of, served_options
 from ..._options.wording import Wording
 from ..._options.writing import Suggesting
-from ..._selection.translation import Suggestion, Translation
+from ..._selection.candidates import Candidate
+from ..._selection.results import Translations
+from ..._selection.translation import Doubt, Suggestion, Translation, rewritten
+from ..._translation.documents import laid_out
 from ..._translation.job import job_for
 from ..._translation.joining import copied_before, joined, wrapped
 from ..._translation.lexicon import Lexicon
 from ..._translation.passages import Passage
 from ..._translation.pipeline import Pipeline
-from ..._translation.segment import UNANSWERED, Segment
+from ..._translation.segment import UNANSWERED, Segment, Stage
 from .directions import Direction, Directions
 from .scheduler import Plan
 
@@ -31,6 +38,7 @@ if TYPE_CHECKING:
     from ..._translation.engine.steer import Steering
     from ..._translation.engine.suggest import Suggester
 
+_LEAST_CHARACTERS, _LEAST_OUTPUTS = 20, 3  # less takes no less time
 _KEPT = 8  # sets of options that stay prepared
 
 
@@ -39,8 +47,33 @@ class Order:
     """How to translate. Sentences with equal orders can share a batch."""
 
     direction: Direction
-    options: tuple[Decoding, ...]  # they differ in their variety alone, and share one search
+    options: tuple[Decoding, ...]  # they differ in their variety and their filling alone, and share one search
     terms: tuple[Row, ...] = ()
+
+    def size_of(self, characters: int) -> int:
+        """For the scheduler."""
+        return size_of(characters, self.options[0].m, len(self.options))
+
+    def check_cost(self, characters: int, limit: int) -> None:
+        cost = cost_of(characters, self.options[0].m, len(self.options))
+        require(
+            cost <= limit,
+            f"this request costs {cost:,}, and the server takes {limit:,}: ask for less text, or fewer outputs",
+        )
+
+
+@dataclass(frozen=True)
+class Located:
+    """A sentence in a caller's text."""
+
+    before: str | None  # what is copied before it, or None for a mere gap
+    text: str
+    span: Span
+    terms: list[str]  # the glossary's entries that it has
+
+
+def size_of(characters: int, m: int = 5, varieties: int = 1) -> int:
+    return cost_of(characters + _LEAST_CHARACTERS, max(m, _LEAST_OUTPUTS), varieties)
 
 
 class TranslationService:
@@ -53,7 +86,7 @@ class TranslationService:
         encoding: str | None = None,
     ) -> None:
         """given: those of Decoding's options that were named. A caller may ask for another M or variety."""
-        self.weights, self.directions, self._text = weights, Directions(weights), text
+        self.weights, self.directions, self.text = weights, Directions(weights), text
         self._unreplaced = replace(text, replace_unk=None)  # only a search's own outputs have unknown words replaced
         self.options = served_options(given)
         require(
@@ -62,6 +95,7 @@ class TranslationService:
         )
         self._lexicon = Lexicon.load(wording, self.directions.model(self.directions.default).known_languages, encoding)
         self._pipeline = lru_cache(_KEPT)(self._new_pipeline)
+        self._checker = lru_cache(_KEPT)(self._new_checker)
         self._suggester = lru_cache(_KEPT)(self._new_suggester)
 
     @property
@@ -76,6 +110,11 @@ class TranslationService:
         """Refuses options that do not fit the model, and spares the first caller the loading."""
         plan = self.translate(["1 a"], Order(self.directions.default, self.checked_options(None, ())))
         plan.run(plan.items * (not self.is_llm))
+        for each in self.languages(self.directions.default):  # for a caller's terms
+            lemmas_for(plain_language(each))
+
+    def languages(self, direction: Direction) -> Languages:
+        return self.directions.model(direction).known_languages
 
     def checked_options(self, m: int | None, varieties: Sequence[float]) -> tuple[Decoding, ...]:
         """For a caller that is told of doubts."""
@@ -85,9 +124,9 @@ class TranslationService:
             for each in options
         )
 
-    def sentences(self, text: str, order: Order) -> tuple[list[tuple[str | None, str]], str]:
-        """Each with the text that is copied before it, or None for a mere gap; and what is copied after the last."""
-        passage = Passage.of(1, text, self._text)
+    def sentences(self, text: str, order: Order) -> tuple[list[Located], str]:
+        """And what is copied after the last."""
+        passage = Passage.of(1, text, self.text)
         segments = self._pipeline(order).splitter.split(passage)
         *gaps, last = copied_before(passage, segments)
         parts = [
@@ -97,24 +136,51 @@ class TranslationService:
         ]
         # NUL is in no clean text.
         *parts, after = passage.laid_out(Translation("\0".join([*parts, last or ""]), 0)).text.split("\0")
-        return [(None if gap is None else parts[2 * at], parts[2 * at + 1]) for at, gap in enumerate(gaps)], after
+        edges = _places_in(text, "".join([*parts, after]), accumulate(map(len, parts)))
+        found = zip(gaps, parts[::2], parts[1::2], zip(edges[::2], edges[1::2], strict=True), strict=True)
+        return [
+            Located(None if gap is None else before, own, span, self.terms_in(own, order))
+            for gap, before, own, span in found
+        ], after
 
-    def translate(self, texts: Sequence[str], order: Order, is_html: bool = False) -> Plan:
+    def terms_in(self, sentence: str, order: Order) -> list[str]:
+        lexicon = next(each for each in self._pipeline(order).stages if isinstance(each, Lexicon))
+        return list(dict.fromkeys(each.entry for each in lexicon.terms_in(clean(sentence)))) if order.terms else []
+
+    def split(self, passages: Iterable[Passage], order: Order) -> list[list[Segment]]:
+        return [own for _, own in self._pipeline(order).splitter.in_context(passages)]
+
+    def translate(self, texts: Sequence[str], order: Order) -> Plan:
         """The plan gives each text's translations, for each of the order's options. None is there twice."""
-        passages = [Passage.of(number, text, self._text, is_html) for number, text in enumerate(texts, 1)]
-        split = [own for _, own in self._pipeline(order).splitter.in_context(passages)]
+        passages = [Passage.of(number, text, self.text) for number, text in enumerate(texts, 1)]
+        return self.plan(passages, order).then(lambda found: [[_distinct(each) for each in own] for own in found])
 
-        def finish(results: list[tuple[Segment, ...]]) -> list[list[list[Translation]]]:
+    def plan(self, passages: list[Passage], order: Order) -> Plan:
+        """It gives each passage's `Translations`, for each of the order's options."""
+        split = self.split(passages, order)
+
+        def finish(results: list[tuple[Segment, ...]]) -> list[list[Translations]]:
             left, found = iter(results), []
             for passage, own in zip(passages, split, strict=True):
                 rows = [next(left) for _ in own]
                 require(all(row[0].status != UNANSWERED for row in rows), "the model gave no whole answer")
                 records = (joined(passage, [row[at] for row in rows], each) for at, each in enumerate(order.options))
-                found.append([_distinct(map(passage.laid_out, each.checked())) for each in records])
+                found.append([laid_out(passage, each) for each in records])
             return found
 
         segments = [each for own in split for each in own]
-        return Plan(order, segments, [len(each.text) for each in segments], partial(self._run, order), finish)
+        lanes = self.weights.chat.concurrency if isinstance(self.weights, Llm) else 1
+        sizes = [order.size_of(len(each.text)) for each in segments]
+        return Plan(order, segments, sizes, partial(self._run, order), finish, lanes)
+
+    def check(self, sentence: str, translation: str, direction: Direction, terms: tuple[Row, ...]) -> Translation:
+        """Anyone's translation, with its doubts."""
+        if not clean(translation):
+            return Translation(translation, 0.0, confidence=0.0, doubts=(Doubt("missing", message="it is empty"),))
+        segment = Segment(clean(sentence), self.languages(direction), candidates=[Candidate(clean(translation))])
+        require(segment.text, "the sentence to check is empty")
+        pipeline = self._checker(direction, terms)
+        return rewritten(pipeline.finish(pipeline.prepare([segment]))[0].checked().translations[0], translation)
 
     def suggest(
         self, sentence: str, prefix: str, m: int, direction: Direction, terms: tuple[Row, ...]
@@ -129,7 +195,7 @@ class TranslationService:
         from ..._translation.engine.attention import align
         from ..._translation.engine.encoding import Encoding
 
-        Encoding(model, self._text).one_sentence(clean(sentence), "align")
+        Encoding(model, self.text).one_sentence(clean(sentence), "align")
         if not clean(translation):
             return []
         (links,) = align(model, [(sentence, translation)])
@@ -154,7 +220,15 @@ class TranslationService:
 
     def _new_pipeline(self, order: Order) -> Pipeline:
         model, lexicon = self.directions.model(order.direction), self._lexicon_for(order.direction, order.terms)
-        return job_for(model, order.options[0], self._text, lexicon).pipeline
+        return job_for(model, order.options[0], self.text, lexicon).pipeline
+
+    def _new_checker(self, direction: Direction, terms: tuple[Row, ...]) -> Pipeline:
+        model, stages = self.directions.model(direction), list[Stage]([self._lexicon_for(direction, terms)])
+        if not isinstance(model, LlmModel):
+            from ..._translation.engine.rescoring import Rescoring
+
+            stages.append(Rescoring(model))
+        return Pipeline(stages, Selecting(all=True))
 
     def _new_suggester(self, direction: Direction, terms: tuple[Row, ...]) -> "Suggester":
         model = with_attention(self.directions.model(direction), "/v1/suggest")
@@ -162,6 +236,19 @@ class TranslationService:
         from ..._translation.engine.suggest import Suggester
 
         return Suggester(model, self._lexicon_for(direction, terms), self._unreplaced)
+
+
+def _places_in(text: str, cleaned: str, places: Iterable[int]) -> list[int]:
+    """Where these places of a cleaned text lie in the text itself. They are starts and ends, in turn."""
+    from rapidfuzz.distance import Levenshtein
+
+    edits = [each for each in Levenshtein.opcodes(cleaned, text) if each.src_start < each.src_end]
+    found = []
+    for number, place in enumerate(places):
+        is_end = number % 2
+        edit = edits[bisect_right(edits, place - is_end, key=lambda each: each.src_start) - 1]
+        found.append(min(edit.dest_start + place - edit.src_start, edit.dest_end))
+    return found
 
 
 def _distinct(translations: Iterable[Translation]) -> list[Translation]:

@@ -6,11 +6,12 @@ from itertools import islice
 
 import regex
 
-from ..._language.articles import fitting, last_article
+from ..._language.articles import agrees, fitting, last_article
 from ..._language.glossary import TermMatch, as_it_starts
 from ..._language.lemmas import lemmas_for, shared_ending
 from ..._language.term_forms import forms_of_term
 from ..._language.words import WORD, Span
+from ..._pausing import pause_point
 from ..segment import Segment
 from .searcher import Searcher
 
@@ -18,6 +19,7 @@ _WORDS_AFTER = 4  # that the model reads on
 # In log-probability:
 _BEFORE_WEIGHT = 0.3  # of the words before, which favour the gender of the word that was replaced
 _NEEDLESS_ENDING, _LOST_ENDING = 4.0, 3.0
+_UNASKED = 10.0  # for the form that the model wrote by itself in its best translation
 _SAME_ENDING = 1.0  # for each of the last two letters
 _READS_BADLY = 10.0  # lost in the words that follow
 
@@ -97,7 +99,13 @@ def _is_plural(slot: Slot) -> bool:
 def _with_adjectives(slot: Slot, chosen: Phrase | None) -> list[Phrase]:
     assert chosen
     articles = dict.fromkeys(each.article for each in _with_forms(slot) if each.form == chosen.form)
-    return [replace(chosen, article=one, adjective=other) for one in articles for other in _adjectives(slot)]
+    (_, (own, *_), adjective), language = slot.lead, slot.term.language
+    return [
+        replace(chosen, article=one, adjective=other)
+        for one in articles
+        for other in _adjectives(slot)
+        if (one, other) == (own, adjective) or (agrees(one, other, language) and not slot.term.is_inflected)
+    ]
 
 
 def _adjectives(slot: Slot) -> list[str]:
@@ -137,6 +145,7 @@ def _best(searcher: Searcher, slots: Sequence[Slot], offered: Callable[[Slot], l
 
 def _reading(searcher: Searcher, slot: Slot, phrase: Phrase) -> tuple[list[int], int, int]:
     """The tokens up to a few words after the term, and where the term's own start and end."""
+    pause_point()
     before = slot.text[: slot.lead[0]] + phrase.article + phrase.adjective
     following = [each.end() for each in islice(WORD.finditer(slot.text, slot.span[1]), _WORDS_AFTER + 1)]
     is_whole = len(following) <= _WORDS_AFTER
@@ -153,6 +162,8 @@ def _prior(slot: Slot, phrase: Phrase) -> float:
     """A model is unsure of the forms of a word that it does not expect, so the source and its own word have a say."""
     if (lemmas := lemmas_for(slot.term.language)) is None:
         return 0.0
+    if phrase.form == slot.term.unasked:
+        return _UNASKED
     if phrase.form.casefold() in map(str.casefold, slot.term.targets):
         return -_LOST_ENDING * (slot.term.is_inflected or _is_plural(slot))
     if any(map(lemmas.is_inflected, slot.old.split())):

@@ -1,11 +1,15 @@
 """The stage that gives a model's token scores to candidates that it did not write, sentence by sentence."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, pairwise
 
 from ..._decoding.rules import Rules
 from ..._forking import fork_safe
+from ..._language.words import Span
 from ..._loading.model import Model
 from ..._markup.boundaries import sentence_cuts
+from ..._markup.marks import Mark, find_marks, places_of
 from ..._options.decoding import SearchOptions
 from ..._options.running import TextOptions
 from ..._selection.candidates import Candidate
@@ -51,6 +55,7 @@ class Rescoring(Stage):
                     f"its source or a candidate is beyond the model's limit of {model.max_source_pieces} subword tokens"
                 )
                 each.candidates = []
+            each.given = partial(_given, each.given, find_marks(each.text))
             for candidate in each.candidates:
                 parts = own[candidate.text]
                 self._fill(candidate, [(targets[source][text], scores[source][text]) for source, text in parts])
@@ -65,6 +70,11 @@ class Rescoring(Stage):
         candidate.pieces = [self._speller.piece(token) for ids, _ in sentences for token in ids[:-1]]
         candidate.scores = scores
         candidate.score = candidate.likelihood
+
+
+def _given(terms: Callable[[str], list[Span]] | None, marks: list[Mark], text: str) -> list[Span]:
+    """A model cannot spell most placeholders and tags, so its surprise at them means nothing."""
+    return [*(terms(text) if terms else ()), *places_of(marks, text)]
 
 
 def sentence_pairs(source: str, target: str, languages: tuple[str | None, str | None]) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -43,6 +44,7 @@ class Suggester(Stage):
     def __init__(self, model: Model, lexicon: Lexicon, text: TextOptions) -> None:
         self.model, self._searcher = model, Searcher(model, Decoding(k=0, m=1), text, lexicon)
         self._path, self._splicer = self._searcher.decoder.path, Splicer(self._searcher)
+        self._call = threading.local()  # a server may begin another call in the middle of one
         self._pipeline = continuing_pipeline(self._searcher, self)
 
     def suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
@@ -51,10 +53,10 @@ class Suggester(Stage):
 
     @torch.inference_mode()
     def _suggest(self, sentence: str, prefix: str, options: Suggesting) -> list[Suggestion]:
-        self._options = options
+        self._call.options = options
         segment = continued(self._pipeline, self._searcher, sentence, prefix, "translate")
         suggestions: dict[str, Suggestion] = {}
-        for (word, source_word), each in zip(self._next_words, segment.translations, strict=True):
+        for (word, source_word), each in zip(self._call.next_words, segment.translations, strict=True):
             suggestion = Suggestion(segment.as_written(word), each.text, each.score, source_word, each.doubts)
             suggestions.setdefault(word.casefold() if segment.terms else str(len(suggestions)), suggestion)
         ranked = sorted(suggestions.values(), key=lambda each: -each.score)
@@ -65,12 +67,12 @@ class Suggester(Stage):
 
     def prepare(self, segments: list[Segment]) -> None:
         (segment,), searcher = segments, self._searcher
-        source, rules = searcher.ids(segment), replace(searcher.rules_for(segment), options=self._options)
+        source, rules = searcher.ids(segment), replace(searcher.rules_for(segment), options=self._call.options)
         rules.check_room(len(source))
         forced, unsettled, letters = self._split(segment.prefix, rules.length_limit(len(source)))
         words, word_of = self._source_words(segment)
         with self._cursor(source, rules, forced) as cursor:
-            question = Question(forced, unsettled, word_of, self._options.m)
+            question = Question(forced, unsettled, word_of, self._call.options.m)
             found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
         hypotheses = [Hypothesis([*forced, *each.tokens], score, [], letters=letters) for each, score in found]
         (rows,) = self._path.score([source], [[each.tokens for each in hypotheses]], rules) if found else [[]]
@@ -85,13 +87,15 @@ class Suggester(Stage):
             )
         self._splicer.mend([(segment, hypotheses)], len(segment.prefix.strip()))
         add_candidates(searcher, segment, hypotheses)
-        self._next_words: list[tuple[str, str | None]] = []
+        self._call.next_words = []
         for (each, _), candidate, start in zip(found, segment.candidates, starts, strict=True):
             start, prefix = start and after_prefix(searcher, segment, start), segment.prefix
             if not candidate.text.startswith(start):  # a term has taken the next word's place
                 start = prefix + re.split(r"(?<=\S)\s", candidate.text[len(prefix) :])[0]
             number = each.word.source if each.word else None
-            self._next_words.append((start and _last_word(start, prefix), None if number is None else words[number]))
+            self._call.next_words.append(
+                (start and _last_word(start, prefix), None if number is None else words[number])
+            )
 
     @contextmanager
     def _cursor(self, source: list[int], rules: Rules, forced: list[int]) -> Iterator[Cursor]:

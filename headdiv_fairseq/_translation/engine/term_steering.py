@@ -30,6 +30,7 @@ class TermSteering(Stage):
         tried, wanted = [each for each in segments if each.pieces and (each.terms or bans)], []
         for each, own in zip(tried, drafts([each.text for each in tried], width), strict=True):
             each.wants_banned = bool(bans and any(bans.places(text_of(draft)) for draft in own))
+            each.terms = [_with_form_in(text_of(own[0]), term) for term in each.terms]
             wanted += [(each, own[0])] if lacking(each.terms, text_of(own[0])) else []
         slots = self._splicer.slots(wanted)
         forms = self._forms([slot for own in slots for slot in own])
@@ -65,6 +66,11 @@ class TermSteering(Stage):
         text, terms = substituted(segment.text, segment.terms, forms)
         fits = len(self.searcher.encoding.pieces(text)) <= self.searcher.model.max_source_pieces
         return (text, terms) if forms and fits else (None, segment.terms)
+
+
+def _with_form_in(draft: str, term: TermMatch) -> TermMatch:
+    places = term.places(draft)
+    return replace(term, unasked=draft[slice(*places[0])]) if len(places) == 1 else term
 
 
 def _fits(term: TermMatch, form: str) -> bool:

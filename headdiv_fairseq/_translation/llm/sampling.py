@@ -15,6 +15,7 @@ from ..._language.characters import clean
 from ..._language.chatter import without_wrappers
 from ..._loading.llm.model import Draw, LlmModel
 from ..._options.decoding import Decoding, SearchOptions
+from ..._pausing import pause_point
 from ..._runs.workdir import hash_lines
 from ..._selection.candidates import Candidate
 from ..._selection.choice import pool_for, sound_count
@@ -28,6 +29,7 @@ ROUNDS = ((0.7, 0.95), (1.0, 0.95), (1.3, 0.95))  # of --variety: the temperatur
 _FEWEST_IN_A_ROUND = 3  # so that a single output has a consensus too
 _SPARE_TOKENS, _THINKING_TOKENS = 64, 8192
 _MOST_BANS_SHOWN = 50
+_LOOKING_SECONDS = 0.1
 
 
 def sampling_of(options: Decoding) -> tuple[float, float] | None:
@@ -73,7 +75,14 @@ class Sampling(Stage):
             return
         # Unlike an executor's, these threads do not outlast Ctrl-C. While some sentences are checked, others ask.
         with ThreadPool(lanes) as asking, ThreadPool(max(1, min(2 * lanes, len(segments)))) as checking:
-            checking.map(partial(fill, lambda draws: asking.map(self._answers, draws, 1)), segments, 1)
+            done = checking.map_async(partial(fill, lambda draws: asking.map(self._answers, draws, 1)), segments, 1)
+            try:
+                while not done.ready():
+                    done.wait(_LOOKING_SECONDS)
+                    pause_point()
+            finally:
+                errors.append("the work was dropped")  # for any sentence that has not begun
+            done.get()
 
     def log_closing_line(self) -> None:
         spent = self._spent
@@ -109,6 +118,7 @@ class Sampling(Stage):
             segment.status = UNANSWERED
 
     def _answers(self, draw: Draw) -> list[Answer]:
+        pause_point()
         answers = self._chat.answers(draw)
         with self._counting:
             self._spent.update(

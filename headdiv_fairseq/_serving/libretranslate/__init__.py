@@ -1,0 +1,1 @@
+"""LibreTranslate's routes, so that its clients work unchanged."""
