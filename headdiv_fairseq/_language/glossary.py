@@ -20,7 +20,7 @@ _JOINED_AFTER = regex.compile(rf"[-‐‑.@]{LETTER}|[/\\]|::|\(\)")
 _PLURAL_ACRONYM = regex.compile(r"\p{Lu}{2,}s")
 # English alone uses most nouns as verbs too. Its other forms are a verb's, so "booked" is no book.
 _ENGLISH_PLURAL = regex.compile(r"(?i)(s|men|ren|ice|ee(t|th|se)|ople|[ai]|ae)$")
-_NOUNS_IN_CAPITALS = ("de", "lb")
+NOUNS_IN_CAPITALS = ("de", "lb")
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Glossary:
 
     def _is_another_word(self, pairs: list[tuple[str, str]], inflected: list[str], targets: tuple[str, ...]) -> bool:
         (language, other), (own, word) = self._languages, pairs[0]
-        if language in _NOUNS_IN_CAPITALS and len(pairs) == 1 and own.istitle() and word.islower():  # Weg and weg
+        if language in NOUNS_IN_CAPITALS and len(pairs) == 1 and own.istitle() and word.islower():  # Weg and weg
             known = lemmas_for(language)
             return bool(known and known.knows(word) and known.knows(own) and known.lemma(own).istitle())
         if language == "en" and not all(map(_ENGLISH_PLURAL.search, inflected)):

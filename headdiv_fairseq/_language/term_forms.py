@@ -41,16 +41,19 @@ def places_of_terms(targets: tuple[str, ...], language: str | None, is_kept: boo
     text, lemmas = text.translate(TYPED_ALIKE), None if is_kept else lemmas_for(language)
     if lemmas is None:
         return [each.span() for each in _with_any_ending(targets, is_kept).finditer(text)]
-    found, end = [], 0
-    for each in _in_any_form(targets, lemmas).finditer(text, overlapped=True):
-        if each.start() >= end and _is_whole(text, each.span(), lemmas):
-            found.append(each.span())
-            end = each.end()
+    found: list[Span] = []
+    spans = {
+        each.span() for pattern in _in_any_form(targets, lemmas) for each in pattern.finditer(text, overlapped=True)
+    }
+    for start, end in sorted(spans, key=lambda each: (each[0], -each[1])):
+        found += (
+            [(start, end)] if start >= (found[-1][1] if found else 0) and _is_whole(text, (start, end), lemmas) else []
+        )
     return found or [*(_parted_verbs(targets, lemmas, text) if language in _PARTICLE_LANGUAGES else ())]
 
 
 def _is_whole(text: str, span: Span, lemmas: Lemmas) -> bool:
-    """A word, or part of a compound whose other parts are words."""
+    """A word, or part of a compound."""
     start, end = span
     before = _LETTERS_BEFORE.match(text, 0, start)[0] if _IS_LETTER(text[start]) else ""
     after = _LETTERS_AFTER.match(text, end)[0] if _IS_LETTER(text[end - 1]) else ""
@@ -58,13 +61,16 @@ def _is_whole(text: str, span: Span, lemmas: Lemmas) -> bool:
     def is_part(*spellings: str) -> bool:
         return any(len(each) >= _FIRST_PART and lemmas.is_word(each) for each in spellings)
 
-    fewest = _INNER_PART if before and after else _LAST_PART if before else _FIRST_PART if after else 0
-    return (
-        end - start >= fewest
-        and before.lower() not in _PREFIXES
-        and (not before or is_part(before, before.removesuffix("s"), before + "e", before + "en"))
-        and (not after or is_part(after, after.removeprefix("s")))
+    if not before and (after in ("", "s") or (len(after) == 1 and text[start : end + 1].isupper())):  # nachts, USA
+        return True
+    if end - start < (_INNER_PART if before and after else _FIRST_PART) or before.lower() in _PREFIXES:
+        return False
+    is_compound = (not before or is_part(before, before.removesuffix("s"), before + "e", before + "en")) and (
+        not after or is_part(after, after.removeprefix("s"))
     )
+    # A word that the list lacks is most likely a compound of more parts.
+    is_long = min(len(each) for each in (before, after) if each) >= _LAST_PART
+    return is_compound or (is_long and not lemmas.is_word(before + text[start:end] + after))
 
 
 def _parted_verbs(targets: tuple[str, ...], lemmas: Lemmas, text: str) -> Iterator[Span]:
@@ -82,14 +88,17 @@ def _words(target: str) -> list[str]:
 
 
 @functools.lru_cache(1000)
-def _in_any_form(targets: tuple[str, ...], lemmas: Lemmas) -> Any:
-    def any_form(word: str) -> str:
-        return f"(?:{'|'.join(map(regex.escape, sorted(lemmas.forms(word), key=len, reverse=True)))})"
+def _in_any_form(targets: tuple[str, ...], lemmas: Lemmas) -> list[Any]:
+    """The longest form at a place, and the shortest, with which a compound may begin."""
 
-    ordered = sorted(targets, key=len, reverse=True)
-    body = "|".join("[ -]?".join(map(any_form, _words(each))) for each in ordered)
-    # A form that ends with its word goes before a longer one that does not, as in a compound.
-    return regex.compile(rf"(?i)(?:{body})(?:(?!{LETTER})|(?={LETTER}{{{_FIRST_PART}}})|(?<!{LETTER}))")
+    def any_form(word: str, is_greedy: bool) -> str:
+        return f"(?:{'|'.join(map(regex.escape, sorted(lemmas.forms(word), key=len, reverse=is_greedy)))})"
+
+    return [
+        regex.compile("(?i)" + "[ -]?".join(any_form(word, is_greedy) for word in _words(target)))
+        for target in targets
+        for is_greedy in (True, False)
+    ]
 
 
 @functools.lru_cache(1000)

@@ -86,9 +86,13 @@ class Lexicon(Stage):
 
     def prepare(self, segments: list[Segment]) -> None:
         for each in segments if self else ():
-            each.terms = self.terms_in(each.text)
-            each.demands = (*each.demands, functools.partial(self.doubts, each.terms))
-            each.given = functools.partial(_places, each.terms)
+            self.ask_for(each, self.terms_in(each.text))
+
+    def ask_for(self, segment: Segment, terms: list[TermMatch]) -> None:
+        """In place of any that it was asked for before."""
+        others = (each for each in segment.demands if getattr(each, "func", None) != self.doubts)
+        segment.terms, segment.given = terms, functools.partial(_places, terms)
+        segment.demands = (*others, functools.partial(self.doubts, terms))
 
     def undo(self, segments: list[Segment]) -> None:
         for each in (each for each in segments if each.translations):

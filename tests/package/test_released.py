@@ -19,7 +19,7 @@ from headdiv_fairseq._options.serving import Serving
 from headdiv_fairseq._options.wording import Wording
 from headdiv_fairseq._plugin.flags import HeadSamplingConfig
 from headdiv_fairseq._serving.app import create_app
-from headdiv_fairseq._serving.libretranslate import Question
+from headdiv_fairseq._serving.libretranslate.routes import Question
 from headdiv_fairseq._serving.service.service import TranslationService
 
 RESUMED = (

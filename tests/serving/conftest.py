@@ -31,9 +31,7 @@ def launched():
 @pytest.fixture
 def editor(launched, request):
     name = getattr(request, "param", "chromium")
-    options = {"permissions": ["clipboard-read", "clipboard-write"]}
-    if name == "firefox":  # it cannot emulate these
-        options = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
+    options = {"permissions": ["clipboard-read", "clipboard-write"]} if name == "chromium" else {}
     with launched(name).new_context(viewport={"width": 1280, "height": 680}, **options) as context:
         yield (made := Editor(context.new_page()))
     assert not made.faults and all("http://127.0.0.1:" in each or each.startswith("data:") for each in made.asked)

@@ -62,9 +62,14 @@ class Editor:
         self.result.focus()
         self.sentences.nth(number).evaluate("span => (getSelection().selectAllChildren(span), span.click())")
 
+    def enter(self, text):
+        """As a paste, which Playwright only imitates in Firefox."""
+        is_firefox = self.page.context.browser.browser_type.name != "chromium"
+        self.keys.type(text) if is_firefox else self.keys.insert_text(text)
+
     def write(self, number, text):
         self.select(number)
-        self.keys.insert_text(text)
+        self.enter(text)
 
     def pick(self, number, place):
         self.select(number)
@@ -73,7 +78,7 @@ class Editor:
     def edit(self, start, end, text=""):
         """In the source."""
         self.source.evaluate("(area, ends) => (area.focus(), area.setSelectionRange(...ends))", [start, end])
-        self.keys.insert_text(text) if text else self.keys.press("Backspace")
+        self.enter(text) if text else self.keys.press("Backspace")
 
     def add_term(self, source, target):
         self.page.locator("#glossary").evaluate("box => box.open = true")

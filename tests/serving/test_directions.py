@@ -71,9 +71,8 @@ def test_libretranslates_codes(folders):
     languages = Languages(desk_for(Translator(folders["nllb"])).directions)
     assert languages.direction("zh", "zt", "") == (("zho_Hans", "zho_Hant"), None)
     assert languages.direction("auto", "zh", "Ein Hund rennt über die Wiese.")[0] == ("deu_Latn", "zho_Hans")
-    assert {"zh", "zt", "zh-Hans"} <= {each["code"] for each in languages.listed()} & {
-        *languages.listed()[0]["targets"]
-    }
+    listed = {each["code"]: each["targets"] for each in languages.listed()}
+    assert {"zh", "zt", "zh-Hans"} <= {*listed} & {*listed["de"]}
 
 
 def test_a_glossary_file_is_for_one_direction(folders, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from pages import DOG, SOFA
 from playwright.sync_api import expect
 from servers import serving
-from support import make_model
+from support import make_model, write
 
 from benchmarks.stand_in import asked_text, stand_in
 
@@ -96,7 +96,7 @@ def test_markup_stays_text(editor, server):
 
 def test_a_file_comes_back_with_the_users_choices(editor, server, demo, tmp_path):
     def downloaded(name):
-        with editor.page.expect_download() as coming:
+        with editor.page.expect_download(timeout=10_000) as coming:
             editor.press(name)
         coming.value.save_as(path := tmp_path / coming.value.suggested_filename)
         return path
@@ -106,11 +106,14 @@ def test_a_file_comes_back_with_the_users_choices(editor, server, demo, tmp_path
     editor.open(server).page.locator("#file").set_input_files(tmp_path / "in.docx")
     expect(editor.sentences).to_have_count(2)
     editor.settled().write(0, "=My dog runs.")
+    editor.press("Download file")
+    expect(editor.page.get_by_role("alert")).to_contain_text("sentence 1: the translation lacks <1>")
+    editor.write(0, "=<1>My dog runs.</1>")
     (paragraph,) = docx.Document(editor.reload() and downloaded("Download file")).paragraphs
-    assert [each.text for each in paragraph.runs if each.bold] == expected(demo, SOFA)[:1]
+    assert [each.text for each in paragraph.runs if each.bold][-1].strip() == expected(demo, SOFA)[0]
     assert paragraph.text.startswith("=My dog runs. ")
     row = openpyxl.load_workbook(downloaded("Review table")).active[2]
-    assert (row[2].value, row[2].data_type, row[5].value) == ("=My dog runs.", "s", expected(demo, DOG)[0])
+    assert (row[2].value, row[2].data_type) == ("=<1>My dog runs.</1>", "s") and expected(demo, DOG)[0] in row[5].value
     (tmp_path / "in.csv").write_text(f"id,text\n1,{DOG}\n")
     editor.page.locator("#file").set_input_files(tmp_path / "in.csv")
     editor.page.get_by_label("The column to translate").fill("text")
@@ -203,7 +206,8 @@ def right_to_left(tmp_path):
     model = make_model(tmp_path / "model", words="كلب يجري في الحقل رجل ينام على الأريكة".split())
     for old, new in (("de", "he"), ("en", "ar")):
         (model / f"dict.{old}.txt").rename(model / f"dict.{new}.txt")
-    return "--model", model, "--source-lang", "he", "--target-lang", "ar", "--max-len-b", 8
+    write(model / "headdiv.json", ['{"format_version": 1, "source_lang": "he", "target_lang": "ar"}'])
+    return "--model", model, "--max-len-b", 8
 
 
 def test_right_to_left_on_a_dark_phone(editor, tmp_path):

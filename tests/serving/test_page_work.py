@@ -77,7 +77,7 @@ def test_typing_selecting_and_deleting_across_sentences(editor, server):
     dog, sofa = editor.open(server, f"{DOG} {SOFA}").texts()
     editor.result.focus()
     editor.keys.press("Control+Home"), editor.keys.press("ArrowRight"), editor.keys.press("ArrowRight")
-    editor.keys.type("bigg"), editor.keys.press("Backspace"), editor.keys.insert_text(" 😀 ")
+    editor.keys.type("bigg"), editor.keys.press("Backspace"), editor.enter(" 😀 ")
     assert editor.texts() == [dog.replace("dog", "big 😀 dog"), sofa]
     editor.keys.press("Control+a")
     assert editor.page.evaluate("getSelection().toString()") == " ".join(editor.texts())
@@ -92,6 +92,15 @@ def test_an_input_method(editor, server):
         protocol.send("Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)})
     editor.keys.insert_text("狗")
     assert editor.texts() == ["狗"] == editor.reload().texts()
+    editor.faults[:] = [each for each in editor.faults if "inline style" not in str(each)]  # the browser's own
+
+
+def test_an_edit_that_an_extension_makes(editor, server):
+    (dog,) = editor.open(server, DOG).texts()
+    editor.result.get_by_text("dog").evaluate(
+        "word => (word.textContent = 'pup', word.dispatchEvent(new Event('input', {bubbles: true})))"
+    )
+    assert editor.reload().texts() == [dog.replace("dog", "pup")]
 
 
 def test_a_term_leaves_choices_alone(editor, server, demo):
@@ -139,11 +148,11 @@ def test_a_full_storage(editor, server):
 @pytest.mark.parametrize(("editor", "seed"), [("chromium", 0), ("chromium", 1), ("firefox", 2)], indirect=["editor"])
 def test_a_random_walk(editor, server, seed):
     """After each step, every wording that was typed is in the translation, in a sentence's list, or set aside."""
-    rng, page, typed = random.Random(seed), editor.page, set()
+    rng, typed = random.Random(seed), set()
     editor.open(server, f"{DOG} {DOG}\n\nEin Kind lacht. {DOG}")
 
     def reachable():
-        found = set(page.locator("#aside .wording").all_text_contents())
+        found = set(editor.settled().page.locator("#aside .wording").all_text_contents())
         for number in range(editor.settled().sentences.count()):
             editor.select(number)
             found |= set(editor.wordings())

@@ -65,6 +65,10 @@ def test_letter_case_where_it_tells_words_apart():
         ("de", "Ziel", "das Auftragsziel", True),
         ("de", "Ziel", "die Erzielung", False),
         ("de", "Prüfung", "die Überprüfung", False),
+        ("de", "Amt", "das Markenamt", True),
+        ("de", "Knie", "mit Knieschmerzen", True),
+        ("de", "Nacht", "nachts", True),
+        ("de", "US", "die USA", True),
         ("de", "US", "die Uschi", False),
         ("de", "grüne Karte", "der grünen Karte", True),
         ("de", "", "Cat", False),
@@ -87,6 +91,7 @@ def test_what_counts_in_an_output(language, target, text, has):
         ("de", "Delete all empty folders.", {"folder": "Verzeichnis"}, "leeren Verzeichnisse."),
         ("de", "She lives in a small village.", {"village": "Ortschaft"}, "in einer kleinen Ortschaft"),
         ("de", "Create a New Invoice", {"Invoice": "Faktura"}, "eine neue Faktura|Neue Faktura"),
+        ("de", "She recalls the day.", {"recall": "Rückruf"}, "erinnert"),
         ("fr", "Three ships left the port.", {"ship": "vaisseau"}, "Trois vaisseaux"),
     ],
 )

@@ -1,5 +1,6 @@
 // The translation. It is one text to the browser, so it selects and copies as any other, but every edit goes through the store.
 
+import { editBetween } from "./identity.js";
 import { point, unpoint, watchPointer } from "./links.js";
 import * as panel from "./panel.js";
 import { choiceOf, choose, doc, isStale } from "./store.js";
@@ -9,6 +10,7 @@ import { byId, element, words, writing } from "./words.js";
 const result = byId("result");
 const spans = new Map(); // by the sentence's id
 let composing = null; // the selection at which an input method began
+let drawn = ""; // the text that was last put there
 let goTo = () => {};
 
 const watcher = new IntersectionObserver((entries) => {
@@ -24,9 +26,9 @@ export function showResult() {
   let hasChanged = false;
   const wanted = doc.sentences.flatMap((sentence, index) => {
     if (!spans.has(sentence.id)) spans.set(sentence.id, Object.assign(element("span", {}), { gap: new Text() }));
-    const span = Object.assign(spans.get(sentence.id), { sentence });
+    const span = Object.assign(spans.get(sentence.id), { sentence, gapText: gapBefore(index), text: shownText(sentence) });
     if (!span.isConnected) watcher.observe(span);
-    if (span.gap.data !== gapBefore(index)) span.gap.data = gapBefore(index);
+    if (span.gap.data !== span.gapText) span.gap.data = span.gapText;
     hasChanged = fill(span, sentence) || hasChanged;
     return [span.gap, span];
   });
@@ -40,12 +42,13 @@ export function showResult() {
     hasChanged = true;
   }
   Object.assign(result, writing("target"));
+  drawn = wholeText();
   if (selection && hasChanged) select(...selection);
   if (panel.isOpen() && !result.querySelector(".picked")) panel.close();
 }
 
 function fill(span, sentence) {
-  const [translation, text] = [current(sentence), shownText(sentence)];
+  const [translation, { text }] = [current(sentence), span];
   const kinds = {
     sentence: true,
     current: sentence.id === view.current,
@@ -86,13 +89,14 @@ function select(anchor, focus = anchor) {
   getSelection().setBaseAndExtent(...place(anchor), ...place(focus));
 }
 
-// Each sentence with its place in the whole translation.
+// Each sentence as it is drawn, with its place in the whole translation. An answer may have come since.
 function placed() {
   let end = 0;
-  return doc.sentences.map((sentence, index) => {
-    const start = end + gapBefore(index).length;
-    end = start + shownText(sentence).length;
-    return { sentence, start, end };
+  return doc.sentences.map((sentence) => {
+    const { gapText = "", text = "" } = spans.get(sentence.id) ?? {};
+    const start = end + gapText.length;
+    end = start + text.length;
+    return { sentence, start, end, old: text };
   });
 }
 
@@ -113,8 +117,7 @@ function replace(from, to, typed) {
   const covered = placed().filter(({ start, end }) => start < to && from < end && from < to);
   const touched = covered.length ? covered : [sentenceAt(from)].filter((each) => each && typed);
   if (!touched.length) return select(from);
-  const changes = touched.map(({ sentence, start }, index) => {
-    const old = shownText(sentence);
+  const changes = touched.map(({ sentence, start, old }, index) => {
     const text = old.slice(0, Math.max(from - start, 0)) + (index ? "" : typed) + old.slice(Math.max(to - start, 0));
     return [sentence.id, { text, isOwn: true }];
   });
@@ -138,15 +141,16 @@ function typed(event) {
   if (ends && isEdit && !/Dr(ag|op)$/.test(event.inputType)) replace(Math.min(...ends), Math.max(...ends), text);
 }
 
-function composed({ data }) {
-  const ends = composing;
+// After an input method or an extension has written into the elements themselves, which are then made anew.
+function readBack() {
+  const [text, caret] = [result.textContent, selected()?.[1] ?? -1];
+  const [old, { start, oldEnd, newEnd }] = [drawn, editBetween(drawn, text, composing ? Math.min(...composing) : 0, composing ? caret : -1)];
   composing = null;
-  // The browser has written into the elements, so they are made anew.
   for (const span of spans.values()) span.shown = null;
   result.replaceChildren();
+  if (text !== old) replace(start, oldEnd, text.slice(start, newEnd).replaceAll("\u00a0", " "));
   showResult();
-  if (data) replace(Math.min(...ends), Math.max(...ends), data);
-  else select(...ends);
+  if (text === old) select(Math.max(caret, 0));
 }
 
 function wordAtCaret() {
@@ -174,7 +178,8 @@ export function watchResult(given) {
   goTo = given;
   result.addEventListener("beforeinput", typed);
   result.addEventListener("compositionstart", () => (composing = selected() ?? [0, 0]));
-  result.addEventListener("compositionend", composed);
+  result.addEventListener("compositionend", readBack);
+  result.addEventListener("input", () => composing || result.textContent === drawn || readBack());
   result.addEventListener("keydown", (event) => {
     if (event.key === "Escape") panel.close(), unpoint();
     if (event.key !== "Enter" || event.isComposing || event.ctrlKey || event.metaKey) return;

@@ -80,7 +80,7 @@ class Files:
         ]
 
     def written(self, document: Document, rows: Sequence[Reviewed]) -> bytes:
-        apply_review(document, "the translation", by_text("the translation", rows))
+        apply_review(document, name := document.request.name, by_text(name, rows))
         return document.written()
 
 

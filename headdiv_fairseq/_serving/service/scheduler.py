@@ -109,7 +109,8 @@ class Scheduler:
                 self._begin(*entry)
         self._jobs = [job for job in self._jobs if not job.future.done()]
         # Newcomers go first, and without the long jobs, whose sentences they would otherwise wait for a second time.
-        jobs = sorted((job for job in self._jobs if job.next_size <= most), key=lambda job: job in self._served)
+        self._jobs.sort(key=lambda job: job in self._served)
+        jobs = [job for job in self._jobs if job.next_size <= most]
         self._served = self._take_a_turn(jobs, most) if jobs else []
         self._jobs += self._served
         return bool(jobs)

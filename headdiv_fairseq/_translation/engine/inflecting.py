@@ -7,7 +7,7 @@ from itertools import islice
 import regex
 
 from ..._language.articles import agrees, fitting, last_article
-from ..._language.glossary import TermMatch, as_it_starts
+from ..._language.glossary import NOUNS_IN_CAPITALS, TermMatch, as_it_starts
 from ..._language.lemmas import lemmas_for, shared_ending
 from ..._language.term_forms import forms_of_term
 from ..._language.words import WORD, Span
@@ -52,6 +52,12 @@ class Slot:
         return (start, articles, adjective) if start >= self.fixed else (self.span[0], [""], "")
 
     @property
+    def has_no_noun(self) -> bool:
+        """Though the term is one, as where "recalls" is a verb."""
+        is_noun = self.term.language in NOUNS_IN_CAPITALS and all(map(str.istitle, self.term.targets))
+        return is_noun and self.old.islower() and self.old.casefold() != self.term.text.casefold()
+
+    @property
     def key(self) -> tuple[object, ...]:
         """Equal for slots that one choice fills."""
         start = self.lead[0]
@@ -84,7 +90,7 @@ def _with_forms(slot: Slot) -> list[Phrase]:
     is_plural = term.is_inflected or _is_plural(slot)
     return [
         Phrase(article, slot.lead[2], as_it_starts(form, slot.old * is_first))
-        for target in term.targets
+        for target in (() if slot.has_no_noun and not term.is_kept else term.targets)
         for form in ([target] if term.is_kept else forms_of_term(target, term.language))
         for article in fitting(slot.lead[1], target, form, term.language, is_plural)
     ]

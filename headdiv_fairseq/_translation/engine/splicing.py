@@ -18,7 +18,7 @@ from .inflecting import Phrase, Slot, choose_phrases
 from .letters import Alphabet
 from .searcher import Searcher
 
-_SHORT_WORD = 5  # letters of an article
+_SHORT_WORD, _LONG_WORD = 5, 9  # letters: an article has fewer, and a compound as many
 _ARTICLE = regex.compile(rf"{LETTER}{{1,{_SHORT_WORD - 1}}}(?: |['’])(?={LETTER})")
 
 
@@ -112,13 +112,25 @@ def _slots(segment: Segment, text: str, terms: list[TermMatch], links: Links | N
         span = None if links else _rival_span(term, text)
         if links:
             span, is_sure = links.project(term.span, [(fixed, len(text))])
-            words = len((segment.steered or segment.text)[slice(*term.span)].split())
-            span = _without_small_words(text, span, words) if span and is_sure else None
+            read = segment.steered or segment.text
+            span = _without_small_words(text, span, len(read[slice(*term.span)].split())) if span and is_sure else None
+            span = None if span and _says_more(links, read, term, text, span) else span
         if span and not any(start < span[1] and span[0] < end for start, end in taken):
             taken.append(span)
             found.append((term, span))
     # A slot's article or adjective cannot be another term.
     return [Slot(segment, term, text, span, max(end for _, end in taken if end <= span[0])) for term, span in found]
+
+
+def _says_more(links: Links, source: str, term: TermMatch, text: str, span: Span) -> bool:
+    """A compound that stands for the term's neighbour too, which would be lost with it."""
+    neighbours = [each for each in links.source if each[1] + 1 == term.span[0] or each[0] - 1 == term.span[1]]
+    return span[1] - span[0] >= _LONG_WORD and any(
+        len(source[slice(*each)]) >= _SHORT_WORD
+        and (own := links.project(each, [(0, len(text))]))[1]
+        and own[0] == span
+        for each in neighbours
+    )
 
 
 def _filled(text: str, choices: list[tuple[Slot, Phrase | None]]) -> str:

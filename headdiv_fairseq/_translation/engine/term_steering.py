@@ -33,6 +33,8 @@ class TermSteering(Stage):
             each.terms = [_with_form_in(text_of(own[0]), term) for term in each.terms]
             wanted += [(each, own[0])] if lacking(each.terms, text_of(own[0])) else []
         slots = self._splicer.slots(wanted)
+        for slot in (slot for own in slots for slot in own if slot.has_no_noun and slot.term.is_inflected):
+            self.searcher.lexicon.ask_for(slot.segment, [each for each in slot.segment.terms if each != slot.term])
         forms = self._forms([slot for own in slots for slot in own])
         chosen = []
         for (each, draft), places in zip(wanted, slots, strict=True):
