@@ -41,6 +41,7 @@ def create_app(service: TranslationService, scheduler: Scheduler, options: Servi
         version=__version__,
         description="Offsets count Unicode code points. A key goes in the header `Authorization: Bearer KEY`.",
         openapi_url="/v1/openapi.json",
+        separate_input_output_schemas=False,
         docs_url=None,  # these two pages load their scripts from another host
         redoc_url=None,
         responses={"4XX": {"model": Error, "description": "Refused"}},

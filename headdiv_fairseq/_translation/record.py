@@ -8,9 +8,10 @@ from .._formats.lines import Line
 from .._language.pieces import LOST_LETTER
 from .._selection.results import Sentence, Translations
 from .._selection.translation import Translation, described
-from .segment import UNANSWERED
 
 logger = logging.getLogger("headdiv_fairseq")
+
+UNANSWERED = "unanswered"  # every answer of an LLM was empty or cut off
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,7 @@ from .._markup.masking import Masked
 from .._selection.candidates import Candidate
 from .._selection.pool import Pool, Source
 from .._selection.translation import Translation
-
-UNANSWERED = "unanswered"  # every answer of an LLM was empty or cut off
+from .record import UNANSWERED
 
 
 @dataclass(eq=False)

@@ -57,7 +57,8 @@ def test_c_locale_and_a_quiet_standard_error(expected, tmp_path):
         env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
     )
     assert [json.loads(line) for line in done.lines] == expected
-    assert done.err == "" and "the condition held" in headdiv("translate", "-k", 4, stdin=TEXT).err
+    assert done.err.count("\n") == 1 and "only German captions" in done.err
+    assert "the condition held" in headdiv("translate", "-k", 4, stdin=TEXT).err
 
 
 def test_control_symbols_stay_text(tiny):

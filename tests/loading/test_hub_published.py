@@ -17,6 +17,7 @@ from support import headdiv
 from headdiv_fairseq import HeaddivError, Translator, _transformers
 from headdiv_fairseq._loading.folders import ModelFolder
 from headdiv_fairseq._loading.hub.fetch import fetch
+from headdiv_fairseq._loading.hub.location import locate
 from headdiv_fairseq._options.running import ModelSettings
 
 
@@ -196,12 +197,12 @@ def test_punctuation_that_the_vocabulary_has_is_kept(published):
 
 
 def test_any_auto_class_is_fetched_with_the_same_errors(published, tmp_path):
-    folder = published("mbart50")
+    folder = locate(str(published("mbart50")), None, "--judge")
     assert type(fetch(folder, "AutoModel").model).__name__ == "MBartModel"
     with pytest.raises(HeaddivError, match="lacks 4 of its weights, such as classification_head"):
         fetch(folder, "AutoModelForSequenceClassification")
     with pytest.raises(HeaddivError, match="^--judge .* is no file or folder here"):
-        fetch(tmp_path / "absent", "AutoModelForMaskedLM", flag="--judge")
+        locate(str(tmp_path / "absent"), None, "--judge")
 
 
 def test_tests_skip_only_where_the_hub_is_out_of_reach(published, tmp_path, monkeypatch):

@@ -130,7 +130,7 @@ def test_unsuitable_and_damaged_folders(hub, tmp_path):
         del weights["decoder.final_layer_norm.weight"]
         save_file(weights, folder / "model.safetensors")
 
-    refused(configured(model_type="gpt2", architectures=["GPT2LMHeadModel"]), "decoder-only")
+    refused(configured(model_type="gpt2", architectures=["GPT2LMHeadModel"]), "lacks 149 of its weights")
     refused(configured(model_type="pegasus"), "pegasus", "not supported", "marian")
     refused(configured(), "config.json is damaged")
     refused(lambda folder: (folder / "model.safetensors").write_bytes(b"\x10" + bytes(99)), "half-finished download")

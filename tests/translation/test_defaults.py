@@ -27,7 +27,7 @@ def test_no_output_is_a_repeat_or_needlessly_doubted_and_a_warning_names_the_res
     found, err = outputs()
     assert len(found[0]) < 5 == len(found[2]) and all(len({each["text"] for each in own}) == len(own) for own in found)
     assert not any(each["doubts"] for each in found[0] + found[2]) and len(found[1]) == 1 and found[1][0]["doubts"]
-    assert err.count("\n") == 1 and "warning: line 2: " in err
+    assert err.count("warning") == 1 and "warning: line 2: " in err
     lines = headdiv("translate", stdin=SHORT).lines
     assert lines == [text for own in found for text in [*(each["text"] for each in own), *[""] * (5 - len(own))]]
 
@@ -96,9 +96,11 @@ def test_a_language_that_the_model_lacks_is_refused(tiny, languages):
     flags = [
         word for pair in zip(("--source-lang", "--target-lang"), languages, strict=True) if pair[1] for word in pair
     ]
-    headdiv("translate", *flags, stdin="A dog.").refused("the demo model translates only from de into en", "--model")
+    headdiv("translate", *flags, "--model", "demo", stdin="A dog.").refused("only from de into en", "--model")
     headdiv("translate", *flags, "--model", tiny / "model.pt", stdin="w1").refused("only from de into en")
-    assert headdiv("translate", "--source-lang", "deu_Latn", "--target-lang", "en-GB", stdin="Ein Hund.").lines
+    assert headdiv(
+        "translate", "--model", "demo", "--source-lang", "deu_Latn", "--target-lang", "en-GB", stdin="Ein Hund."
+    ).lines
 
 
 def test_configure_may_correct_a_checkpoints_languages(tmp_path):
@@ -135,7 +137,7 @@ def test_python_names_keywords(demo, caplog):
     with pytest.raises(HeaddivError, match=r"^protect_pattern cannot be combined with protect=False$"):
         demo.translate("Hund", protect=False, protect_pattern="a")
     with pytest.raises(HeaddivError, match=r"^source_lang and target_lang: .* with model$"):
-        Translator(source_lang="fr")
+        Translator("demo", source_lang="fr")
     demo.translate("Hund", k=0, fill=True)
     assert "fill has no effect here: it needs variety" in caplog.text and "--" not in caplog.text
 

@@ -104,7 +104,7 @@ def test_refusals():
     headdiv("suggest", " ").refused("empty")
     headdiv("suggest", CHEF, "--prefix", "a " * 300).refused("--prefix", "length limit")
     for command in ("suggest", "steer"):
-        done = headdiv(command, "Hund " * 2000)
+        done = headdiv(command, "Hund " * 2000, "--model", "demo")
         done.refused("limit")
         assert "--" not in done.err
 

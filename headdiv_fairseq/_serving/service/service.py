@@ -29,7 +29,8 @@ from ..._translation.joining import copied_before, joined, wrapped
 from ..._translation.lexicon import Lexicon
 from ..._translation.passages import Passage
 from ..._translation.pipeline import Pipeline
-from ..._translation.segment import UNANSWERED, Segment, Stage
+from ..._translation.record import UNANSWERED
+from ..._translation.segment import Segment, Stage
 from .directions import Direction, Directions
 from .scheduler import Plan
 

@@ -19,6 +19,7 @@ _WORDS_AFTER = 4  # that the model reads on
 # In log-probability:
 _BEFORE_WEIGHT = 0.3  # of the words before, which favour the gender of the word that was replaced
 _NEEDLESS_ENDING, _LOST_ENDING = 4.0, 3.0
+_SAME_ARTICLE = 3.0  # since the model guesses the gender of a rare word
 _UNASKED = 10.0  # for the form that the model wrote by itself in its best translation
 _SAME_ENDING = 1.0  # for each of the last two letters
 _READS_BADLY = 10.0  # lost in the words that follow
@@ -141,7 +142,11 @@ def _best(searcher: Searcher, slots: Sequence[Slot], offered: Callable[[Slot], l
             for scores, (_, start, end) in islice(scored, len(own) + 1)
         )
         fits = [
-            _BEFORE_WEIGHT * before + term + after + _prior(slot, each)
+            _BEFORE_WEIGHT * before
+            + term
+            + after
+            + _prior(slot, each)
+            + _SAME_ARTICLE * (each.article == slot.lead[1][0])
             for each, (before, term, after) in zip(own, parts, strict=True)
         ]
         best = max(range(len(own)), key=fits.__getitem__, default=None)

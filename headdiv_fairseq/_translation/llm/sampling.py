@@ -20,7 +20,8 @@ from ..._runs.workdir import hash_lines
 from ..._selection.candidates import Candidate
 from ..._selection.choice import pool_for, sound_count
 from ..lexicon import Lexicon
-from ..segment import UNANSWERED, Segment, Stage
+from ..record import UNANSWERED
+from ..segment import Segment, Stage
 from .tags import TAG, Tagged
 
 logger = logging.getLogger("headdiv_fairseq")
