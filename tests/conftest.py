@@ -30,7 +30,7 @@ def kernels(request, monkeypatch):
     """The second is what runs on a Mac, on ARM and on a GPU. It holds for models that are loaded in the test."""
     if request.param == "plain":
         monkeypatch.setattr("headdiv_fairseq._decoding.kernels.fused.LIBRARY", None)
-        monkeypatch.setattr("headdiv_fairseq._decoding.kernels.linear._has", lambda *names: False)
+        monkeypatch.setattr("headdiv_fairseq._decoding.kernels.linear._ONEDNN_OPERATORS", ["absent"])
 
 
 def pytest_make_parametrize_id(val, argname):

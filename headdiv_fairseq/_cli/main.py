@@ -1,7 +1,9 @@
 """Entry point, and the manners that every command shares."""
 
 import argparse
+import atexit
 import copy
+import gc
 import importlib
 import io
 import logging
@@ -71,6 +73,9 @@ class _HelpAll(argparse.Action):
         parser.exit()
 
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
 class _Notices(logging.StreamHandler):  # type: ignore[type-arg]
     """Our own log lines, without a repeat of a recent one."""
 
@@ -116,6 +121,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours. Collecting torch's many objects slows both its start and its end.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     return run_politely(build_parser(), argv)
 
 

@@ -107,9 +107,7 @@ def _rows(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if "rfb" in scores.get("p_values", {}):
         yield "baseline's top output", f"rfb {scores['baseline']['rfb']:.2f}, which DEQ starts from"
     if "deq" in scores:
-        rose = scores["deq"] is not None and scores["rfb"] > scores["baseline"]["rfb"]
-        figure = "undefined" if scores["deq"] is None else f"{scores['deq']:.2f}"
-        yield "DEQ", figure + ("  (misleading here: rfb rose)" if rose else "")
+        yield "DEQ", "none, since rfb did not fall" if scores["deq"] is None else f"{scores['deq']:.2f}"
     for label, value, form in (
         ("chrF", scores["chrf"], ".2f"),
         ("oracle BLEU", scores["oracle_bleu"], ".2f"),

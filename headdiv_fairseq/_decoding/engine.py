@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import torch
@@ -11,7 +12,6 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from .._errors import require
-from .._options.decoding import SearchOptions
 from .._options.running import CPU_MAX_TOKENS, LEAST_CPU_MAX_TOKENS, Resources
 from . import replay
 from .batches import BUDGET_BEAM, Batch, SearchTask, plan_batches, plan_work
@@ -24,8 +24,9 @@ from .network import Network
 from .requests import Found, Recording, Request, Run, SearchPath
 from .rules import Rules, SpecialTokens
 from .search import search
-from .shortlist import MOST_WANTED, NONSENSE_STEPS, BatchShortlist, VocabularyShortlist, can_shortlist, nonsense
-from .step import DecoderState, Memory
+from .shortlist import MOST_WANTED, BatchShortlist, VocabularyShortlist, can_shortlist
+from .shortlist_setup import set_up_shortlist
+from .step import DecoderState, Memory, padded
 from .threads import MAX_LANES, host_threads, run_side_by_side
 from .workspace import Workspace
 
@@ -51,7 +52,7 @@ class Engine:
         self._idle_workspaces: deque[list[Workspace]] = deque()  # each with one for each network
         self._last_sentence: tuple[list[list[int]], list[Memory]] = ([], [])
         self._is_int8 = isinstance(networks[0].output, BalancedInt8)
-        self._shortlists: dict[SpecialTokens, VocabularyShortlist] = {}
+        self._shortlists: dict[SpecialTokens, VocabularyShortlist | None] = {}
 
     def find(self, request: Request) -> Found:
         lengths = request.lengths()
@@ -92,7 +93,7 @@ class Engine:
                     Recording(each[..., : len(source)], None, none, None)
                     for source, (each, none) in zip(sources, replayed, strict=True)
                 ]
-            encoded = self.networks[0].encoder(*self._padded(sources), by_layer).cpu()
+            encoded = self.networks[0].encoder(*padded(sources, self.device), by_layer).cpu()
         own = torch.stack(by_layer, 1).mean(2).cpu()  # [B, layers, S, S]
         return [
             Recording(weights[..., :size], own[index, :, :size, :size], log_probs, encoded[index, :size])
@@ -132,22 +133,12 @@ class Engine:
         )
         if others or not (special.frame and needs_few and request.is_free and can_shortlist(network.output)):
             return None
-        if (shortlist := self._shortlists.get(special)) is None:
-            (shortlist,) = run_side_by_side(
-                self._new_shortlist, [special], 1, True
-            )  # threads would change its rounding
-            self._shortlists = dict([*self._shortlists.items(), (special, shortlist)][-_KEPT_SHORTLISTS:])
-        return shortlist
-
-    @torch.inference_mode()
-    def _new_shortlist(self, special: SpecialTokens) -> VocabularyShortlist:
-        assert special.frame
-        (network,), sources = self.networks, nonsense(*special.frame)
-        state = DecoderState(network, Memory.of(network, *self._padded(sources), False), len(sources), Workspace())
-        model = Ensemble([state], Rules(special, SearchOptions()), [NONSENSE_STEPS] * len(sources), None)
-        steps = min(NONSENSE_STEPS, special.max_len)
-        states = model.states_of_samples(Runs.start(sources, range(1), 0, self.device), steps)
-        return VocabularyShortlist(network.output, states, special.banned)
+        kept = self._shortlists
+        if special not in kept:
+            # On one thread, since more would change its rounding.
+            (made,) = run_side_by_side(partial(set_up_shortlist, network), [special], 1, True)
+            kept = self._shortlists = dict([*kept.items(), (special, made)][-_KEPT_SHORTLISTS:])
+        return kept[special]
 
     def _shares(self) -> tuple[int, int]:
         """The batches that little work is cut into, and very little."""
@@ -205,16 +196,12 @@ class Engine:
         last, memories = self._last_sentence
         if sources != last:
             memories = [
-                Memory.of(network, *self._padded(sources), self.resources.each_as_alone) for network in self.networks
+                Memory.of(network, *padded(sources, self.device), self.resources.each_as_alone or self._is_int8)
+                for network in self.networks
             ]
             if len(sources) == 1:
                 self._last_sentence = sources, memories
         return memories
-
-    def _padded(self, sources: list[list[int]]) -> tuple[Tensor, Tensor]:
-        longest = max(map(len, sources))
-        tokens = torch.tensor([each + each[-1:] * (longest - len(each)) for each in sources], device=self.device)
-        return tokens, torch.tensor(list(map(len, sources)), device=self.device)
 
 
 def choose_path(

@@ -23,8 +23,10 @@ from .workspace import Workspace
 LEAST_TOKENS = 16_000  # a smaller layer is too cheap to gain
 MOST_WANTED = 64  # of a row's best tokens, by a search that may use a shortlist
 NONSENSE_STEPS = 16
+MOST_MISSED = 0.02  # of the probability, on other nonsense
 _NONSENSE_SHAPE = 48, 12  # sentences and tokens
 _COMMON_TOKENS = range(4, 8000)  # a vocabulary starts with its marks and then its commonest tokens
+_TRIED = 16
 _ROWS_AT_ONCE = 4096
 _PADDING = 256  # the guesses of a row are a multiple of this
 _USUAL_BEST = 160  # of 255 levels, for the best guess of a row
@@ -35,14 +37,15 @@ def can_shortlist(layer: Linear) -> bool:
     return is_ours and layer.outputs >= LEAST_TOKENS and layer.inputs % 64 == 0
 
 
-def nonsense(before: tuple[int, ...], after: tuple[int, ...]) -> list[list[int]]:
-    """Sources whose tokens follow Zipf's law."""
+def nonsense(before: tuple[int, ...], after: tuple[int, ...], is_trial: bool = False) -> list[list[int]]:
+    """Sources whose tokens follow Zipf's law. Those of the trial are fewer, and others."""
 
     def token(sentence: int, place: int) -> int:
         return _COMMON_TOKENS[int(len(_COMMON_TOKENS) ** (stable_hash(sentence, place) % 1000 / 1000)) - 1]
 
     count, length = _NONSENSE_SHAPE
-    return [[*before, *(token(sentence, place) for place in range(length)), *after] for sentence in range(count)]
+    numbers = range(count, count + count // 4) if is_trial else range(count)
+    return [[*before, *(token(sentence, place) for place in range(length)), *after] for sentence in numbers]
 
 
 class VocabularyShortlist:
@@ -82,6 +85,13 @@ class VocabularyShortlist:
         sizes = *x.shape, exact.outputs, guesses.size(1), kept.size(1), count
         fused.call("shortlist", (*given, found.scores, found.tokens, found.end), *sizes)
         return found
+
+    def missed(self, features: Tensor, kept: Tensor) -> float:
+        """The mean probability of the likeliest tokens that it leaves out, by the whole layer."""
+        logits = self._exact(features * self._columns) + (self._bias[: self._exact.outputs] == -math.inf) * -1e30
+        shares, tokens = logits.softmax(1).topk(_TRIED)
+        listed = torch.cat([self.best(features, kept, MOST_WANTED, Workspace()).tokens, kept], 1)
+        return float((shares * (tokens[:, :, None] != listed[:, None]).all(2)).sum(1).mean())
 
 
 @dataclass(frozen=True)

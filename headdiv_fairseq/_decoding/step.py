@@ -19,6 +19,13 @@ from .shortlist import VocabularyShortlist
 from .workspace import Workspace
 
 
+def padded(sources: list[list[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """[B, S] and their lengths, [B]."""
+    longest = max(map(len, sources))
+    tokens = torch.tensor([each + each[-1:] * (longest - len(each)) for each in sources], device=device)
+    return tokens, torch.tensor(list(map(len, sources)), device=device)
+
+
 @dataclass(frozen=True)
 class Memory:
     """The encoder's work on a batch: the source's keys and values for each decoder layer."""

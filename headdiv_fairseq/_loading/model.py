@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import torch
+
 from .._decoding.network import Network
 from .._decoding.requests import SearchPath
 from .._decoding.rules import SpecialTokens
-from .._errors import require
+from .._errors import HeaddivError, require
 from .._options.running import FOR_LLMS, ModelSettings, Resources
 from .devices import resolve_device, resolve_precision
 from .folders import ModelFolder
@@ -87,7 +89,13 @@ class Weights(ABC):
 
     @cached_property
     def networks(self) -> list[Network]:
-        return self.freeze()
+        try:
+            return self.freeze()
+        except torch.OutOfMemoryError:
+            smaller = "--precision auto, which halves them, or " * (self.precision == "fp32")
+            raise HeaddivError(
+                f"the model's weights do not fit the GPU's free memory: use {smaller}--device cpu"
+            ) from None
 
     @abstractmethod
     def freeze(self) -> list[Network]: ...

@@ -181,8 +181,8 @@ def interval(resampled: Scores) -> tuple[float, float]:
 
 
 def deq(rfb: float | None, pwb: float | None, base_rfb: float | None, base_pwb: float | None) -> float | None:
-    """Diversity gained for each point of quality lost. Undefined when the two rfb are equal."""
-    if rfb is None or pwb is None or base_rfb is None or base_pwb is None or abs(base_rfb - rfb) < 1e-9:
+    """Diversity gained for each point of quality lost. Undefined where none is lost."""
+    if rfb is None or pwb is None or base_rfb is None or base_pwb is None or base_rfb - rfb < 1e-9:
         return None
     return (base_pwb - pwb) / (base_rfb - rfb)
 

@@ -199,9 +199,8 @@ def resumable(path: str | None, resumes: bool) -> Iterator[Work]:
             if count >= (1 if resumes or earlier or work.is_costly else _WORTH_KEEPING):
                 how = "the same command goes on" if resumes else "add --resume to go on"
                 has_lines = (folder / _OUTPUT).is_file() and (folder / _OUTPUT).stat().st_size  # a document has none
-                logger.info(
-                    f"{count:,} finished records are kept in {folder / _OUTPUT if has_lines else folder}; {how} from there"
-                )
+                place = folder / _OUTPUT if has_lines else folder
+                logger.info(f"{count:,} finished records are kept in {place}; {how} from there")
             else:
                 _remove(folder)
             raise

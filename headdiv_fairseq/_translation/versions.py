@@ -23,8 +23,8 @@ def text_versions(model: "Model | LlmModel", pre_encoded: bool) -> dict[str, int
 
 
 def versions(model: "Model | LlmModel", options: Decoding, pre_encoded: bool) -> dict[str, int]:
-    # Version 1 of int8 computed the whole output layer, and dropped no hypothesis.
-    search = {"int8": 2} if model.weights.precision == "int8" else {}
+    # Version 1 of int8 computed the whole output layer, and dropped no hypothesis. Version 2 depended on the batch.
+    search = {"int8": 3} if model.weights.precision == "int8" else {}
     return options.versions() | search | text_versions(model, pre_encoded)
 
 

@@ -8,7 +8,7 @@ from hub_models import hub_translator
 from support import DEMO, EXAMPLE_SENTENCES
 
 from headdiv_fairseq import Translator
-from headdiv_fairseq._decoding import engine
+from headdiv_fairseq._decoding import engine, shortlist_setup
 from headdiv_fairseq._decoding.kernels import fused
 from headdiv_fairseq._decoding.kernels.linear import BalancedInt8
 from headdiv_fairseq._decoding.shortlist import VocabularyShortlist
@@ -99,6 +99,21 @@ def test_a_search_keeps_its_sources_tokens_on_the_shortlist(t5, monkeypatch):
     t5.translate(text := "Przybylski lives in Ouagadougou.", k=0, m=1)
     side = t5._model.source
     assert kept and all(set(row) >= set(side.bare_ids(side.codec.encode(text))) for row in kept)
+
+
+def test_a_shortlist_is_fitted_once_and_left_out_if_it_misses_too_much(t5, monkeypatch, tmp_path):
+    fitted, missed = [], VocabularyShortlist.missed
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path)
+    monkeypatch.setattr(VocabularyShortlist, "missed", lambda *args: fitted.append(missed(*args)) or fitted[-1])
+    given = t5._weights.networks[0], t5._model.special_tokens
+    assert shortlist_setup.set_up_shortlist(*given) and shortlist_setup.set_up_shortlist(*given)
+    assert len(fitted) == 1 and 0 < fitted[0] < 0.005
+    monkeypatch.setattr(shortlist_setup, "MOST_MISSED", fitted[0] / 2)
+    assert shortlist_setup.set_up_shortlist(*given) is None
+
+
+def test_a_sentences_batch_changes_nothing(t5):
+    assert t5.translate(TEXTS, m=2) == [t5.translate(each, m=2) for each in TEXTS]
 
 
 def test_the_seed_alone_decides_with_a_shortlist(t5, shortlisted_rows):

@@ -54,9 +54,10 @@ def test_packing_in_blocks_changes_nothing(build, kind, monkeypatch):
 
 
 def test_a_missing_private_operator_falls_back(monkeypatch):
-    monkeypatch.setattr(linear, "_has", lambda *names: False)
+    monkeypatch.setattr(linear, "_ONEDNN_OPERATORS", ["absent"])
     monkeypatch.setattr(fused, "LIBRARY", None)
     weight, x = randn(5, 8), randn(3, 8)
+    assert not linear.usable("int8", weight.device)
     product = linear.prepare(weight, None, "fp32")
     assert type(product) is linear.Linear and torch.allclose(product(x), x @ weight.T, atol=1e-5)
 

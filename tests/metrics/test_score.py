@@ -144,6 +144,7 @@ def test_random_logs_parse_back(tmp_path, seed):
 def test_the_papers_deq(baseline, rows):
     for rfb, pwb, expected in (map(float, row.split()) for row in rows.split(",")):
         assert deq(rfb, pwb, *baseline) == pytest.approx(expected, abs=0.0051)
+        assert deq(baseline[0] + 0.1, pwb, *baseline) is None
 
 
 @needs_shared

@@ -17,6 +17,7 @@ Change = Callable[[Tensor], Tensor]
 
 DTYPES = {"fp32": torch.float32, "int8": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
+_ONEDNN_OPERATORS = "qlinear_prepack", "qlinear_pointwise"
 _ROW_STEP = 8  # oneDNN compiles and keeps a kernel for each row count
 _PACKED_AT_ONCE = 1 << 20  # weights. A large output layer is a gigabyte, and so would each copy of it be.
 _COLUMNS_AT_ONCE = 16
@@ -97,20 +98,9 @@ class Int8Panels(Panels):
         return self.weight.transpose(1, 2).flatten(0, 1)[: self.outputs].view(torch.int8)
 
 
-class OneDnn(Linear):
-    def pack(self, weight: Tensor, change: Change) -> None:
-        self.dtype, self.weight = (
-            weight.dtype,
-            torch.ops.mkldnn._reorder_linear_weight(change(weight).contiguous(), 256),
-        )
-
-    def product(self, rows: Tensor, out: Tensor | None) -> Tensor:
-        padded = F.pad(rows.to(self.dtype), (0, 0, 0, -len(rows) % _ROW_STEP))
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(padded, self.weight, None, "none", [], "")
-        return product[: len(rows)].float()
-
-
 class OneDnnInt8(Linear):
+    """For an installation without a compiler. On few rows it is up to three times as fast as float32."""
+
     def pack(self, weight: Tensor, change: Change) -> None:
         levels, self.scale = _quantized(change(weight), _INT8_LEVELS)
         self.weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [256, self.inputs])
@@ -151,21 +141,12 @@ def usable(precision: str, device: torch.device) -> list[type[Linear]]:
     """The kernels that can run here, fastest first."""
     capability = torch.backends.cpu.get_cpu_capability() if device.type == "cpu" else ""
     has_ours = capability.startswith("AVX") and fused.LIBRARY is not None
-    has_onednn = capability.startswith("AVX") and _has("mkldnn", "_reorder_linear_weight", "_linear_pointwise")
-    found: dict[type[Linear], object]
-    if precision == "int8":
-        has_onednn = capability.startswith("AVX") and _has("onednn", "qlinear_prepack", "qlinear_pointwise")
-        found = {Int8Panels: has_ours, OneDnnInt8: has_onednn}
-    elif precision == "fp32":
-        found = {Panels: has_ours, OneDnn: has_onednn}
-    else:
-        found = {OneDnn: has_onednn and precision == "bf16" and cpu_has_bf16()}
-    kernels = [kind for kind, is_usable in found.items() if is_usable]
-    return kernels if precision == "int8" else [*kernels, Linear]
-
-
-def cpu_has_bf16() -> bool:
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+    if precision != "int8":
+        return [Panels, Linear] if has_ours and precision == "fp32" else [Linear]
+    # These operators are private, so any torch may lack them.
+    has_onednn = capability.startswith("AVX") and all(hasattr(torch.ops.onednn, each) for each in _ONEDNN_OPERATORS)
+    found: dict[type[Linear], bool] = {Int8Panels: has_ours, OneDnnInt8: has_onednn}
+    return [kind for kind, is_usable in found.items() if is_usable]
 
 
 def prepare(
@@ -175,11 +156,6 @@ def prepare(
     require(kernels, "int8 needs an x86 CPU with AVX2")
     kind = Panels if kernels[0] is Int8Panels and weight.size(1) % 4 else kernels[0]  # it reads inputs in fours
     return kind(weight.detach().to(DTYPES[precision]), None if bias is None else bias.detach().float(), relu, change)
-
-
-def _has(namespace: str, *operators: str) -> bool:
-    """These operators are private, so any torch may lack them."""
-    return all(hasattr(getattr(torch.ops, namespace), name) for name in operators)
 
 
 def _by_blocks(weight: Tensor, pack: Callable[[Tensor], list[Tensor]]) -> list[Tensor]:

@@ -1,5 +1,6 @@
 """T5 and its gated forms: Flan-T5, mT5 and MADLAD-400. A prompt or a `<2xx>` tag gives the direction."""
 
+import math
 import re
 from functools import cached_property
 from itertools import permutations
@@ -13,12 +14,24 @@ from ..._decoding.network import Block, Encoder, Layer, Network, Norm, Stack, Tr
 from ..._errors import require
 from ..._language.codes import by_source, choose_language
 from ..._options.running import ModelSettings
-from ..standard import ACTIVATIONS, Tensors, finite
+from ..standard import ACTIVATIONS, Tensors
 from .family import Direction, Family
 
 _TRAINED_LENGTH = 512
 _TASK = re.compile(r"translation_(\w+)_to_(\w+)")
 _PROMPT = re.compile(r"translate (\w+) to (\w+): ?")
+
+
+def _buckets(count: int, reach: int, sees_ahead: bool) -> Tensor:
+    """[2 * reach + 1], for a key that lies -reach to reach places after its query (Raffel et al. 2020).
+
+    Half of a direction's buckets hold one distance each, and the others grow by a constant factor.
+    """
+    offset = torch.arange(-reach, reach + 1)
+    count, distance = (count // 2, offset.abs()) if sees_ahead else (count, (-offset).clamp_min(0))
+    near = count // 2
+    far = near + ((distance.clamp_min(1) / near).log() / math.log(reach / near) * (count - near)).long()
+    return torch.where(distance < near, distance, far.clamp_max(count - 1)) + count * (offset > 0) * sees_ahead
 
 
 class T5(Family):
@@ -77,21 +90,20 @@ class T5(Family):
         tensors, width = Tensors(model.state_dict(), device, precision), self.config.d_model
         scale = width**-0.5 if getattr(self.config, "scale_decoder_outputs", False) else 1.0
         output = tensors.linear("lm_head", inputs=width, scale=scale, is_last=True)
-        encoder, decoder = (self._stack(tensors, model, side) for side in ("encoder", "decoder"))
+        encoder, decoder = (self._stack(tensors, side) for side in ("encoder", "decoder"))
         return Network(Encoder(*encoder), Stack(*decoder), output, device)
 
-    def _stack(self, tensors: Tensors, model: Any, side: str) -> tuple[Any, list[Layer], Transform, int, Tensor]:
+    def _stack(self, tensors: Tensors, side: str) -> tuple[Any, list[Layer], Transform, int, Tensor]:
         table = tensors.table(f"{side}.embed_tokens.weight")
-        reach = self.config.relative_attention_max_distance
-        # The bias of a query in the middle of 2 * reach + 1 keys.
-        bias = getattr(model, side).block[0].layer[0].SelfAttention.compute_bias(reach + 1, 2 * reach + 1)[0, :, reach]
+        bias = tensors.get(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight", None, self.heads)
+        buckets = _buckets(len(bias), self.config.relative_attention_max_distance, side == "encoder")
         count = tensors.count(side + ".block.{}.layer.0.layer_norm.weight")
         return (
             lambda tokens, positions: table.index_select(0, tokens),
             [self._layer(tensors, f"{side}.block.{depth}.layer", side == "decoder") for depth in range(count)],
             self._norm(tensors, f"{side}.final_layer_norm"),
             self.heads,
-            finite(f"{side}.relative_attention_bias", bias.detach().to(tensors.device).contiguous()),
+            bias[buckets.to(bias.device)].T.contiguous(),
         )
 
     def _layer(self, tensors: Tensors, name: str, in_decoder: bool) -> Layer:

@@ -11,6 +11,7 @@ from ..._runs.workdir import hash_files
 from ..folders import ModelFolder
 from ..model import Model, Side, Weights
 from . import bart, fsmt, marian, t5, tagged
+from .direct import read_t5
 from .family import Family
 from .fetch import fetch
 from .location import Location
@@ -36,7 +37,7 @@ class HubWeights(Weights):
             kind in FAMILIES,
             f"{folder.path} is of the family {kind}, which is not supported; these are: {', '.join(FAMILIES)}",
         )
-        fetched = fetch(location, "AutoModelForSeq2SeqLM")
+        fetched = read_t5(location) or fetch(location, "AutoModelForSeq2SeqLM")
         self._model, self._commit = fetched.model, fetched.commit
         self._family = FAMILIES[fetched.model.config.model_type](fetched.model, fetched.tokenizer)
         self._family.mend(fetched.model, location.name)

@@ -1,0 +1,53 @@
+"""Fit a shortlist to a model and try it, once for each model. What that finds stays in the user's cache."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from .._cache import cached_file
+from .._options.decoding import SearchOptions
+from .draws import Runs
+from .ensemble import Ensemble
+from .kernels.linear import BalancedInt8, Int8Panels
+from .network import Network
+from .rules import Rules, SpecialTokens
+from .shortlist import MOST_MISSED, NONSENSE_STEPS, BatchShortlist, VocabularyShortlist, nonsense
+from .step import DecoderState, Memory, padded
+from .workspace import Workspace
+
+_VERSION = 1  # of what is cached
+
+
+@torch.inference_mode()
+def set_up_shortlist(network: Network, special: SpecialTokens) -> VocabularyShortlist | None:
+    """None if it would miss too much."""
+    assert special.frame
+    frame, steps = special.frame, min(NONSENSE_STEPS, special.max_len)
+
+    def write(path: Path) -> None:
+        states, trial = _states(network, special, nonsense(*frame), steps), nonsense(*frame, is_trial=True)
+        made = VocabularyShortlist(network.output, states, special.banned)
+        kept = BatchShortlist.of(made, trial, special.eos).kept.repeat(steps, 1)
+        with open(path, "wb") as stream:  # so that a full disk is an OSError
+            torch.save((states, made.missed(_states(network, special, trial, steps), kept)), stream)
+
+    states, missed = torch.load(cached_file(f"shortlist-{_key(network, special)}.pt", write), weights_only=True)
+    return VocabularyShortlist(network.output, states, special.banned) if missed <= MOST_MISSED else None
+
+
+def _states(network: Network, special: SpecialTokens, sources: list[list[int]], steps: int) -> Tensor:
+    memory = Memory.of(network, *padded(sources, network.device), False)
+    state = DecoderState(network, memory, len(sources), Workspace())
+    model = Ensemble([state], Rules(special, SearchOptions()), [steps] * len(sources), None)
+    return model.states_of_samples(Runs.start(sources, range(1), 0, network.device), steps)
+
+
+def _key(network: Network, special: SpecialTokens) -> str:
+    """Two steps of the model depend on all its layers and on this CPU's rounding, and cost less than reading them."""
+    assert special.frame and isinstance(network.output, BalancedInt8) and isinstance(network.output.inner, Int8Panels)
+    parts = _states(network, special, nonsense(*special.frame)[:1], min(2, special.max_len)), network.output.inner.scale
+    return hashlib.sha256(
+        b"".join([repr((_VERSION, special)).encode(), *(each.numpy().tobytes() for each in parts)])
+    ).hexdigest()[:32]
