@@ -94,6 +94,7 @@ def test_a_term_is_no_header(tmp_path, first):
         ("Hund,Haustier,hound", "1 Hund, 2 Haustier, 3 hound", "1,3"),
         ("Wort,Sinn,Neu\nHund,Haustier,hound", "1 Wort, 2 Sinn, 3 Neu", "wort, NEU"),
         ("de,en-US,en-GB\nHund,dog,hound", "2 en-US, 3 en-GB", "de,en-GB"),
+        ("de,status\nHund,hound", "1 de, 2 status", "1,2"),
         ("German,French\nHund,hound", "headed de and fr, not de and en", "1,2"),
         (TBX_3.replace('"en"', '"nl"'), "de, nl", "de,nl"),
     ],

@@ -10,13 +10,16 @@ from ..._errors import HeaddivError
 from ..._language.codes import choose_language, plain_language
 from ..._language.glossary import Languages
 
-TERM, LANGUAGE, STATUS, FORBIDDEN, TRANSLATABLE, CASE = "term language status forbidden translatable case".split()
+TERM, LANGUAGE, STATUS, FORBIDDEN, TRANSLATABLE, CASE, NOTE = (
+    "term language status forbidden translatable case note".split()
+)
 
 _SIDES = {"source": 0, "src": 0, "original": 0, "target": 1, "tgt": 1, "trg": 1, "translation": 1}
 _KINDS = {
     **dict.fromkeys(("", "term", "terms", "word", "text", "phrase", "entry"), TERM),
     **dict.fromkeys(("language", "lang", "locale", "languagecode"), LANGUAGE),
     **dict.fromkeys(("status", "termstatus", "usagestatus", "usage"), STATUS),
+    **dict.fromkeys(("description", "definition", "note", "notes", "comment"), NOTE),
     "forbidden": FORBIDDEN,
     "translatable": TRANSLATABLE,
     "casesensitive": CASE,
@@ -29,7 +32,7 @@ _WORDS_TOO = ("id", "no")  # more often a number than Indonesian or Norwegian
 @dataclass(frozen=True)
 class Column:
     name: str
-    kind: str | None  # None for a description, a note and the like
+    kind: str | None  # None if it is not known
     code: str | None  # its language
     side: int | None  # 0 for the source and 1 for the target, if its name says so
 
@@ -77,7 +80,7 @@ def _language_in(cell: str, languages: Languages) -> tuple[str | None, str]:
     for size in (5, 3, 1):
         for start in (0, max(0, len(parts) - size)):
             own = "".join(parts[start : start + size])
-            if as_code(own, languages) and own.casefold()[-4:] not in (*_KINDS, "note"):
+            if as_code(own, languages) and own.casefold()[-4:] not in _KINDS:
                 return own, "".join(parts[:start] + parts[start + size :])
     return None, cell
 

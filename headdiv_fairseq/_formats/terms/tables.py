@@ -10,7 +10,7 @@ from ..._language.codes import plain_language
 from ..._language.glossary import Languages
 from ..datasets.records import TableRow
 from .base import TermFile, forbids, is_no, is_yes
-from .headers import CASE, FORBIDDEN, LANGUAGE, STATUS, TERM, TRANSLATABLE, Column, as_code, codes_for, column_of
+from .headers import CASE, FORBIDDEN, LANGUAGE, NOTE, STATUS, TERM, TRANSLATABLE, Column, as_code, codes_for, column_of
 
 _HEADER_WITHIN = 10  # rows
 
@@ -39,11 +39,12 @@ def _header_row(rows: _Rows, languages: Languages, named: list[str] | None) -> i
         has_pair = {plain_language(each) for each in languages} <= {code for code, _ in meant}
         has_sides = {0, 1} <= {side for _, side in meant}
         is_first = all(sum(map(bool, above)) <= 1 for _, above in rows[:index])
+        has_note = any(code for code, _ in meant) and any(each.kind in (STATUS, NOTE) for each in columns)
         has_names = named and all(each.casefold() in map(str.casefold, cells) for each in named if not each.isdecimal())
         if named and not all(map(str.isdecimal, named)):
             if has_names:
                 return index
-        elif len(meant) > 1 and (has_pair or has_sides or is_first) and not _has_codes_beside(columns):
+        elif (len(meant) > 1 or has_note) and (has_pair or has_sides or is_first) and not _has_codes_beside(columns):
             return index
     return None
 
