@@ -1,11 +1,13 @@
 """JSON and YAML. Only string values are written anew, each in the style that it had."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from .._pausing import pause_point
 from .base import Spliced
 from .texts import Text
 
@@ -73,6 +75,14 @@ class Json(Spliced):
         return literal
 
 
+class _Pausing(io.StringIO):
+    """The parser is slow, and reads a little at a time."""
+
+    def read(self, size: int | None = -1) -> str:
+        pause_point()
+        return super().read(size)
+
+
 class Yaml(Spliced):
     def read(self) -> None:
         import yaml
@@ -80,8 +90,12 @@ class Yaml(Spliced):
         loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
         try:
             # A node starts at its anchor or tag, and a token at its text.
-            scalars = {each.end_mark.index: each for each in yaml.scan(self.content, loader) if each.id == "<scalar>"}
-            found = [each for root in yaml.compose_all(self.content) for each in _strings(root, [], set(), False)]
+            scalars = {
+                each.end_mark.index: each for each in yaml.scan(_Pausing(self.content), loader) if each.id == "<scalar>"
+            }
+            found = [
+                each for root in yaml.compose_all(_Pausing(self.content)) for each in _strings(root, [], set(), False)
+            ]
         except (yaml.YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             self.request.refuse("YAML", getattr(error, "problem", error), mark and mark.line + 1)
@@ -96,6 +110,7 @@ def _strings(node: Any, path: list[Any], seen: set[int], is_in_brackets: bool) -
     if id(node) in seen:  # an alias
         return
     seen.add(id(node))
+    pause_point()
     if node.id == "scalar":
         yield from [(path, node, is_in_brackets)] * node.tag.endswith(":str")
         return
