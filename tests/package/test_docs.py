@@ -53,7 +53,7 @@ def test_a_block_runs(name, tmp_path, request):
     if "google-t5" in text or ("--target-lang" in text and "select" not in text):
         request.getfixturevalue("needs_hub")
     for each in ("examples", "headdiv_fairseq", "recipes", "tests", "pyproject.toml"):
-        if each != "headdiv_fairseq" or "headdiv_fairseq/" in text:  # the bare --user-dir name works from any folder
+        if each != "headdiv_fairseq" or re.search("headdiv_fairseq/|pytest", text):  # --user-dir needs no folder
             (tmp_path / each).symlink_to(ROOT / each)
     if text.startswith("headdiv serve"):
         return check_server(text.split())
