@@ -92,6 +92,7 @@ def test_what_counts_in_an_output(language, target, text, has):
         ("de", "She lives in a small village.", {"village": "Ortschaft"}, "in einer kleinen Ortschaft"),
         ("de", "Create a New Invoice", {"Invoice": "Faktura"}, "eine neue Faktura|Neue Faktura"),
         ("de", "She recalls the day.", {"recall": "Rückruf"}, "erinnert"),
+        ("de", "He works for the Capital Group.", {"capital": "Hauptstadt"}, "Capital Group"),
         ("fr", "Three ships left the port.", {"ship": "vaisseau"}, "Trois vaisseaux"),
     ],
 )

@@ -53,10 +53,21 @@ class Slot:
         return (start, articles, adjective) if start >= self.fixed else (self.span[0], [""], "")
 
     @property
-    def has_no_noun(self) -> bool:
-        """Though the term is one, as where "recalls" is a verb."""
-        is_noun = self.term.language in NOUNS_IN_CAPITALS and all(map(str.istitle, self.term.targets))
-        return is_noun and self.old.islower() and self.old.casefold() != self.term.text.casefold()
+    def is_other_class(self) -> bool:
+        """One of the two is a noun and the other is not, as where "recalls" is a verb."""
+        if self.term.language not in NOUNS_IN_CAPITALS or self.old.casefold() == self.term.text.casefold():
+            return False
+        if all(map(str.istitle, self.term.targets)):
+            return self.old.islower()
+        return all(map(str.islower, self.term.targets)) and self.old.istitle() and bool(self.lead[1][0])
+
+    @property
+    def is_in_a_name(self) -> bool:
+        """The model has left it as it is, beside another word with a capital: Oval Office."""
+        term, (start, end) = self.term, self.span
+        neighbours = self.text[:start].split()[1:][-1:] + self.text[end:].split()[:1]
+        is_copied = self.old == term.text != term.entry and term.text.istitle()
+        return is_copied and any(each[0].isupper() and each.strip(".,") in self.segment.text for each in neighbours)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -91,7 +102,7 @@ def _with_forms(slot: Slot) -> list[Phrase]:
     is_plural = term.is_inflected or _is_plural(slot)
     return [
         Phrase(article, slot.lead[2], as_it_starts(form, slot.old * is_first))
-        for target in (() if slot.has_no_noun and not term.is_kept else term.targets)
+        for target in (() if slot.is_other_class and not term.is_kept else term.targets)
         for form in ([target] if term.is_kept else forms_of_term(target, term.language))
         for article in fitting(slot.lead[1], target, form, term.language, is_plural)
     ]

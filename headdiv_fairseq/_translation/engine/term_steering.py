@@ -33,7 +33,7 @@ class TermSteering(Stage):
             each.terms = [_with_form_in(text_of(own[0]), term) for term in each.terms]
             wanted += [(each, own[0])] if lacking(each.terms, text_of(own[0])) else []
         slots = self._splicer.slots(wanted)
-        for slot in (slot for own in slots for slot in own if slot.has_no_noun and slot.term.is_inflected):
+        for slot in (slot for own in slots for slot in own if _is_no_term(slot)):
             self.searcher.lexicon.ask_for(slot.segment, [each for each in slot.segment.terms if each != slot.term])
         forms = self._forms([slot for own in slots for slot in own])
         chosen = []
@@ -68,6 +68,11 @@ class TermSteering(Stage):
         text, terms = substituted(segment.text, segment.terms, forms)
         fits = len(self.searcher.encoding.pieces(text)) <= self.searcher.model.max_source_pieces
         return (text, terms) if forms and fits else (None, segment.terms)
+
+
+def _is_no_term(slot: Slot) -> bool:
+    """It matched only by its lemma or in another letter case, and the model reads it as another word."""
+    return slot.is_in_a_name or (slot.is_other_class and slot.term.is_inflected)
 
 
 def _with_form_in(draft: str, term: TermMatch) -> TermMatch:
