@@ -36,6 +36,22 @@ def forms_of_term(term: str, language: str | None) -> list[str]:
     return ["".join(each) for each in sorted(islice(product(*choices), _MOST_FORMS**2), key=agreement)[:_MOST_FORMS]]
 
 
+@functools.lru_cache(1000)
+def last_part(noun: str, language: str | None) -> int:
+    """Where the part begins that decides a German compound's gender and endings, or else 0."""
+    lemmas = lemmas_for(language) if language == "de" and noun.isalpha() and noun.istitle() else None
+    for cut in range(2, len(noun) - _FIRST_PART) if lemmas else ():
+        first, last = noun[:cut], noun[cut:].capitalize()
+        if (
+            lemmas
+            and lemmas.knows(last)
+            and lemmas.lemma(last) == last
+            and (lemmas.is_word(first) or lemmas.is_word(first[:-1] * (cut > 4)))
+        ):
+            return cut
+    return 0
+
+
 @functools.lru_cache(10_000)
 def places_of_terms(targets: tuple[str, ...], language: str | None, is_kept: bool, text: str) -> list[Span]:
     text, lemmas = text.translate(TYPED_ALIKE), None if is_kept else lemmas_for(language)

@@ -9,7 +9,7 @@ import regex
 from ..._language.articles import agrees, fitting, last_article
 from ..._language.glossary import NOUNS_IN_CAPITALS, TermMatch, as_it_starts
 from ..._language.lemmas import lemmas_for, shared_ending
-from ..._language.term_forms import forms_of_term
+from ..._language.term_forms import forms_of_term, last_part
 from ..._language.words import WORD, Span
 from ..._pausing import pause_point
 from ..segment import Segment
@@ -19,7 +19,7 @@ _WORDS_AFTER = 4  # that the model reads on
 # In log-probability:
 _BEFORE_WEIGHT = 0.3  # of the words before, which favour the gender of the word that was replaced
 _NEEDLESS_ENDING, _LOST_ENDING = 4.0, 3.0
-_SAME_ARTICLE = 3.0  # since the model guesses the gender of a rare word
+_SAME_ARTICLE = 3.0  # in German, where the model must guess between masculine and neuter
 _UNASKED = 10.0  # for the form that the model wrote by itself in its best translation
 _SAME_ENDING = 1.0  # for each of the last two letters
 _READS_BADLY = 10.0  # lost in the words that follow
@@ -81,6 +81,7 @@ class Phrase:
     article: str
     adjective: str
     form: str
+    last_part: int = 0  # of a compound. A model knows the gender of that, and is only surprised by the rest.
 
     def __str__(self) -> str:
         return self.article + self.adjective + self.form
@@ -101,7 +102,7 @@ def _with_forms(slot: Slot) -> list[Phrase]:
     term, is_first = slot.term, not WORD.search(slot.text[: slot.span[0]].strip(" \"'„“«("))
     is_plural = term.is_inflected or _is_plural(slot)
     return [
-        Phrase(article, slot.lead[2], as_it_starts(form, slot.old * is_first))
+        Phrase(article, slot.lead[2], as_it_starts(form, slot.old * is_first), last_part(target, term.language))
         for target in (() if slot.is_other_class and not term.is_kept else term.targets)
         for form in ([target] if term.is_kept else forms_of_term(target, term.language))
         for article in fitting(slot.lead[1], target, form, term.language, is_plural)
@@ -157,7 +158,7 @@ def _best(searcher: Searcher, slots: Sequence[Slot], offered: Callable[[Slot], l
             + term
             + after
             + _prior(slot, each)
-            + _SAME_ARTICLE * (each.article == slot.lead[1][0])
+            + _SAME_ARTICLE * (each.article == slot.lead[1][0] and slot.term.language == "de")
             for each, (before, term, after) in zip(own, parts, strict=True)
         ]
         best = max(range(len(own)), key=fits.__getitem__, default=None)
@@ -172,7 +173,8 @@ def _reading(searcher: Searcher, slot: Slot, phrase: Phrase) -> tuple[list[int],
     following = [each.end() for each in islice(WORD.finditer(slot.text, slot.span[1]), _WORDS_AFTER + 1)]
     is_whole = len(following) <= _WORDS_AFTER
     rest = slot.text[slot.span[1] : None if is_whole else following[-2]]
-    start, end, tokens = map(searcher.target_ids, (before.rstrip(), before + phrase.form, before + phrase.form + rest))
+    form = phrase.form[phrase.last_part :].capitalize() if phrase.last_part else phrase.form
+    start, end, tokens = map(searcher.target_ids, (before.rstrip(), before + form, before + form + rest))
     return (
         tokens[: min(len(tokens) - (not is_whole), searcher.model.special_tokens.max_len)],
         len(start) - 1,
