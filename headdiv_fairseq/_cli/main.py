@@ -122,7 +122,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # the process is ours. Collecting torch's many objects slows both its start and its end.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
         atexit.register(gc.freeze)
     return run_politely(build_parser(), argv)
 

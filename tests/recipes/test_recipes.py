@@ -116,6 +116,7 @@ def test_wmt_with_a_given_model_trains_nothing(tmp_path):
     Samples(tmp_path / "data").wmt()
     model = make_model(tmp_path / "model")
     (model / "dict.de.txt").rename(model / "dict.ro.txt")
+    (model / "headdiv.json").write_text('{"format_version": 1, "source_lang": "en", "target_lang": "ro"}')
     flags = ("--model", model, "--data-dir", tmp_path / "data", "--sentences", 3)
     environment = {"DECODE_FLAGS": "--max-len-b 5 --threads 1"}
     done = run(ROOT / "recipes/wmt16_en_ro/run.sh", *flags, env=environment, cwd=tmp_path)

@@ -20,7 +20,7 @@ from .sampling import Sampling
 
 LONGEST = 4000  # characters in one request
 _LONGEST_SENTENCE = 1000
-_ROUNDS_IN_A_WINDOW = 16  # of requests side by side. At a window's end, some lanes stand idle.
+_ROUNDS_IN_A_WINDOW = 32  # of requests side by side. At a window's end, some lanes stand idle.
 
 
 def llm_job(model: LlmModel, options: Decoding, text: TextOptions, lexicon: Lexicon, puts_doubted_last: bool) -> Job:
