@@ -218,6 +218,7 @@ def test_differing_words_stand_out_unless_no_color(monkeypatch):
         for path in sorted((ROOT / "examples").glob("*.[ps][yh]"))
     ],
 )
+@pytest.mark.docs
 def test_examples_run(example):
     printed = run(sys.executable if example.suffix == ".py" else "bash", example).lines
     assert len(printed) >= 5 and len(set(printed)) > 1

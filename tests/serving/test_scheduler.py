@@ -71,7 +71,7 @@ def test_one_fault_fails_one_caller(gate):
 def test_long_work_gives_way_to_smaller_work_and_stops_when_its_caller_leaves(gate, monkeypatch):
     def endless():
         gate.begun.put("!")
-        while True:
+        for _ in range(20_000):
             pause_point()
             time.sleep(0.001)
 
