@@ -93,6 +93,8 @@ def ours(subject: Subject, precision: str, threads: int | None = None) -> dict[s
 
 def answer_requests() -> None:
     """The other end of `earlier`."""
+    if not hasattr(Translator, "translate_file"):  # up to 0.3.0, where --variety always filled and had no such keyword
+        del OUR_JOBS["variety"]["fill"]
     jobs = ours(*pickle.load(sys.stdin.buffer))
     while sys.stdin.buffer.peek(1):
         job, lines = pickle.load(sys.stdin.buffer)

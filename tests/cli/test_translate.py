@@ -214,11 +214,12 @@ def test_differing_words_stand_out_unless_no_color(monkeypatch):
 @pytest.mark.parametrize(
     "example",
     [
-        pytest.param(path, id=path.name, marks=[pytest.mark.large] * (path.name == "neural_metric.py"))
+        pytest.param(
+            path, id=path.name, marks=pytest.mark.large if path.name == "neural_metric.py" else pytest.mark.docs
+        )
         for path in sorted((ROOT / "examples").glob("*.[ps][yh]"))
     ],
 )
-@pytest.mark.docs
 def test_examples_run(example):
     printed = run(sys.executable if example.suffix == ".py" else "bash", example).lines
     assert len(printed) >= 5 and len(set(printed)) > 1
