@@ -1,5 +1,7 @@
 """Every kind of model lists its directions, and translates in each one that it lists."""
 
+from types import SimpleNamespace
+
 import pytest
 from hub_models import TEXTS, make_hub_model
 from support import TINY, WORDS, make_model, write
@@ -73,6 +75,12 @@ def test_libretranslates_codes(folders):
     assert languages.direction("auto", "zh", "Ein Hund rennt über die Wiese.")[0] == ("deu_Latn", "zho_Hans")
     listed = {each["code"]: each["targets"] for each in languages.listed()}
     assert {"zh", "zt", "zh-Hans"} <= {*listed} & {*listed["de"]}
+
+
+def test_libretranslates_codes_for_brazil_and_the_philippines():
+    own = {code: code for code in ("en", "pt-BR", "pt-PT", "fil")}
+    languages = Languages(SimpleNamespace(codes=own, find=lambda *pair: pair))
+    assert languages.direction("pb", "tl", "") == (("pt-BR", "fil"), None)
 
 
 def test_a_glossary_file_is_for_one_direction(folders, tmp_path):
