@@ -31,6 +31,9 @@ class Doubt:
     message: str = field(default="", compare=False)
 
 
+EMPTY = Doubt("missing", message="it is empty")
+
+
 def described(doubts: Iterable[Doubt]) -> str:
     messages = list(dict.fromkeys(each.message or KINDS[each.kind] for each in doubts))
     return "; ".join(messages[:_MOST_DESCRIBED]) + "; and more" * (len(messages) > _MOST_DESCRIBED)

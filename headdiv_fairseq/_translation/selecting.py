@@ -12,7 +12,7 @@ from .._options.running import ModelSettings, Resources
 from .._options.wording import Wording
 from .._selection.candidates import Candidate
 from .._selection.results import Sentence
-from .._selection.translation import Doubt, Translation
+from .._selection.translation import EMPTY, Translation
 from .judges import load_judges
 from .lexicon import Lexicon
 from .pipeline import Pipeline
@@ -76,5 +76,5 @@ class Selector:
 def _with_blanks(segment: Segment, entry: Entry) -> list[Translation]:
     blank, others = Translation("", 0.0), iter(segment.translations)
     if entry.source:
-        blank = replace(blank, confidence=0.0, doubts=(Doubt("missing", message="it is empty"),))
+        blank = replace(blank, confidence=0.0, doubts=(EMPTY,))
     return [next(others) if text else blank for text in entry.texts]

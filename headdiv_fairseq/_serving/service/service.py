@@ -22,7 +22,7 @@ from ..._options.wording import Wording
 from ..._options.writing import Suggesting
 from ..._selection.candidates import Candidate
 from ..._selection.results import Translations
-from ..._selection.translation import Doubt, Suggestion, Translation, rewritten
+from ..._selection.translation import EMPTY, Suggestion, Translation, rewritten
 from ..._translation.documents import laid_out
 from ..._translation.job import job_for
 from ..._translation.joining import copied_before, joined, wrapped
@@ -177,7 +177,7 @@ class TranslationService:
     def check(self, sentence: str, translation: str, direction: Direction, terms: tuple[Row, ...]) -> Translation:
         """Anyone's translation, with its doubts."""
         if not clean(translation):
-            return Translation(translation, 0.0, confidence=0.0, doubts=(Doubt("missing", message="it is empty"),))
+            return Translation(translation, 0.0, confidence=0.0, doubts=(EMPTY,))
         segment = Segment(clean(sentence), self.languages(direction), candidates=[Candidate(clean(translation))])
         require(segment.text, "the sentence to check is empty")
         pipeline = self._checker(direction, terms)
@@ -217,7 +217,7 @@ class TranslationService:
     def _lexicon_for(self, direction: Direction, terms: tuple[Row, ...]) -> Lexicon:
         is_its_own = direction == self.directions.default
         lexicon = self._lexicon if is_its_own else replace(self._lexicon, terms=None)
-        return lexicon.with_terms(terms, self.directions.model(direction).known_languages)
+        return lexicon.with_terms(terms, self.languages(direction))
 
     def _new_pipeline(self, order: Order) -> Pipeline:
         model, lexicon = self.directions.model(order.direction), self._lexicon_for(order.direction, order.terms)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import regex
@@ -42,7 +43,7 @@ class Slot:
     def old(self) -> str:
         return self.text[slice(*self.span)]
 
-    @property
+    @cached_property
     def lead(self) -> tuple[int, list[str], str]:
         """Where the words that agree with the term begin, the article's forms, and what may be an adjective."""
         before = self.text[: self.span[0]]
@@ -51,6 +52,11 @@ class Slot:
         if adjective:
             start, articles = last_article(before[: -len(adjective)], self.term.language)
         return (start, articles, adjective) if start >= self.fixed else (self.span[0], [""], "")
+
+    @property
+    def has_inflected_word(self) -> bool:
+        lemmas = lemmas_for(self.term.language)
+        return bool(lemmas and any(map(lemmas.is_inflected, self.old.split())))
 
     @property
     def is_other_class(self) -> bool:
@@ -184,13 +190,13 @@ def _reading(searcher: Searcher, slot: Slot, phrase: Phrase) -> tuple[list[int],
 
 def _prior(slot: Slot, phrase: Phrase) -> float:
     """A model is unsure of the forms of a word that it does not expect, so the source and its own word have a say."""
-    if (lemmas := lemmas_for(slot.term.language)) is None:
+    if lemmas_for(slot.term.language) is None:
         return 0.0
     if phrase.form == slot.term.unasked:
         return _UNASKED
     if phrase.form.casefold() in map(str.casefold, slot.term.targets):
         return -_LOST_ENDING * (slot.term.is_inflected or _is_plural(slot))
-    if any(map(lemmas.is_inflected, slot.old.split())):
+    if slot.has_inflected_word:
         return _SAME_ENDING * min(shared_ending(phrase.form, slot.old), 2)
     # Another gender may need an ending for the same case, but then it needs another article too.
     return 0.0 if slot.term.is_inflected else -_NEEDLESS_ENDING * (3 if phrase.article == slot.lead[1][0] else 1)

@@ -57,7 +57,7 @@ class Splicer:
     def slots(self, pairs: Sequence[tuple[Segment, Hypothesis]], fixed: int = 0) -> list[list[Slot]]:
         """For each, the places of the terms that it lacks. Attention is read once, if a term's rival is not there."""
         texts = [self._text(each) for _, each in pairs]
-        due = [_due(segment.terms, text) for (segment, _), text in zip(pairs, texts, strict=True)]
+        due = [due_terms(segment.terms, text) for (segment, _), text in zip(pairs, texts, strict=True)]
         unclear = [at for at, own in enumerate(due) if not all(_rival_span(each, texts[at]) for each in own)]
         sources, targets = [self._searcher.ids(pairs[at][0]) for at in unclear], [pairs[at][1].tokens for at in unclear]
         links: dict[int, Links] = {}
@@ -89,7 +89,7 @@ def _carried_over(scores: list[float], old: list[int], new: list[int]) -> list[f
     return found
 
 
-def _due(terms: list[TermMatch], text: str) -> list[TermMatch]:
+def due_terms(terms: list[TermMatch], text: str) -> list[TermMatch]:
     """Of a term that the source has twice, either place may be the one that lacks it."""
     missing = {each.targets for each in lacking(terms, text)}
     return [each for each in terms if each.targets in missing]

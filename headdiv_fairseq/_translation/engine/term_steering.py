@@ -8,12 +8,11 @@ splicing.py puts in the others.
 from dataclasses import replace
 
 from ..._language.glossary import TermMatch, lacking, substituted
-from ..._language.lemmas import lemmas_for
 from ..._language.words import Span
 from ..segment import Segment, Stage
 from .inflecting import Slot, choose_phrases
 from .searcher import Searcher
-from .splicing import Splicer
+from .splicing import Splicer, due_terms
 
 _COST_OF_A_TERM = 0.3  # in log-probability a token. A model that pays more is garbling a foreign word.
 # In these only the words just before a noun agree with it. Splicing chooses them better than a model that copies.
@@ -40,9 +39,9 @@ class TermSteering(Stage):
         for (each, draft), places in zip(wanted, slots, strict=True):
             rivals = {slot.term.span: slot.old for slot in places}
             # The model should not meet one term in both languages.
-            missing = {term.targets for term in lacking(each.terms, text_of(draft))}
-            offered = ((term, forms.get((each, term.span), term.targets[0])) for term in each.terms)
-            chosen.append({term.span: form for term, form in offered if term.targets in missing and _fits(term, form)})
+            due = due_terms(each.terms, text_of(draft))
+            offered = ((term, forms.get((each, term.span), term.targets[0])) for term in due)
+            chosen.append({term.span: form for term, form in offered if _fits(term, form)})
             each.terms = [replace(term, rival=rivals.get(term.span, "")) for term in each.terms]
         tried_again = [(each, draft, put) for (each, draft), put in zip(wanted, chosen, strict=True) if put]
         changed = [self._with(each, put)[0] or each.text for each, _, put in tried_again]
@@ -57,7 +56,7 @@ class TermSteering(Stage):
         inflected = [
             each
             for each in slots
-            if each.term.language not in _AGREEING_NEARBY and (each.term.is_inflected or _has_inflected_word(each))
+            if each.term.language not in _AGREEING_NEARBY and (each.term.is_inflected or each.has_inflected_word)
         ]
         return spliced | {
             (slot.segment, slot.term.span): phrase.form if phrase else ""
@@ -83,8 +82,3 @@ def _with_form_in(draft: str, term: TermMatch) -> TermMatch:
 def _fits(term: TermMatch, form: str) -> bool:
     """The model takes a foreign word for a singular, and builds its sentence so, unless the word ends like a plural."""
     return bool(form) and (not term.is_inflected or (term.text.endswith("s") and form.endswith(("s", "x"))))
-
-
-def _has_inflected_word(slot: Slot) -> bool:
-    lemmas = lemmas_for(slot.term.language)
-    return bool(lemmas and any(map(lemmas.is_inflected, slot.old.split())))
