@@ -39,6 +39,16 @@ def test_an_int8_row_does_not_depend_on_its_batch(build, rows, inputs, outputs):
     assert torch.equal(product(x, add), torch.cat([*map(product, x.split(1), add.split(1))]))
 
 
+@pytest.mark.parametrize("kind", [linear.Panels, linear.Int8Panels])
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 64, 3), (5, 96, 70), (40, 2048, 130), (700, 1056, 64)])
+def test_passing_over_zeros_changes_no_bit(build, kind, rows, inputs, outputs):
+    """Beside enough dense rows, the sparse ones are multiplied whole."""
+    product, x = kind(randn(outputs, inputs), randn(outputs), False), (randn(rows, inputs) - 1.7).relu()
+    x[rows // 2] *= rows == 1
+    among_dense = product(torch.cat([x, randn(rows + 8, inputs)]), randn(2 * rows + 8, outputs))
+    assert torch.equal(product(x, randn(2 * rows + 8, outputs)[:rows]), among_dense[:rows])
+
+
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_torchs_product_writes_where_it_is_told(precision):
     product, x, out = linear.Linear(randn(5, 8).to(linear.DTYPES[precision]), randn(5), False), randn(3, 8), randn(3, 5)

@@ -4,6 +4,7 @@
    so its result depends on neither the batch nor the number of threads. */
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "vectors.h"
@@ -27,7 +28,9 @@ const int64_t int8_levels = 63; /* a pair of products of 8-bit weights would ove
 #endif
 #define ROW_TAIL 64 /* bytes after a quantised row, so that the next one starts a cache line */
 #define PANEL (PARTS * LANES)
-#define EACH_SUM UNROLL for (int r = 0; r < count; r++) UNROLL for (int part = 0; part < PARTS; part++)
+#define EACH_PART UNROLL for (int part = 0; part < PARTS; part++)
+#define EACH_SUM UNROLL for (int r = 0; r < count; r++) EACH_PART
+#define SPARSE 4 /* rows are sparse when less than one input in so many is not zero */
 
 const int64_t panel_outputs = PANEL;
 
@@ -63,9 +66,9 @@ INLINE void tile(const int count, const float *x, const float *panel, int64_t in
     x += row * inputs;
 #pragma GCC unroll 2
     for (int64_t i = 0; i < inputs; i++, ahead += pace) {
-        UNROLL for (int part = 0; part < PARTS; part++) weights[part] = load(panel + i * PANEL + part * LANES);
+        EACH_PART weights[part] = load(panel + i * PANEL + part * LANES);
         _mm_prefetch(ahead, _MM_HINT_T1);
-        EACH_SUM sums[r][part] += all(x[r * inputs + i]) * weights[part];
+        EACH_SUM sums[r][part] = VECTOR(fmadd_ps)(all(x[r * inputs + i]), weights[part], sums[r][part]);
     }
     EACH_SUM finish(to, row + r, column + part * LANES, sums[r][part] + load(to->bias + column + part * LANES));
 }
@@ -92,15 +95,79 @@ INLINE void tile(const int count, const float *x, const float *panel, int64_t in
         }                                                                                                  \
     }
 
+/* After T5's ReLU, about 95% of a row is zeros. Passing over them changes no sum.
+   A step is four bytes of a row, one float or four levels, and meets 4 * PANEL bytes of a panel. */
+typedef struct {
+    int32_t place; /* in a panel, in bytes */
+    float value;
+} Step;
+
+typedef struct {
+    int64_t *starts; /* of each row's steps, and last their end */
+    Step *steps;     /* NULL unless the rows are sparse */
+} Sparse;
+
+INLINE uint32_t not_zero(const char *eight) {
+    __m256i zeros = _mm256_cmpeq_epi32(_mm256_loadu_si256((const __m256i *)eight), _mm256_setzero_si256());
+    return _mm256_movemask_ps((__m256)zeros) ^ 255;
+}
+
+static Sparse sparse_rows(const void *x, int64_t rows, int64_t stride, int64_t steps) {
+    int64_t most = rows * steps / SPARSE, count = 0;
+    Sparse found = {malloc((rows + 1) * sizeof(int64_t)), steps % 8 ? NULL : malloc((most + steps) * sizeof(Step))};
+    for (int64_t row = 0; found.steps && row < rows; row++) {
+        const char *own = (const char *)x + row * stride;
+        found.starts[row] = count;
+        for (int64_t first = 0; first < steps; first += 32) {
+            uint32_t bits = 0;
+            for (int at = 0; at < 32 && first + at < steps; at += 8) bits |= not_zero(own + 4 * (first + at)) << at;
+            for (; bits; bits &= bits - 1) {
+                int64_t step = first + __builtin_ctz(bits);
+                found.steps[count++] = (Step){step * 4 * PANEL, ((const float *)own)[step]};
+            }
+        }
+        found.starts[row + 1] = count;
+        if (count > most || count > (row + 8) * steps / SPARSE) free(found.steps), found.steps = NULL;
+    }
+    return found;
+}
+
+/* As EACH_TILE, one row at a time. A few rows read only a few lines of a panel, so they fetch none ahead. */
+#define EACH_SPARSE_ROW(STEPS, ROW)                                                                        \
+    for (int64_t first = 0, end; first < rows; first = end) {                                              \
+        for (end = first + 1; end < rows; end++)                                                           \
+            if ((sparse.starts[end] - sparse.starts[first]) * sizeof(Step) > BLOCK_BYTES) break;           \
+        int64_t lines = end - first < 16 ? 0 : (STEPS) * PANEL / 16 / (end - first) + 1;                   \
+        _Pragma("omp for schedule(static) nowait") for (int64_t column = 0; column < outputs; column += PANEL) { \
+            const char *panel = (const char *)(weights + column * inputs), *ahead = panel + (STEPS) * 4 * PANEL; \
+            for (int64_t row = first; row < end; row++) {                                                  \
+                for (int64_t line = 0; line < lines; line++, ahead += 64) _mm_prefetch(ahead, _MM_HINT_T1); \
+                ROW(sparse.steps + sparse.starts[row], sparse.steps + sparse.starts[row + 1]);             \
+            }                                                                                              \
+        }                                                                                                  \
+    }
+#define WEIGHTS_OF(step) load((const float *)(panel + step->place) + part * LANES)
+
+INLINE void sparse_row(const Step *step, const Step *end, const char *panel, const Finish *to, int64_t row, int64_t column) {
+    Floats sums[PARTS] = {0};
+    for (; step < end; step++) EACH_PART sums[part] = VECTOR(fmadd_ps)(all(step->value), WEIGHTS_OF(step), sums[part]);
+    EACH_PART finish(to, row, column + part * LANES, sums[part] + load(to->bias + column + part * LANES));
+}
+
 /* weights: [panels, inputs, PANEL] */
 void multiply(const float *x, const float *weights, const float *bias, const float *add, float *out, int64_t rows,
               int64_t inputs, int64_t outputs, int64_t ending) {
     Finish to = {bias, add, out, outputs, ending};
+    Sparse sparse = inputs > outputs ? sparse_rows(x, rows, inputs * 4, inputs) : (Sparse){0};
 #define FLOAT_TILE(count) tile(count, x, weights + column * inputs, inputs, &to, row, column, ahead, pace)
+#define FLOAT_ROW(step, end) sparse_row(step, end, panel, &to, row, column)
 #pragma omp parallel if (inputs * outputs > 1 << 15)
-    {
+    if (sparse.steps) {
+        EACH_SPARSE_ROW(inputs, FLOAT_ROW)
+    } else {
         EACH_TILE(6, inputs * 4, inputs, FLOAT_TILE)
     }
+    free(sparse.starts), free(sparse.steps);
 }
 
 /* A row in 8 bits: its value is scale * byte + least. The two floats follow its bytes. */
@@ -140,8 +207,7 @@ INLINE void tile_int8(const int count, const Quantized *from, const int8_t *pane
     Integers products[6][PARTS], weights[PARTS];
     EACH_SUM products[r][part] = VECTOR(set1_epi32)(0);
     for (int64_t i = 0; i < inputs; i += 4, ahead += pace) {
-        UNROLL for (int part = 0; part < PARTS; part++)
-            weights[part] = (Integers)load((const float *)(panel + i * PANEL) + part * LANES);
+        EACH_PART weights[part] = (Integers)load((const float *)(panel + i * PANEL) + part * LANES);
         _mm_prefetch(ahead, _MM_HINT_T1);
         EACH_SUM {
             Integers four = (Integers)all(*(const float *)(x + r * stride + i));
@@ -150,6 +216,15 @@ INLINE void tile_int8(const int count, const Quantized *from, const int8_t *pane
         }
     }
     EACH_SUM finish_int8(from, to, row + r, column + part * LANES, products[r][part]);
+}
+
+INLINE void sparse_row_int8(const Step *step, const Step *end, const char *panel, const Quantized *from, const Finish *to,
+                            int64_t row, int64_t column) {
+    Integers products[PARTS] = {0};
+#pragma GCC unroll 2
+    for (; step < end; step++)
+        EACH_PART products[part] = add_products(products[part], (Integers)all(step->value), (Integers)WEIGHTS_OF(step));
+    EACH_PART finish_int8(from, to, row, column + part * LANES, products[part]);
 }
 
 #ifdef __AMX_INT8__
@@ -162,6 +237,8 @@ void multiply_int8(const float *x, const int8_t *weights, const float *scales, c
                    const float *bias, const float *add, float *out, int64_t rows, int64_t inputs, int64_t outputs,
                    int64_t ending) {
 #define INT8_TILE(count) tile_int8(count, &from, weights + column * inputs, &to, row, column, ahead, pace)
+#define INT8_ROW(step, end) sparse_row_int8(step, end, panel, &from, &to, row, column)
+    Sparse sparse = {0};
 #pragma omp parallel if (inputs * outputs > 1 << 15)
     {
         const Finish to = {bias, add, out, outputs, ending};
@@ -174,7 +251,16 @@ void multiply_int8(const float *x, const int8_t *weights, const float *scales, c
         else
 #endif
         {
-            EACH_TILE(INT8_ROWS, inputs, inputs / 4, INT8_TILE)
+            if (inputs > outputs) {
+#pragma omp single
+                sparse = sparse_rows(bytes, rows, inputs + ROW_TAIL, inputs / 4);
+            }
+            if (sparse.steps) {
+                EACH_SPARSE_ROW(inputs / 4, INT8_ROW)
+            } else {
+                EACH_TILE(INT8_ROWS, inputs, inputs / 4, INT8_TILE)
+            }
         }
     }
+    free(sparse.starts), free(sparse.steps);
 }
