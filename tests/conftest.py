@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from support import make_model, sentences, write
 
@@ -31,6 +33,12 @@ def kernels(request, monkeypatch):
     if request.param == "plain":
         monkeypatch.setattr("headdiv_fairseq._decoding.kernels.fused.LIBRARY", None)
         monkeypatch.setattr("headdiv_fairseq._decoding.kernels.linear._ONEDNN_OPERATORS", ["absent"])
+
+
+def pytest_collection_finish():
+    """The libraries' million objects stay, and searching them again and again takes a twentieth of the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -25,7 +25,9 @@ def interactive(tiny, *flags, source=None):
 
 def by_translator(model, **options):
     is_varied = "variety" in options
-    outputs = Translator(model).translate(sentences(13), **{"k": 5, "max_len_b": 8, "fill": is_varied, **options})
+    outputs = Translator(model, precision="fp32").translate(
+        sentences(13), **{"k": 5, "max_len_b": 8, "fill": is_varied, **options}
+    )
     if is_varied:  # the plugin does not put the doubted ones last
         outputs = [sorted(own, key=lambda each: -each.score) for own in outputs]
     return {index: [each.text for each in translations] for index, translations in enumerate(outputs)}

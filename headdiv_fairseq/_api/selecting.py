@@ -48,11 +48,11 @@ def select(
             f"{', '.join(idle)}: only for use with a model",
         )
     else:
-        from .translator import Translator
+        from .translator import Translator, take_direction
 
         translator = model if isinstance(model, Translator) else Translator(model, **loading)
         scoring, resources = (
-            with_attention(translator._in_direction(loading), "select with a model"),
+            with_attention(translator._directed(take_direction(loading)), "select with a model"),
             translator._weights.resources,
         )
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")

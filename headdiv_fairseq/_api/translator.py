@@ -16,7 +16,7 @@ from .._formats.lines import Line
 from .._formats.structured import refuse_structured
 from .._language.characters import clean
 from .._loading.folders import ModelFolder, way_back
-from .._loading.llm.model import LlmModel
+from .._loading.llm.model import Llm, LlmModel
 from .._loading.load import load_weights, with_attention
 from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
@@ -35,7 +35,7 @@ from .._translation.passages import Passage
 from .keywords import DIRECTION, checked_items, checked_path, takes
 
 if TYPE_CHECKING:
-    from .._loading.model import Model
+    from .._loading.model import Model, Weights
     from .._paraphrase.round_trip import Paraphrase
     from .._selection.translation import Suggestion
     from .._translation.engine.steer import SteeredTranslation
@@ -58,11 +58,13 @@ class Translator:
         if not isinstance(model, str | os.PathLike | None):
             raise HeaddivTypeError(f"model must be a name or a path, not {model!r:.40}")
         folder, resources = ModelFolder.chosen(model, ModelSettings.among(options)), Resources.among(options)
+        self._resources = resources
         self._weights = load_weights(folder, resources)
-        self._models: dict[ModelSettings, Model | LlmModel] = {}
+        self._others: Weights | Llm | None = None  # in the second precision, if both are used
+        self._models: dict[tuple[Weights | Llm, ModelSettings], Model | LlmModel] = {}
         self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}  # by job: what it was made from, and itself
         if folder.settings.target_lang or not self._weights.serves_several_directions:
-            self._in_direction({})
+            self._directed(ModelSettings())
 
     @property
     def heads(self) -> int | None:
@@ -165,13 +167,14 @@ class Translator:
         refuse_unknown(options, Paraphrasing, Wording)
         if not isinstance(back_model, Translator | None):
             raise HeaddivTypeError(f"back_model must be a Translator, not {back_model!r:.40}")
-        back, wanted = back_model._weights if back_model else None, Paraphrasing.among(options)
-        given = self._weights.folder.settings
-        chosen = replace(self._weights.folder, settings=replace(given, target_lang=wanted.via or given.target_lang))
+        back, wanted = back_model._weights_for(True) if back_model else None, Paraphrasing.among(options)
+        out = self._weights_for(True)
+        given = out.folder.settings
+        chosen = replace(out.folder, settings=replace(given, target_lang=wanted.via or given.target_lang))
         if back is None and (folder := way_back(chosen)):
-            back = self._made("way back", (folder,), lambda: load_weights(folder, self._weights.resources))
+            back = self._made("way back", (folder,), lambda: load_weights(folder, out.resources))
         there, home = self._made(
-            "round trip", (back, language, wanted), lambda: directions(self._weights, back, language, wanted)
+            "round trip", (out, back, language, wanted), lambda: directions(out, back, language, wanted)
         )
         lexicon = Lexicon.load(Wording.among(options), there.known_languages)
         paraphraser = self._made(
@@ -190,7 +193,7 @@ class Translator:
         """
         from .._translation.engine.suggest import Suggester
 
-        model, text = with_attention(self._in_direction(options), "suggest"), _protecting(options)
+        model, text = with_attention(self._directed(take_direction(options)), "suggest"), _protecting(options)
         refuse_unknown(options, Suggesting, Wording)
         lexicon = Lexicon.load(Wording.among(options), model.known_languages)
         suggester = self._made("suggest", (id(model), lexicon, text), lambda: Suggester(model, lexicon, text))
@@ -209,7 +212,10 @@ class Translator:
         """
         from .._translation.engine.steer import steer
 
-        model, text = with_attention(self._in_direction(options), "steer"), _protecting(options, pre_encoded)
+        model, text = (
+            with_attention(self._directed(take_direction(options)), "steer"),
+            _protecting(options, pre_encoded),
+        )
         refuse_unknown(options, SearchOptions)
         texts = (
             checked_text(sentence, "sentence"),
@@ -220,12 +226,13 @@ class Translator:
 
     @property
     def _model(self) -> Model:
-        return with_attention(self._in_direction({}), "this")
+        return with_attention(self._directed(ModelSettings()), "this")
 
     def _job(self, options: dict[str, Any]) -> Job:
-        model, added = self._in_direction(options), _rules(options.pop("logits_processor", None))
+        direction, added = take_direction(options), _rules(options.pop("logits_processor", None))
         refuse_unknown(options, Decoding, TextOptions, Wording)
         decoding, text = Decoding.usual(options), TextOptions.among(options)
+        model = self._directed(direction, decoding.variety is not None)
         lexicon = Lexicon.load(Wording.among(options), model.known_languages)
 
         def build() -> Job:
@@ -240,12 +247,24 @@ class Translator:
             self._kept[job] = parts, make()
         return cast(Made, self._kept[job][1])
 
-    def _in_direction(self, options: dict[str, Any]) -> Model | LlmModel:
-        """Takes the keywords that name a direction out of `options`."""
-        direction = ModelSettings(**{name: options.pop(name) for name in DIRECTION if name in options})
-        if direction not in self._models:
-            self._models[direction] = self._weights.in_direction(direction)
-        return self._models[direction]
+    def _directed(self, direction: ModelSettings, is_variety: bool = False) -> Model | LlmModel:
+        key = self._weights_for(is_variety), direction
+        if key not in self._models:
+            self._models[key] = key[0].in_direction(direction)
+        return self._models[key]
+
+    def _weights_for(self, is_variety: bool) -> Weights | Llm:
+        """Weights are packed for one precision when they are first used, so a second one loads them again."""
+        resources = self._resources.fast_if(is_variety)
+        if isinstance(self._weights, Llm) or self._weights.adopts(resources):
+            return self._weights
+        self._others = self._others or load_weights(self._weights.folder, resources)
+        return self._others
+
+
+def take_direction(options: dict[str, Any]) -> ModelSettings:
+    """Takes the keywords that name a direction out of `options`."""
+    return ModelSettings(**{name: options.pop(name) for name in DIRECTION if name in options})
 
 
 def _rules(processors: Any) -> tuple[Any, ...]:

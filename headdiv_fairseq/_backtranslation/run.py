@@ -37,7 +37,7 @@ def settle_precision(resources: Resources, model: "Model | LlmModel", cluster: C
     from .._loading.devices import resolve_device, resolve_precision
 
     if cluster is not None and cluster.gpus:  # they cannot be asked from here, and fp16 overflows in some models
-        precision = "bf16" if resources.precision == "auto" else resources.precision
+        precision = "bf16" if resources.precision == "auto" else resources.precision or "fp32"
         return replace(resources, device="cuda", precision=precision)
     device = torch.device("cpu") if cluster is not None else resolve_device(resources)
     return replace(resources, precision=resolve_precision(resources.precision, device, model.weights.is_tuned))
@@ -52,7 +52,7 @@ class Backtranslation:
     real: Parallel | None
     upsample: int
 
-    def start(self, asked_precision: str) -> dict[str, Any]:
+    def start(self, asked_precision: str | None) -> dict[str, Any]:
         """Returns the manifest, with `counts` only if the job is whole. Refuses a folder of anything else."""
         job = self.job
         settings = {

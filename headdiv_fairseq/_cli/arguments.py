@@ -18,6 +18,7 @@ from .._options.decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding, Se
 from .._options.files import FileOptions
 from .._options.running import FOR_LLMS, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
+from .._runs.migrations import began_exact
 
 if TYPE_CHECKING:
     from .._loading.model import Model, Weights
@@ -160,6 +161,12 @@ def lexicon(args: Namespace, languages: tuple[str | None, str | None]) -> "Lexic
 
 def resources(args: Namespace) -> Resources:
     return Resources.among(vars(args))
+
+
+def default_precision(args: Namespace, is_variety: bool, stored: Mapping[str, Any] | None = None) -> None:
+    """Fills in an unnamed --precision. stored: the settings of work that is resumed."""
+    if not args.endpoint:
+        args.precision = resources(args).fast_if(is_variety and not began_exact(stored or {})).precision
 
 
 def model_folder(args: Namespace) -> ModelFolder:

@@ -101,11 +101,13 @@ def run(args: Namespace) -> None:
     _check_inputs(args, {name: name for name in names if not is_pipe(name)})
     cluster = _cluster(args) if args.slurm else None
     refuse_pipes(arguments.model_folder(args).files())
-    resources = arguments.resources(args)
+    arguments.resources(args)
 
     from .._backtranslation.job import FORMAT_VERSION, Job
 
     stored = workdir.stored_settings(args.out / "manifest.json", FORMAT_VERSION)
+    arguments.default_precision(args, options.variety is not None, stored)
+    resources = arguments.resources(args)
     model = arguments.open_any_model(args, resources if args.endpoint else replace(resources, device="cpu"), stored)
     if isinstance(model, LlmModel):  # which has no heads
         named = {each.name: getattr(options, each.name) for each in options.changed()}

@@ -61,7 +61,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     args.delimiter = FileOptions.among(vars(args)).delimiter
-    former = {"check_meaning": True} | former_defaults(resumed_settings(args.output, args.resume))
+    stored = resumed_settings(args.output, args.resume)
+    arguments.default_precision(args, True, stored)
+    former = {"check_meaning": True} | former_defaults(stored)
     vars(args).update({name: value for name, value in former.items() if getattr(args, name) is None})
     options, resources = Paraphrasing.among(vars(args)), arguments.resources(args)
     require(not (args.via and args.target_lang), "--via and --target-lang name the same language: give one of them")

@@ -32,7 +32,9 @@ def run(args: Namespace) -> None:
     key = os.environ.get(KEY_VARIABLE) or None if args.api_key is None else args.api_key
     serving, text = Serving.among(vars(args) | {"api_key": key}), arguments.text_options(args)
     given = arguments.named_options(args)
-    served_options(given).warn_of_idle_options()
+    options = served_options(given)
+    options.warn_of_idle_options()
+    arguments.default_precision(args, options.variety is not None)
 
     from .._serving.server import listen, serve
 

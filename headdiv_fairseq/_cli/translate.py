@@ -14,6 +14,7 @@ from .._errors import HeaddivError
 from .._formats.lines import STDIN, Line, check_line, display_name, lines_and_pauses, prompt_windows
 from .._formats.paragraphs import paragraphs, running_on
 from .._formats.structured import HEAD_LINES, refuse_structured
+from .._language.identification import load_identifier_meanwhile
 from .._options.decoding import Decoding
 from .._options.files import FileOptions
 from .._options.running import TextOptions
@@ -68,6 +69,7 @@ def run(args: Namespace) -> None:
         return documents.apply(args, kind, text)
     options.warn_of_idle_options()
     arguments.resources(args)
+    arguments.default_precision(args, options.variety is not None, stored)
     inputs = [
         args.file,
         args.replace_unk or None,
@@ -81,6 +83,8 @@ def run(args: Namespace) -> None:
 
 
 def _job(args: Namespace, options: Decoding, text: TextOptions, stored: dict[str, Any]) -> "Job":
+    if options.has_doubts:
+        load_identifier_meanwhile()
     model = arguments.open_any_model(args, stored=stored)
 
     from .._translation.job import job_for

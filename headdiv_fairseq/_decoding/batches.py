@@ -47,10 +47,9 @@ def plan_batches(
 def plan_alone(
     lengths: Lengths, strategy: Strategy, max_tokens: int, max_sentences: int | None, one_length: bool = False
 ) -> list[Batch]:
-    if not strategy.runs_interact:
-        return plan_batches(lengths, strategy.runs, strategy.width, max_tokens, max_sentences, one_length)
-    whole = plan_batches(lengths, 1, strategy.runs * strategy.width, max_tokens, max_sentences, one_length)
-    return [Batch(batch.sentences, range(strategy.runs)) for batch in whole]
+    size = strategy.group
+    groups = plan_batches(lengths, strategy.runs // size, size * strategy.width, max_tokens, max_sentences, one_length)
+    return [Batch(each.sentences, range(each.runs.start * size, each.runs.stop * size)) for each in groups]
 
 
 def plan_work(

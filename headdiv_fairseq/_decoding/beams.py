@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .candidates import Choice
@@ -40,6 +41,7 @@ class Beams:
         self._origin = torch.arange(len(runs))  # [G]
         self._room = torch.full_like(runs.run, width)  # [G], hypotheses that the run has yet to finish
         self._margin = strategy.margin if prunes else math.inf
+        self._most_different = strategy.most_different if prunes else None
         self._best_ending = torch.full((len(runs),), -math.inf)  # [G]
 
     def advance(self, choice: Choice, is_changed: Tensor, prefixes: Prefixes, eos: int) -> tuple[Tensor, Tensor]:
@@ -51,6 +53,8 @@ class Beams:
             self._best_ending = self._best_ending.maximum(choice.ended_score.amax(1))
             floor = self._best_ending.maximum(score[:, 0]) - self._margin
             score = score.masked_fill(score < floor[:, None], -math.inf)
+        if self._most_different:
+            score = score.masked_fill(self._trailing(score[:, 0], self._most_different)[:, None], -math.inf)
         live = ((self._room > 0) & (score[:, 0] > -math.inf)).nonzero()[:, 0]
         score, parent, token = score[live], choice.parent[live], choice.token[live]
         # An unused place shadows its run's best hypothesis, so that it costs no row of its own.
@@ -63,6 +67,14 @@ class Beams:
         self.totals = torch.cat([self.totals.index_select(0, hypothesis), score.view(-1, 1)], 1)
         self.changed = self.changed.index_select(0, hypothesis)
         return self.prefix[hypothesis], token.view(-1)
+
+    def _trailing(self, score: Tensor, count: int) -> Tensor:
+        """[G], the runs that so many different prefixes of their group lead. Equal prefixes have equal scores."""
+        size = self.strategy.group
+        table = score.new_full((self.started,), -math.inf).index_copy_(0, self._origin, score).view(-1, size)
+        ranked, order = table.sort(1, descending=True)
+        leaders = F.pad((ranked[:, 1:] < ranked[:, :-1]).cumsum(1), (1, 0))
+        return leaders.scatter(1, order, leaders).view(-1)[self._origin] >= count
 
     def _finish(self, choice: Choice, prefixes: Prefixes, eos: int) -> None:
         ends = choice.ended_score > -math.inf

@@ -19,11 +19,11 @@ class TopTokens:
     end: Tensor  # [U]
 
     @classmethod
-    def of(cls, log_probs: Tensor, row: Tensor, count: int, eos: int) -> "TopTokens":
+    def of(cls, log_probs: Tensor, row: Tensor, count: int, eos: int, least: float = -math.inf) -> "TopTokens":
         """For these [n] rows of [U, V]."""
         end = log_probs[:, eos].clone()
         log_probs[:, eos] = -math.inf
-        scores, tokens = top_k(log_probs, count, row)
+        scores, tokens = top_k(log_probs, count, row, least)
         log_probs[:, eos] = end
         return cls(scores, tokens, end[row])
 
@@ -64,10 +64,13 @@ class Choice:
     ended_score: Tensor
 
 
-def top_k(values: Tensor, k: int, row: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """The k best of each row of [U, V], or of these [n] rows, best first, with their columns."""
+def top_k(values: Tensor, k: int, row: Tensor | None = None, least: float = -math.inf) -> tuple[Tensor, Tensor]:
+    """The k best of each row of [U, V], or of these [n] rows, best first, with their columns.
+
+    After a row's first, a value below `least` may come back as -inf, which is faster.
+    """
     row = torch.arange(len(values), device=values.device) if row is None else row
-    best: tuple[Tensor, Tensor] = kernels_for(values.device).top_k(values, min(k, values.size(1)), row)
+    best: tuple[Tensor, Tensor] = kernels_for(values.device).top_k(values, min(k, values.size(1)), row, least)
     return best
 
 

@@ -43,7 +43,7 @@ class Decoder:
         if options.variety is None:
             self._searches = {ANY_LENGTH: [strategy_for(each, options, heads, headless) for each in options.methods()]}
         else:
-            self._searches = variety.searches(options, heads)
+            self._searches = variety.searches(options)
         self.summary = Summary()
 
     @property

@@ -33,6 +33,9 @@ class Rows:
     @classmethod
     def distinct(cls, prefix: Tensor, chosen: Tensor, heads: int) -> tuple["Rows", Tensor]:
         """prefix: [N]; chosen: [members, N]. Also returns each hypothesis's row."""
+        if (chosen == UNCHANGED).all():  # every prefix is some hypothesis's, so none is left out
+            count = int(prefix.max()) + 1
+            return cls(torch.arange(count), chosen[:, :count]), prefix
         pattern = ((chosen - UNCHANGED) * (heads + 1) ** torch.arange(len(chosen))[:, None]).sum(0)
         if len(chosen) > 1:
             pattern = pattern.unique(return_inverse=True)[1]
@@ -162,7 +165,7 @@ class Ensemble:
         features, prefix = [], send(prefix, self.device)
         for index, (member, last) in enumerate(zip(self.members, attended, strict=True)):
             weights = last.weights.index_select(0, prefix)
-            if heads is not None:
+            if heads is not None and (heads[index] != UNCHANGED).any():
                 weights = copy_heads(weights, send(heads[index], self.device))
             features.append(member.features(last.x.index_select(0, prefix), weights, last.sentence[prefix]))
         return features

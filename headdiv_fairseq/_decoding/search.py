@@ -25,8 +25,10 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
 
     The strategies must have one temperature, and those that copy heads one guard.
     """
-    model.history = [] if rescore else None
-    prefixes, eos = model.start(), model.rules.special_tokens.eos
+    rules, strategies = model.rules, [beams.strategy for beams in everyone]
+    is_manipulated = any(each.k or each.is_penalised or each.temperature != 1 for each in strategies)
+    model.history = [] if rescore and (is_manipulated or rules.added or rules.options.unkpen) else None
+    prefixes, eos = model.start(), rules.special_tokens.eos
     step, steps, confusing = 0, 0, 0
     while live := [beams for beams in everyone if len(beams.runs)]:
         attended = model.attend(prefixes)
@@ -100,13 +102,15 @@ def _top_tokens(
 
 
 def _collect(model: Ensemble, everyone: list[Beams], rescore: bool) -> list[list[Run]]:
-    plain = iter(_plain_scores(model, everyone) if rescore and any(beams.ended for beams in everyone) else ())
+    needs_model = model.history is not None and any(beams.ended for beams in everyone)
+    plain = iter(_plain_scores(model, everyone) if needs_model else ())
     found = []
     for beams in everyone:
         runs: list[Run] = [[] for _ in range(beams.started)]
         for ended in beams.ended:
             scores = ended.totals[:, -1] / ended.tokens.size(1) ** model.rules.options.lenpen
-            columns = [ended.tokens, scores, ended.totals.diff(dim=1), *([next(plain)] if rescore else [])]
+            own = ended.totals.diff(dim=1)
+            columns = [ended.tokens, scores, own, *([next(plain, own)] if rescore else [])]
             hypotheses = map(Hypothesis, *(column.tolist() for column in columns))
             for origin, hypothesis in zip(ended.origin.tolist(), hypotheses, strict=True):
                 runs[origin].append(hypothesis)

@@ -6,35 +6,38 @@ from dataclasses import dataclass
 from .._options.decoding import Decoding
 from .requests import ANY_LENGTH
 from .strategies.base import Strategy
-from .strategies.beams import MARGIN, Beam, HeadSampling
+from .strategies.beams import MARGIN, Beam
 from .strategies.samplers import Epsilon
 
-_HEAD_RUNS = 0.6  # for each output
 # Samples show what the model believes. A beam's hypotheses are all near one point, so they share their votes.
-_VOTES: dict[type[Strategy], float] = {Beam: 2.0, HeadSampling: 1.0, Epsilon: 1.0}  # for each run
+_VOTES: dict[type[Strategy], float] = {Beam: 2.0, Epsilon: 1.0}  # for each run
+_OUTPUTS_A_GROUP = 5  # a group's samples share a batch, so it must not grow with M
 
 
 @dataclass(frozen=True)
 class _Effort:
-    beam: float  # places, for each output
-    samples: float  # for each output
+    """For each output."""
+
+    beam: float  # places
+    samples: float
+    different: float  # samples that go on, in int8. Equal ones share their work, so they cost nothing.
     epsilon: float
 
 
 # By the source's tokens. A short sentence's samples mostly repeat each other, and searching it further costs little.
-_EFFORTS = {ANY_LENGTH[:17]: _Effort(3.2, 6.4, 0.02), ANY_LENGTH[17:]: _Effort(1.4, 4.8, 0.07)}
+_EFFORTS = {ANY_LENGTH[:17]: _Effort(2.0, 6.4, 3.0, 0.02), ANY_LENGTH[17:]: _Effort(1.4, 4.8, 3.6, 0.07)}
 
 
-def searches(options: Decoding, heads: int | None) -> dict[range, list[Strategy]]:
-    m, found = max(options.m, 3), {}
+def searches(options: Decoding) -> dict[range, list[Strategy]]:
+    m, found = max(options.m, 3), dict[range, list[Strategy]]()
+    groups = math.ceil(m / _OUTPUTS_A_GROUP)
     for lengths, effort in _EFFORTS.items():
         width = round(effort.beam * max(m, options.beam))
+        size, different = (round(each * m / groups) for each in (effort.samples, effort.different))
         found[lengths] = [
             Beam(width=width, keep=width, margin=MARGIN + math.log(1.5 * m)),  # the m-th best trails by about log m
-            Epsilon(runs=round(effort.samples * m), value=effort.epsilon),
+            Epsilon(runs=groups * size, value=effort.epsilon, group=size, most_different=different),
         ]
-        if heads:
-            found[lengths].append(HeadSampling(runs=round(_HEAD_RUNS * m), width=2, keep=2, k=heads, margin=MARGIN))
     return found
 
 

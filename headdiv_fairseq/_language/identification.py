@@ -1,5 +1,6 @@
 """Which language a text is in, where that is beyond doubt."""
 
+import threading
 from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Any
@@ -31,6 +32,7 @@ _HARD_TO_TELL = [
 _SCRIPTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Hang", "Han"]}
 TWO_SCRIPTS = {"sr", "bs", "kk", "uz", "az", "ku", "pa", "mn"}
 _LETTERS = regex.compile(r"\p{L}")
+_loading = threading.Lock()
 
 
 def other_language(text: str, expected: str | None) -> str | None:
@@ -101,8 +103,20 @@ def _scores(text: str) -> dict[str, float]:
     return {code: score for code, score in _identifier().rank(text) if code != "zxx"}  # which is no language
 
 
-@cache
+def load_identifier_meanwhile() -> None:
+    """Unpacking it takes half a second, which another core has to spare while torch is imported."""
+    import py3langid  # noqa: F401  (imports in two threads can deadlock)
+
+    threading.Thread(target=_identifier, daemon=True).start()
+
+
 def _identifier() -> Any:
+    with _loading:
+        return _loaded_identifier()
+
+
+@cache
+def _loaded_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -42,9 +42,9 @@ def _fault_of(name: str) -> str | None:
     return None
 
 
-def resolve_precision(precision: str, device: torch.device, is_tuned: bool) -> str:
+def resolve_precision(precision: str | None, device: torch.device, is_tuned: bool) -> str:
     if precision != "auto":
-        return precision
+        return precision or "fp32"
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     return "int8" if is_tuned and usable("int8", device) else "fp32"

@@ -87,6 +87,13 @@ class Weights(ABC):
     def precision(self) -> str:
         return resolve_precision(self.resources.precision, self.device, self.is_tuned)
 
+    def adopts(self, resources: Resources) -> bool:
+        """Takes on their precision, unless it is in use with another."""
+        is_same = resolve_precision(resources.precision, self.device, self.is_tuned) == self.precision
+        if not self.paths:
+            self.resources = resources
+        return is_same or not self.paths
+
     @cached_property
     def networks(self) -> list[Network]:
         try:

@@ -111,9 +111,10 @@ class Resources(Options):
     title = "computing"
 
     device: str = option("auto", "cpu, cuda, cuda:N, or auto for a GPU if there is one", metavar="DEVICE")
-    precision: str = option(
-        "fp32",
-        "of the matrix products; int8 is for CPUs, and auto is the fastest that keeps quality here",
+    precision: str | None = option(
+        None,
+        "of the matrix products; int8 is for CPUs, and auto is the fastest that keeps quality here "
+        "(default: auto for --variety's own translations, and otherwise fp32)",
         choices=("fp32", "fp16", "bf16", "int8", "auto"),
     )
     max_tokens: int | None = option(
@@ -132,6 +133,10 @@ class Resources(Options):
     )
     one_thread_a_batch: bool = False  # so that any number of threads gives the same bytes
     each_as_alone: bool = False  # so that a sentence's batch never changes its rounding
+
+    def fast_if(self, is_variety: bool) -> "Resources":
+        """Other methods follow a paper, so they stay exact unless a precision is named."""
+        return replace(self, precision=self.precision or "auto") if is_variety else self
 
     def check(self) -> None:
         kind, _, number = self.device.partition(":")

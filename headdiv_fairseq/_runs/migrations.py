@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,11 @@ def former_defaults(stored: dict[str, Any]) -> dict[str, Any]:
         "format": stored["--format"],
         "as_lines": True,
     }
+
+
+def began_exact(stored: Mapping[str, Any]) -> bool:
+    """Up to 0.3.0 that was the default of `--variety` too. A round trip records the precision of each way."""
+    return any(name.endswith("precision") and value == "fp32" for name, value in stored.items())
 
 
 def _filled(variety: float | None, at_most: bool | None) -> bool:

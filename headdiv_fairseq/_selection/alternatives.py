@@ -1,11 +1,10 @@
 """The bar that an alternative must clear. It is higher than a doubt's, since little is lost when one is dropped."""
 
 import math
-from itertools import pairwise
+from itertools import compress, pairwise
 from os.path import commonprefix
+from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from .candidates import Candidate
 from .confidence import floor_of, judges_odds, surprises
@@ -22,7 +21,7 @@ def within_reach(pool: Pool[Any], indices: list[int], most_risk: float) -> list[
     if not (indices and pool.typical.scores):
         return indices
     best, floor, opinions = pool.candidates[indices[0]], floor_of(pool.typical), judges_odds(pool)
-    most_risk *= max(1, float(surprises(best, floor, pool.source.given_words(best)).mean()) / _USUAL_SURPRISE)
+    most_risk *= max(1, fmean(surprises(best, floor, pool.source.given_words(best))) / _USUAL_SURPRISE)
     return indices[:1] + [
         index
         for index in indices[1:]
@@ -33,8 +32,8 @@ def within_reach(pool: Pool[Any], indices: list[int], most_risk: float) -> list[
 def _risk(pool: Pool[Any], candidate: Candidate, best: Candidate, floor: float) -> float:
     """Only the words that it changes count, so that a long sentence has as many alternatives as a short one."""
     known = set(_word_pairs(best))
-    is_new = np.array([pair not in known for pair in _word_pairs(candidate)])  # [words + 1]
-    surprise = math.hypot(*surprises(candidate, floor, pool.source.given_words(candidate))[is_new])
+    is_new = [pair not in known for pair in _word_pairs(candidate)]  # [words + 1]
+    surprise = math.hypot(*compress(surprises(candidate, floor, pool.source.given_words(candidate)), is_new))
     is_reordered = candidate.wording == best.wording and len(candidate.gist) == len(best.gist)
     # Of two forms of the same words, one is mostly ungrammatical, while a sentence can begin in many ways.
     return float(

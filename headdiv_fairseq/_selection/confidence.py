@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,47 +31,50 @@ _LEAST_WEIGHT = 0.1  # of a word that a judge reads, beside the model's own surp
 _MARKED_SHARE = 0.6  # of the worst word's surprise
 
 
-def surprises(candidate: Candidate, floor: float = 0.0, given: Collection[int] = ()) -> Matrix:
+def surprises(candidate: Candidate, floor: float = 0.0, given: Collection[int] = ()) -> list[float]:
     """Each word's negative log-probability, and last the end mark's. floor: that of a token that is certain."""
-    scores = candidate.word_totals([min(score + floor, 0) for score in candidate.scores])
-    return -np.array(
-        [*(score * (word not in given) for word, score in enumerate(scores)), min(candidate.scores[-1] + floor, 0)]
-    )
+    beyond = [-score - floor if score < -floor else 0.0 for score in candidate.scores]
+    totals = candidate.word_totals(beyond)
+    for word in given:
+        totals[word] = 0.0
+    return totals + beyond[-1:]
 
 
-def features(surprise: Matrix) -> tuple[float, float]:
+def features(surprise: Sequence[float]) -> tuple[float, float]:
     """Of one sentence's `surprises`: a few very unlikely words, and a little doubt at many."""
-    return math.hypot(*surprise), float(np.minimum(surprise, _MOST_HESITATION).mean())
+    hesitation = sum([each if each < _MOST_HESITATION else _MOST_HESITATION for each in surprise])
+    return math.hypot(*surprise), hesitation / len(surprise)
 
 
 def floor_of(candidate: Candidate) -> float:
     return -float(np.quantile(candidate.scores, _SUREST_SHARE))
 
 
-def odds_of(candidate: Candidate, floor: float, given: Collection[int] = ()) -> float:
+def odds_of(candidate: Candidate, floor: float) -> float:
     """A paragraph has those of its weakest sentence."""
-    return min(map(_sentence_odds, _sentences(candidate, floor, given)))
+    return min(_sentence_odds(candidate, floor, ()))[0]
 
 
-def _sentences(candidate: Candidate, floor: float, given: Collection[int]) -> list[Matrix]:
-    parts = np.split(surprises(candidate, floor, given), candidate.sentence_starts)
-    return [each for each in parts if len(each)]
+def _sentence_odds(candidate: Candidate, floor: float, given: Collection[int]) -> list[tuple[float, int]]:
+    """With each sentence's length."""
+    whole, found = surprises(candidate, floor, given), []
+    for start, end in pairwise([0, *candidate.sentence_starts, len(whole)]):
+        if own := whole[start:end]:
+            peaks, hesitation = features(own)
+            found.append((_BASE + _SURPRISE * peaks + _HESITATION * hesitation, len(own)))
+    return found
 
 
-def _sentence_odds(surprise: Matrix) -> float:
-    peaks, hesitation = features(surprise)
-    return _BASE + _SURPRISE * peaks + _HESITATION * hesitation
+def _all_sentence_odds(pool: Pool[Any]) -> list[list[tuple[float, int]]]:
+    floor = floor_of(pool.typical)
+    return [_sentence_odds(each, floor, pool.source.given_words(each)) for each in pool.candidates]
 
 
 def _margins(pool: Pool[Any]) -> list[float]:
     """Each candidate's lowest odds, when each of its sentences has the leeway for its length."""
-    floor = floor_of(pool.typical)
     return [
-        min(
-            _sentence_odds(own) + _LENGTH_LEEWAY * math.log(max(len(own) / _USUAL_WORDS, 1))
-            for own in _sentences(each, floor, pool.source.given_words(each))
-        )
-        for each in pool.candidates
+        min(odds + _LENGTH_LEEWAY * math.log(max(length / _USUAL_WORDS, 1)) for odds, length in own)
+        for own in pool.measured(_all_sentence_odds)
     ]
 
 
@@ -89,8 +93,7 @@ def own_odds(pool: Pool[Any]) -> Matrix:
     """[n], the log-odds by the model's scores, or else by the pool's agreement."""
     if not pool.typical.scores:
         return _BASE_WITHOUT_SCORES + _AGREEMENT * pool.agreement
-    floor = floor_of(pool.typical)
-    return np.array([odds_of(each, floor, pool.source.given_words(each)) for each in pool.candidates])
+    return np.array([min(own)[0] for own in pool.measured(_all_sentence_odds)])
 
 
 def probability(odds: Matrix) -> Matrix:
@@ -135,7 +138,7 @@ def assess(pool: Pool[Any], picks: list[Any]) -> Sequence[tuple[float | None, tu
 def _worst_words(pool: Pool[Any], index: int) -> list[Doubt]:
     candidate = pool.candidates[index]
     surprise = (
-        surprises(candidate, 0, pool.source.given_words(candidate))
+        np.array(surprises(candidate, 0, pool.source.given_words(candidate)))
         if candidate.scores
         else np.zeros(len(candidate.words) + 1)
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -38,10 +39,9 @@ class Source:
 
     def given_words(self, candidate: Candidate) -> set[int]:
         """No model's doubt of these counts."""
-        places = self.given(candidate.text) if self.given else []
         return {
             word
-            for start, end in places
+            for start, end in (self.given(candidate.text) if self.given else ())
             for word, (low, high) in enumerate(candidate.spans)
             if low < end and start < high
         }
@@ -83,7 +83,7 @@ class Pool(Generic[Some]):
     def shares(self) -> Matrix:
         """[n], of the votes."""
         kept = self.votes * [
-            not any(self.measured(check)[at] for check in self._vetoes) for at in range(len(self.votes))
+            not any(own) for _, *own in zip(self.votes, *map(self.measured, self._vetoes), strict=True)
         ]
         return np.asarray(kept / kept.sum() if kept.any() else self.votes / self.votes.sum())
 
@@ -154,7 +154,11 @@ class Pool(Generic[Some]):
 
     def share_with(self, holds: Iterable[bool]) -> float:
         """Of the votes. holds: for each candidate."""
-        return float(self.shares[list(holds)].sum())
+        return sum(compress(self._listed_shares, holds))
+
+    @cached_property
+    def _listed_shares(self) -> list[float]:
+        return list(self.shares.tolist())
 
 
 def _repeats(words: Sequence[str], letters: int) -> int:

@@ -41,7 +41,7 @@ class Pipeline:
         """The work is cut into windows of segments, since a passage may hold thousands. before: the text before."""
         ahead, behind = tee(self.splitter.in_context(passages, before))
         batches = windows((segment for _, own in ahead for segment in own), self.window)
-        done = (segment for batch in batches for segment in self.finish(self.prepare(batch)))
+        done = (segment for batch in batches for segment in self.finish(self.prepare(batch), is_last=True))
         for passage, own in behind:
             yield passage, joined(passage, list(islice(done, len(own))), self.options)
 
@@ -53,13 +53,15 @@ class Pipeline:
             each.pool = each.pool or (pool_for(each, each.candidates, self.options) if each.candidates else None)
         return segments
 
-    def finish(self, segments: list[Segment], options: Choosing | None = None) -> list[Segment]:
-        """Copies of prepared segments, with their translations. Other options choose again from the same pools."""
-        options, segments = options or self.options, [replace(each) for each in segments]
+    def finish(self, segments: list[Segment], options: Choosing | None = None, is_last: bool = False) -> list[Segment]:
+        """Prepared segments with their translations. Until the last time they are copies, to choose again."""
+        options, segments = options or self.options, segments if is_last else [replace(each) for each in segments]
         live = [each for each in segments if each.pool]
         consult(self.judges, [each.pool for each in live if each.pool], options)
         for each in live:
             self._select(each, options)
+            if is_last:  # or Python's collector would go through a whole window's pools again and again
+                each.pool, each.candidates = None, []
         for stage in reversed(self.stages):
             stage.undo(live)
         return segments

@@ -1,11 +1,12 @@
 """What int8 leaves out: rows of the output layer, and hypotheses that trail."""
 
+import json
 import math
 
 import pytest
 import torch
 from hub_models import hub_translator
-from support import DEMO, EXAMPLE_SENTENCES
+from support import DEMO, EXAMPLE_SENTENCES, headdiv
 
 from headdiv_fairseq import Translator
 from headdiv_fairseq._decoding import engine, shortlist_setup
@@ -13,8 +14,11 @@ from headdiv_fairseq._decoding.kernels import fused
 from headdiv_fairseq._decoding.kernels.linear import BalancedInt8
 from headdiv_fairseq._decoding.shortlist import VocabularyShortlist
 from headdiv_fairseq._decoding.step import DecoderState
+from headdiv_fairseq._decoding.strategies.samplers import Epsilon
 from headdiv_fairseq._decoding.workspace import Workspace
 from headdiv_fairseq._formats.lines import read_lines
+from headdiv_fairseq._options.decoding import Decoding
+from headdiv_fairseq._translation.engine.paths import decoder_for
 
 pytestmark = pytest.mark.skipif(fused.LIBRARY is None, reason="our kernels cannot run here")
 END, BANNED, TOKENS = 2, 1, 16_100
@@ -156,3 +160,40 @@ def test_only_int8_drops_trailing_hypotheses(monkeypatch, precision, options, dr
     five = translator.translate(lines, method="beam", **options)
     assert texts(best) == [own[:1] for own in texts(five)]
     assert (work < sum(rows) - work) == drops
+
+
+def pool_of(precision, text, **options):
+    """Each of `--variety`'s samples by its number, unless it was dropped."""
+    model = Translator(DEMO, precision=precision, max_tokens=options.pop("max_tokens", None))._model
+    source = model.source.ids(model.source.codec.encode(text))
+    (runs,) = decoder_for(model, Decoding(variety=0.3, **options)).find([source])
+    return {each.origin[1]: tuple(each.tokens) for run in runs for each in run if isinstance(each.origin[0], Epsilon)}
+
+
+def test_only_int8_drops_the_samples_beyond_so_many_different_ones():
+    vague, plain = "Die Regierung erwägt Steuern.", "Ein Hund rennt."
+    assert len(set(pool_of("int8", vague).values())) < 24 < len(set(pool_of("fp32", vague).values()))
+    assert len(pool_of("int8", plain)) == len(pool_of("fp32", vague)) == 32
+
+
+def test_the_samples_that_go_on_do_not_depend_on_the_memory_allowed():
+    text = "Die Regierung erwägt Steuern."
+    whole = pool_of("int8", text, m=12)
+    assert whole == pool_of("int8", text, m=12, max_tokens=1) and 36 <= len(whole) <= max(whole)
+
+
+def test_variety_is_fast_unasked_and_the_papers_method_exact():
+    def scores(*flags):
+        done = headdiv("translate", EXAMPLE_SENTENCES, "--device", "cpu", "--format", "jsonl", *flags)
+        return [each["score"] for line in done.lines for each in json.loads(line)["translations"]]
+
+    assert scores() == scores("--precision", "int8") != scores("--precision", "fp32")
+    assert scores("-k", 4) == scores("-k", 4, "--precision", "fp32") != scores("-k", 4, "--precision", "int8")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_translator_gives_each_method_its_precision_in_any_order(order):
+    translator, text = Translator(DEMO, device="cpu"), "Ein Hund rennt."
+    for options, precision in [({}, "int8"), ({"k": 4}, "fp32")][::order] * 2:
+        named = Translator(DEMO, device="cpu", precision=precision)
+        assert translator.translate(text, **options) == named.translate(text, **options)

@@ -106,6 +106,14 @@ def test_rows(build, size):
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
 
 
+@pytest.mark.parametrize("least", [-20.0, 8.0, 99.0])
+def test_top_k_may_leave_out_only_what_is_below_the_bar_and_not_first(build, least):
+    x, rows = 5 * randn(9, 1001), torch.tensor([0, 3, 3, 8])
+    (found, places), (best, columns) = fused.top_k(x, 50, rows, least), plain.top_k(x, 50, rows)
+    wanted = best >= best[:, :1].clamp_max(least)
+    assert torch.equal(found, best.masked_fill(~wanted, -torch.inf)) and torch.equal(places[wanted], columns[wanted])
+
+
 def test_an_int8_output_layer_survives_a_few_huge_features(build):
     """The builds differ in their number of levels, so the measure is the error on the same logits without them."""
     torch.manual_seed(0)

@@ -37,7 +37,7 @@ def assert_same(first, second):
 
 def assert_paths_agree(folder, texts, caplog, **options):
     with caplog.at_level(logging.INFO, "headdiv_fairseq"):
-        tuned = Translator(folder).translate(texts, **options)
+        tuned = Translator(folder, precision="fp32").translate(texts, **options)
     assert "general path" not in caplog.text
     assert_same(tuned, Translator(folder, general=True).translate(texts, **options))
 

@@ -93,7 +93,7 @@ def on_gpu(tiny, monkeypatch):
         ({"k": 4}, 2),
         ({"k": 8, "guard": 0.3, "min_len": 3}, 2),
         ({"k": 4, "unkpen": 1.0, "no_repeat_ngram_size": 2}, 2),
-        ({"variety": 0.3}, 2),
+        ({"variety": 0.3}, 1),
         ({"method": "top-p=0.99"}, 2),
         *(({"method": each}, 1) for each in ("beam", "sampling", "epsilon", "top-k", "sibling", "diverse-beam")),
     ],

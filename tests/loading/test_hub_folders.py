@@ -59,7 +59,9 @@ def test_a_folder_gives_translates_outputs_and_is_hashed(command, nllb, tmp_path
     model, out = shutil.copytree(nllb, tmp_path / "model"), tmp_path / "out"
     assert command("--model", model).status == 0
     (outputs,) = [*out.glob("train.jpn_Jpan"), *out.glob("runs/test/variety=0.3.seed1.txt")]
-    expected = headdiv("translate", tmp_path / "text", "--model", model, *FLAGS, "--fill").lines
+    expected = headdiv(
+        "translate", tmp_path / "text", "--model", model, *FLAGS, "--fill", "--precision", settings(out)["precision"]
+    ).lines
     assert sorted(read_lines(outputs)) == sorted(expected) and settings(out)["languages"] == ["deu_Latn", "jpn_Jpan"]
     assert command("--model", model, "--source-lang", "deu_Latn").status == 0
     command("--model", model, "--target-lang", "en").refused("different languages")

@@ -129,6 +129,27 @@ def test_a_folder_made_with_variety_is_kept(release):
     assert contents(release / "varied") == before
 
 
+def test_work_that_began_in_float32_goes_on_in_it(tmp_path):
+    command = (
+        "translate",
+        "--format",
+        "jsonl",
+        "--max-len-b",
+        4,
+        "--max-tokens",
+        300,
+        "-o",
+        tmp_path / "out.jsonl",
+        "--resume",
+    )
+    text = "Ein Hund.\n" * 25
+    assert headdiv(*command, "--precision", "fp32", stdin=text.encode() + b"\xff\n").status == 1
+    headdiv(*command, "--precision", "bf16", stdin=text).refused("different precision")
+    assert "records are done" in headdiv(*command, stdin=text).err
+    rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert len({round(each["translations"][0]["score"], 4) for each in rows}) == 1
+
+
 def test_an_unfinished_output_goes_on(release):
     folder = release / "long.jsonl.unfinished"
     if not folder.exists():

@@ -112,7 +112,7 @@ def test_the_recipe_behind_variety_is_recorded(monkeypatch):
     assert not warnings(backtranslate("corpus", "--variety", 0.3, "--shard", 0))
     assert not warnings(compare("curves", "--methods", "variety=0.3", "--seeds", 1))
     for path in ("corpus/manifest.json", "curves/runs/test/variety=0.3.seed1.json"):
-        assert stored(path)["versions"] == {"variety": now}
+        assert stored(path)["versions"]["variety"] == now
     monkeypatch.setattr(decoding, "VARIETY_VERSION", now + 1)
     for result in (backtranslate("corpus", "--variety", 0.3), compare("curves", "--methods", "variety=0.3")):
         (notice,) = warnings(result)

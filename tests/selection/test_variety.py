@@ -15,7 +15,6 @@ from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import choose
 from headdiv_fairseq._selection.pool import Pool, Source
 from headdiv_fairseq._selection.recipes import recipe_for
-from headdiv_fairseq._translation.engine.paths import decoder_for
 
 CAPTIONS = [
     *EXAMPLE_SENTENCES.read_text("utf-8").splitlines(),
@@ -93,15 +92,6 @@ def test_a_name_is_kept_in_any_script(name):
     assert chosen(f"gestern ging {name} zum alten Markt", pool, 3, at_most=True) == sorted(good)
 
 
-def test_head_sampling_adds_candidates_of_its_own(demo):
-    decoder, side = decoder_for(demo._model, Decoding(variety=0.3)), demo._model.source
-    by_kind = {True: set(), False: set()}
-    for runs in decoder.find([side.ids(side.codec.encode(each)) for each in CAPTIONS]):
-        for each in (each for run in runs for each in run):
-            by_kind[each.origin[0].k == demo.heads].add(tuple(each.tokens))
-    assert by_kind[True] - by_kind[False]
-
-
 def test_the_demos_outputs_keep_their_clause(demo):
     (text,) = (each for each in CAPTIONS if "Zeitung" in each)
     assert all(re.search("store|shop", each.text) for each in demo.translate(text, variety=0.3))
@@ -126,7 +116,7 @@ def test_short_and_long_sentences_in_one_batch_get_their_own_outputs(tiny, gener
 
 
 def test_scores_are_the_unmanipulated_models(tiny):
-    translator = Translator(tiny)
+    translator = Translator(tiny, precision="fp32")
     every = {each.text: each.score for each in translator.translate("w1 w2", k=0, m=1000, beam=1, max_len_b=2)}
     found = translator.translate("w1 w2", variety=0.6, max_len_b=2)
     assert [each.score for each in found] == pytest.approx([every[each.text] for each in found], abs=1e-4)

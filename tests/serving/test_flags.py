@@ -8,6 +8,8 @@ from libretranslatepy import LibreTranslateAPI
 from servers import serving
 from support import DEMO, headdiv, write
 
+from headdiv_fairseq import Translator
+
 DOG = "Ein Hund rennt über die Wiese."
 KEY = {"Authorization": "Bearer schlüssel".encode()}
 
@@ -58,7 +60,8 @@ def test_translates_flags_are_the_defaults(guarded, demo):
     assert [each["text"] for each in found()] == list(dict.fromkeys(each.text for each in judged))
     assert guarded.ask("/v1/model", **KEY).json["m"] == 3
     assert guarded.ask("/v1/model", **KEY).json["variety"] is None
-    judged, unjudged = (demo.translate(DOG, **flags, variety=1, judge=each) for each in (DEMO, None))
+    exact = Translator(precision="fp32")  # as a server is whose own method is the paper's
+    judged, unjudged = (exact.translate(DOG, **flags, variety=1, judge=each) for each in (DEMO, None))
     confidences = pytest.approx([each["confidence"] for each in found(varieties=[1])], abs=1e-3)
     assert [each.confidence for each in judged] == confidences != [each.confidence for each in unjudged]
     asked = {"sentences": ["Ein Mann schläft in einem grünen Raum auf einem Sofa."], "varieties": [0, 1]}

@@ -7,6 +7,7 @@ from hub_models import hub_translator
 
 from headdiv_fairseq import Doubt, HeaddivError
 from headdiv_fairseq._language.words import gist_of
+from headdiv_fairseq._options.running import ModelSettings
 
 GERMAN = {"source_lang": "en", "target_lang": "de"}
 
@@ -37,7 +38,7 @@ def test_letters_that_the_vocabulary_lacks_are_spelt_out(t5, language, words):
 
 
 def test_a_letter_that_cannot_be_restored_gets_a_doubt_and_a_warning(t5, caplog):
-    unknown = t5._in_direction(dict(GERMAN)).special_tokens.unk
+    unknown = t5._directed(ModelSettings(**GERMAN)).special_tokens.unk
 
     def start_with_unknown(input_ids, scores):
         scores[:, unknown] += 100 * (input_ids.size(1) == 1)

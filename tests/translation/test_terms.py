@@ -226,7 +226,7 @@ def test_translate_and_paraphrase_take_a_glossary(tmp_path):
     assert all("puppy" in line for line in filter(None, done.lines))
     assert "2 terms, from the columns de and en" in done.err and "used 1 of the glossary's 2 terms" in done.err
     headdiv("translate", source, "--glossary", terms, "-o", terms).refused("same file")
-    back = make_model(tmp_path / "back", words=[f"{letter}x" for letter in "abcdefghijkl"])
+    back = make_model(tmp_path / "back", words="der Hund läuft schnell durch das hohe Gras und bellt sehr laut".split())
     flags = ("--back-model", back, "--max-len-b", 12, "--no-check-meaning", "--scores", "-o", tmp_path / "out.csv")
     (back / "headdiv.json").write_text('{"format_version": 1, "source_lang": "en", "target_lang": "de"}')
     assert (

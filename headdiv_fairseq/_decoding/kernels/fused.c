@@ -224,8 +224,9 @@ void log_softmax(float *logits, int64_t rows, int64_t size) {
 }
 
 /* Most values lose to the k-th best so far, and are dismissed four vectors at a time. */
-static void best_of_row(const float *values, float *best, int64_t *columns, int64_t size, int64_t k) {
-    for (int64_t place = 0; place < k; place++) best[place] = -INFINITY, columns[place] = 0;
+static void best_of_row(const float *values, float *best, int64_t *columns, int64_t size, int64_t k, float least) {
+    float bound = least > -INFINITY ? nextafterf(fminf(least, maximum(values, size)), -INFINITY) : least;
+    for (int64_t place = 0; place < k; place++) best[place] = bound, columns[place] = 0;
     for (int64_t start = 0; start < size; start += 4 * LANES) {
         const float *some = values + start;
         if (start + 4 * LANES <= size) {
@@ -240,15 +241,16 @@ static void best_of_row(const float *values, float *best, int64_t *columns, int6
             best[place] = values[i], columns[place] = i;
         }
     }
+    for (int64_t place = k - 1; place >= 0 && best[place] == bound; place--) best[place] = -INFINITY;
 }
 
 /* Hypotheses that share a row stand side by side, and the first does the work for all. */
 void top_k(const float *table, const int64_t *rows, float *best, int64_t *columns, int64_t count, int64_t k,
-           int64_t size) {
+           int64_t size, float least) {
 #pragma omp parallel for if (count > 3)
     for (int64_t first = 0; first < count; first++) {
         if (first && rows[first] == rows[first - 1]) continue;
-        best_of_row(table + rows[first] * size, best + first * k, columns + first * k, size, k);
+        best_of_row(table + rows[first] * size, best + first * k, columns + first * k, size, k, least);
         for (int64_t next = first + 1; next < count && rows[next] == rows[first]; next++) {
             memcpy(best + next * k, best + first * k, k * sizeof(*best));
             memcpy(columns + next * k, columns + first * k, k * sizeof(*columns));

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib.util
+import math
 
 import torch
 from torch import Tensor
@@ -16,7 +17,7 @@ _SIGNATURES = {  # pointers, 64-bit integers and floats
     "source_weights": "pppppiiii",
     "mix_source": "pppppiiii",
     "log_softmax": "pii",
-    "top_k": "ppppiii",
+    "top_k": "ppppiiif",
     "multiply": "pppppiiii",
     "multiply_int8": "ppppppppiiii",
     "shortlist": "ppppppppppiiiiii",
@@ -94,9 +95,9 @@ def log_softmax_(logits: Tensor) -> Tensor:
     return logits
 
 
-def top_k(values: Tensor, k: int, row: Tensor) -> tuple[Tensor, Tensor]:
+def top_k(values: Tensor, k: int, row: Tensor, least: float = -math.inf) -> tuple[Tensor, Tensor]:
     if k > _MOST_INSERTED:
         return plain.top_k(values, k, row)
     best, columns = values.new_empty(row.size(0), k), row.new_empty(row.size(0), k)
-    call("top_k", (values, row, best, columns), *best.shape, values.size(1))
+    call("top_k", (values, row, best, columns), *best.shape, values.size(1), least)
     return best, columns

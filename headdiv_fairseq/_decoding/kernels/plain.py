@@ -57,8 +57,8 @@ def log_softmax_(logits: Tensor) -> Tensor:
     return torch.log_softmax(logits, -1, out=logits)
 
 
-def top_k(values: Tensor, k: int, row: Tensor) -> tuple[Tensor, Tensor]:
-    """The k best of these [n] rows of [U, V], best first, with their columns."""
+def top_k(values: Tensor, k: int, row: Tensor, least: float = -math.inf) -> tuple[Tensor, Tensor]:
+    """The k best of these [n] rows of [U, V], best first, with their columns. `least` saves nothing here."""
     best, columns = _top_k_of_all(values, k)
     return best[row], columns[row]
 

@@ -118,7 +118,7 @@ void shortlist(const float *x, const int8_t *table, const float *scales, const f
                                      is_taken, tokens, logits);
             int64_t *places = best_tokens + row * k;
             end[row] = logits[0];
-            best_of_row(logits + 1, best + row * k, places, count - 1, k);
+            best_of_row(logits + 1, best + row * k, places, count - 1, k, -INFINITY);
             for (int64_t place = 0; place < k; place++) places[place] = tokens[1 + places[place]];
         }
         free(logits), free(tokens), free(is_taken), free(bytes), free(maxima);

@@ -31,9 +31,10 @@ class Strategy:
     guard: float = 0.0
     temperature: float = 1.0
     margin: float = math.inf  # in int8, a hypothesis is dropped this far below the best log-probability of its run
+    group: int = 1  # consecutive runs that affect each other, and so must share a batch
+    most_different: int | None = None  # in int8, only a group's runs on so many of its likeliest prefixes go on
 
     is_penalised: ClassVar[bool] = False  # its scores are not the model's
-    runs_interact: ClassVar[bool] = False  # so a sentence's runs must share a batch
     is_ranked: ClassVar[bool] = True  # its outputs come best first, and not in run order
 
     @classmethod

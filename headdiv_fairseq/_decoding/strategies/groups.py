@@ -18,11 +18,11 @@ class Narrow(Strategy):
     """
 
     strength: float
-    is_penalised = runs_interact = True
+    is_penalised = True
 
     @classmethod
     def of(cls, value: float, options: Decoding) -> Strategy:
-        return cls(runs=options.pool_size, strength=value)
+        return cls(runs=options.pool_size, group=options.pool_size, strength=value)
 
     @property
     def wanted(self) -> float:
@@ -58,4 +58,4 @@ class Wide(Narrow):
 
     @classmethod
     def of(cls, value: float, options: Decoding) -> Strategy:
-        return cls(runs=options.pool_size, width=options.beam, strength=value)
+        return cls(runs=options.pool_size, group=options.pool_size, width=options.beam, strength=value)

@@ -97,13 +97,15 @@ class Epsilon(_Truncated):
         return math.ceil(1 / self.value)
 
     def sample(self, log_probs: Tensor, row: Tensor, turn: Turn) -> Tensor:
-        return self._drawn(TopTokens.of(log_probs, row, int(self.wanted), turn.eos), turn)[0]
+        return self._drawn(TopTokens.of(log_probs, row, int(self.wanted), turn.eos, math.log(self.value)), turn)[0]
 
     def among(self, best: TopTokens, turn: Turn) -> TopTokens:
         return TopTokens.only(*self._drawn(best.first(int(self.wanted)), turn), turn.eos)
 
     def _drawn(self, top_tokens: TopTokens, turn: Turn) -> tuple[Tensor, Tensor]:
         """Each row's token and its score."""
+        if top_tokens.scores.is_cpu:  # few reach the bar, and a GPU would wait to count them
+            top_tokens = top_tokens.first(int((top_tokens.scores.amax(0) >= math.log(self.value)).sum()) + 1)
         tokens, order = top_tokens.tokens.sort(1)  # an order that rounding cannot change
         tokens = torch.cat([tokens, torch.full_like(tokens[:, :1], turn.eos)], 1)
         scores = torch.cat([top_tokens.scores.gather(1, order), top_tokens.end[:, None]], 1)

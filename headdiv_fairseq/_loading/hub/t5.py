@@ -47,7 +47,7 @@ class T5(Family):
         """transformers calls every T5 tied, and Flan-T5 has an output layer of its own."""
 
     def is_tag(self, symbol: str) -> bool:
-        return bool(re.fullmatch(r"<2\w+>", symbol))
+        return symbol.startswith("<2") and bool(re.fullmatch(r"<2\w+>", symbol))
 
     def direction(self, settings: ModelSettings) -> Direction:
         tags, prompts = self._tags, self._prompts()

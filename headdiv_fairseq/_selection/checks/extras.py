@@ -23,6 +23,7 @@ _REMARK = regex.compile(
     r"|(?<=[.!?。！？\"] ?)[(*]*(?:note|explanation|alternatively|literally)\b[:,].*"
 )
 _BREAK = regex.compile(r"[:：(（\[]|\p{Sentence_Terminal}+(?=\W*\w)")
+_DRAWN_OUT = regex.compile(r"(?i)(\p{L})\1\1")  # as in noooo
 _SHORTEST_ADDITION, _KNOWN_SHARE = 2, 0.3  # words, and the share of them that another candidate has
 _LONGEST, _LEEWAY = 1.5, 15  # times the typical candidate's letters, and this many more
 _ECHO, _ONE_SENTENCE = 4, 40  # words
@@ -32,7 +33,7 @@ _LONG_WORD, _LONGEST_STUTTER = 5, 8  # letters, since "die die" is German; and w
 def chatter(pool: Pool[Any]) -> list[list[Doubt]]:
     """By how it looks. The source may have such words itself."""
     source, (theirs, ours) = pool.source.text, map(plain_language, pool.source.languages)
-    patterns = [_CONTROL] * (not _CONTROL.search(source)) + [_PREAMBLE] * (not regex.search("[:：]", source[:150]))
+    patterns = [_CONTROL] * (not _CONTROL.search(source)) + [_PREAMBLE] * (not {":", "："}.intersection(source[:150]))
     patterns += [_ESCAPE] * (not _ESCAPE.search(source))
     if ours not in ("en", None) or (ours is None and theirs == "en"):
         patterns.append(_REMARK)
@@ -74,7 +75,7 @@ def additions(pool: Pool[Any]) -> list[list[Doubt]]:
 
 
 def stutters(pool: Pool[Any]) -> list[list[Doubt]]:
-    if _stutter(pool.source_words, least=1) or regex.search(r"(?i)(\p{L})\1\1", pool.source.text):  # as in noooo
+    if _stutter(pool.source_words, least=1) or _DRAWN_OUT.search(pool.source.text):
         return none(pool)
     may_echo = _echo(pool.source_words) or _echo(pool.typical.words) or len(pool.typical.words) > _ONE_SENTENCE
     runs = ((each, _stutter(each.words, _LONG_WORD) or not may_echo and _echo(each.words)) for each in pool.candidates)
@@ -102,8 +103,7 @@ def _is_added(pool: Pool[Any], candidate: Candidate, span: tuple[int, int]) -> b
 def _echo(words: list[str]) -> tuple[int, int] | None:
     """A phrase that stood earlier in the sentence too."""
     first: dict[tuple[str, ...], int] = {}
-    for start in range(len(words) - _ECHO + 1):
-        phrase = tuple(words[start : start + _ECHO])
+    for start, phrase in enumerate(zip(*(words[skipped:] for skipped in range(_ECHO)), strict=False)):
         if first.setdefault(phrase, start) <= start - _ECHO and all(len(word) > 1 for word in phrase):
             return start, start + _ECHO
     return None
@@ -111,12 +111,9 @@ def _echo(words: list[str]) -> tuple[int, int] | None:
 
 def _stutter(words: list[str], least: int) -> tuple[int, int] | None:
     """The first run that is said twice running, if it has this many letters, or else three times."""
-    if len(set(words)) == len(words):
-        return None
     for start, word in enumerate(words):
-        for size in (
-            size for size in range(1, _LONGEST_STUTTER + 1) if words[start + size : start + size + 1] == [word]
-        ):
+        ahead = words[start + 1 : start + 1 + _LONGEST_STUTTER]
+        for size in [size for size, other in enumerate(ahead, 1) if other == word] if word in ahead else ():
             run, letters = words[start : start + size], sum(map(str.isalpha, "".join(words[start : start + size])))
             times = 2 if letters >= least else 4 if letters == size else 3
             if letters and words[start : start + times * size] == run * times:

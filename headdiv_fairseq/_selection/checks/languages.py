@@ -13,7 +13,7 @@ from .base import at_words, none, without_marks
 
 _OTHER_LETTER = regex.compile(r"(?![\p{Latin}\p{Greek}\p{Common}])\p{L}")  # Greek ones are symbols too
 _STRAY = "{} is in another script"
-_OWN_WORDS = 0.3  # of a candidate's. With fewer that the commonest one lacks, it is in that one's language.
+_OWN_WORDS = 0.3  # of a candidate's. With fewer that are new, it is in the language of those before it.
 
 
 def other_languages(pool: Pool[Any]) -> list[list[Doubt]]:
@@ -41,12 +41,12 @@ def other_languages(pool: Pool[Any]) -> list[list[Doubt]]:
             (code for code in named if 2 * pool.votes[[each == code for each in named]].sum() > pool.votes.sum()), None
         )
     usual = other_language(own_words(commonest.text), expected)
-    found = [
-        usual
-        if len(each.wording - commonest.wording) < _OWN_WORDS * len(each.wording) and not usual
-        else other_language(own_words(each.text), expected)
-        for each in pool.candidates
-    ]
+    known, found = set(commonest.wording), []
+    for each in pool.candidates:
+        is_alike = not usual and len(each.wording - known) < _OWN_WORDS * len(each.wording)
+        found.append(None if is_alike else other_language(own_words(each.text), expected))
+        if each.scores and not (found[-1] or usual):  # a search's candidates mix the same few words
+            known |= each.wording
     return [
         [Doubt("language", message=f"it seems to be in {language_name(code)}, not {language_name(expected)}")]
         if code

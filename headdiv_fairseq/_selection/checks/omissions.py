@@ -17,6 +17,7 @@ from .base import MOST, NAME, STEM, none, without_marks
 
 _SPACED_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_ACCENT = regex.compile(r"\p{Mn}")
 _ENDED = regex.compile(r"[\p{Sentence_Terminal}…]\W*\Z")
 
 _SHORTEST, _LEEWAY = 0.75, 6  # times the typical candidate's letters, less this many
@@ -108,14 +109,13 @@ def lost_phrases(pool: Pool[Any]) -> list[list[Doubt]]:
     words = {word[:_LONG_STEM] for word in pool.typical.wording} if len(pool.typical.wording) >= _STRAY_FROM else set()
     found = []
     for each, own in zip(pool.candidates, stems, strict=True):
-        gap = max(
-            regex.finditer("-*", "".join(" " if stem in own else "-" for stem in agreed)), key=lambda run: len(run[0])
-        )
-        if len(gap[0]) >= _GAP and len(gap[0]) > len(own.difference(usual)):
+        kept = "".join([" " if stem in own else "-" for stem in agreed])
+        gap = max(kept.split(), key=len, default="")
+        if len(gap) >= _GAP and len(gap) > len(own.difference(usual)):
             lost = [
                 word
                 for word in pool.typical.written_words
-                if word.casefold()[:STEM] in agreed[slice(*gap.span())] and len(word) > STEM
+                if word.casefold()[:STEM] in agreed[kept.index(gap) :][: len(gap)] and len(word) > STEM
             ]
             found.append(f"it lacks {quoted(' '.join(lost))}, which other translations have")
         else:
@@ -149,7 +149,7 @@ def _has_stand_in(candidate: Candidate, typical: Candidate, name: str) -> bool:
 
 
 def _unaccented(text: str) -> str:
-    return text if text.isascii() else str(regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", text)))
+    return text if text.isascii() else str(_ACCENT.sub("", unicodedata.normalize("NFD", text)))
 
 
 def _missing(messages: list[str]) -> list[list[Doubt]]:
