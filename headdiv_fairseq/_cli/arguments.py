@@ -185,6 +185,8 @@ def open_weights(args: Namespace, on: Resources | None = None) -> "Weights | Llm
             torch.set_num_threads(on.threads)
         return load_weights(folder, on)
     finally:
+        gc.freeze()
+        gc.unfreeze()  # which makes them old at once, and the old are seldom searched
         gc.enable()
 
 

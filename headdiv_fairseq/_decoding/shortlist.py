@@ -48,31 +48,40 @@ def nonsense(before: tuple[int, ...], after: tuple[int, ...], is_trial: bool = F
     return [[*before, *(token(sentence, place) for place in range(length)), *after] for sentence in numbers]
 
 
+def _exact(layer: Linear) -> tuple[Tensor, Int8Panels]:
+    """The sizes of its columns, and the layer without them."""
+    assert isinstance(layer, BalancedInt8) and isinstance(layer.inner, Int8Panels)
+    return layer.columns, layer.inner
+
+
+def fit_guess(layer: Linear, states: Tensor) -> tuple[Panels, Int8Panels]:
+    """The product into the subspace of these states, [n, D], and the one from there to every guess."""
+    columns, exact = _exact(layer)
+    levels, scale = exact.by_rows, exact.scale.flatten()[: layer.outputs, None]
+    stride = layer.outputs // _ROWS_AT_ONCE + 1
+    some = (levels[::stride] * scale[::stride]).double()
+    # In these coordinates, a state's distance from another is that between their logits.
+    root = torch.linalg.cholesky(some.T @ some / len(some) + 1e-4 * torch.eye(layer.inputs))
+    states = (states * columns).double()
+    mean = states.mean(0)
+    axes = torch.linalg.eigh(((states - mean) @ root).T.cov()).eigenvectors[:, -(layer.inputs // 4) :]  # [D, rank]
+    into, back = root @ axes, torch.linalg.solve(root.T, axes)
+    reduce = Panels(into.T.float(), (-mean @ into).float(), False)
+    both = torch.cat([back, mean[:, None]], 1).float()
+    weight = both.new_zeros(layer.outputs + -layer.outputs % _PADDING, both.size(1))  # [V, rank + 1], with the bias
+    for first in range(0, layer.outputs, _ROWS_AT_ONCE):
+        own = slice(first, min(first + _ROWS_AT_ONCE, layer.outputs))
+        weight[own] = levels[own].float() @ both * scale[own]
+    if layer.bias is not None:
+        weight[: layer.outputs, -1] += layer.bias
+    best = (weight @ F.pad(reduce(states[::16].float()), (0, 1), value=1).T).amax(0).mean()
+    weight *= _USUAL_BEST / best.clamp_min(1e-3)
+    return reduce, Int8Panels(weight[:, :-1], weight[:, -1].clone(), False)
+
+
 class VocabularyShortlist:
-    def __init__(self, layer: Linear, states: Tensor, banned: tuple[int, ...]) -> None:
-        """states: [n, D], from the nonsense."""
-        assert isinstance(layer, BalancedInt8) and isinstance(layer.inner, Int8Panels)
-        self._columns, self._exact = layer.columns, layer.inner
-        levels, scale = self._exact.by_rows, self._exact.scale.flatten()[: layer.outputs, None]
-        stride = layer.outputs // _ROWS_AT_ONCE + 1
-        some = (levels[::stride] * scale[::stride]).double()
-        # In these coordinates, a state's distance from another is that between their logits.
-        root = torch.linalg.cholesky(some.T @ some / len(some) + 1e-4 * torch.eye(layer.inputs))
-        states = (states * self._columns).double()
-        mean = states.mean(0)
-        axes = torch.linalg.eigh(((states - mean) @ root).T.cov()).eigenvectors[:, -(layer.inputs // 4) :]  # [D, rank]
-        into, back = root @ axes, torch.linalg.solve(root.T, axes)
-        self._reduce = Panels(into.T.float(), (-mean @ into).float(), False)
-        both = torch.cat([back, mean[:, None]], 1).float()
-        weight = both.new_zeros(layer.outputs + -layer.outputs % _PADDING, both.size(1))  # [V, rank + 1], with the bias
-        for first in range(0, layer.outputs, _ROWS_AT_ONCE):
-            own = slice(first, min(first + _ROWS_AT_ONCE, layer.outputs))
-            weight[own] = levels[own].float() @ both * scale[own]
-        if layer.bias is not None:
-            weight[: layer.outputs, -1] += layer.bias
-        best = (weight @ F.pad(self._reduce(states[::16].float()), (0, 1), value=1).T).amax(0).mean()
-        weight *= _USUAL_BEST / best.clamp_min(1e-3)
-        self._guess = Int8Panels(weight[:, :-1], weight[:, -1].clone(), False)
+    def __init__(self, layer: Linear, guess: tuple[Panels, Int8Panels], banned: tuple[int, ...]) -> None:
+        (self._columns, self._exact), (self._reduce, self._guess) = _exact(layer), guess
         self._bias = self._exact.bias.flatten().index_fill(0, torch.tensor(banned, dtype=torch.long), -math.inf)
 
     def best(self, features: Tensor, kept: Tensor, count: int, workspace: Workspace) -> TopTokens:

@@ -10,14 +10,14 @@ from .._cache import cached_file
 from .._options.decoding import SearchOptions
 from .draws import Runs
 from .ensemble import Ensemble
-from .kernels.linear import BalancedInt8, Int8Panels
+from .kernels.linear import BalancedInt8, Int8Panels, Panels
 from .network import Network
 from .rules import Rules, SpecialTokens
-from .shortlist import MOST_MISSED, NONSENSE_STEPS, BatchShortlist, VocabularyShortlist, nonsense
+from .shortlist import MOST_MISSED, NONSENSE_STEPS, BatchShortlist, VocabularyShortlist, fit_guess, nonsense
 from .step import DecoderState, Memory, padded
 from .workspace import Workspace
 
-_VERSION = 1  # of what is cached
+_VERSION = 2  # of what is cached
 
 
 @torch.inference_mode()
@@ -27,14 +27,17 @@ def set_up_shortlist(network: Network, special: SpecialTokens) -> VocabularyShor
     frame, steps = special.frame, min(NONSENSE_STEPS, special.max_len)
 
     def write(path: Path) -> None:
-        states, trial = _states(network, special, nonsense(*frame), steps), nonsense(*frame, is_trial=True)
-        made = VocabularyShortlist(network.output, states, special.banned)
+        guess = fit_guess(network.output, _states(network, special, nonsense(*frame), steps))
+        made, trial = VocabularyShortlist(network.output, guess, special.banned), nonsense(*frame, is_trial=True)
         kept = BatchShortlist.of(made, trial, special.eos).kept.repeat(steps, 1)
         with open(path, "wb") as stream:  # so that a full disk is an OSError
-            torch.save((states, made.missed(_states(network, special, trial, steps), kept)), stream)
+            torch.save((list(map(vars, guess)), made.missed(_states(network, special, trial, steps), kept)), stream)
 
-    states, missed = torch.load(cached_file(f"shortlist-{_key(network, special)}.pt", write), weights_only=True)
-    return VocabularyShortlist(network.output, states, special.banned) if missed <= MOST_MISSED else None
+    stored, missed = torch.load(cached_file(f"shortlist-{_key(network, special)}.pt", write), weights_only=True)
+    guess = Panels.__new__(Panels), Int8Panels.__new__(Int8Panels)  # they are packed already
+    for product, fields in zip(guess, stored, strict=True):
+        vars(product).update(fields)
+    return VocabularyShortlist(network.output, guess, special.banned) if missed <= MOST_MISSED else None
 
 
 def _states(network: Network, special: SpecialTokens, sources: list[list[int]], steps: int) -> Tensor:
@@ -49,5 +52,10 @@ def _key(network: Network, special: SpecialTokens) -> str:
     assert special.frame and isinstance(network.output, BalancedInt8) and isinstance(network.output.inner, Int8Panels)
     parts = _states(network, special, nonsense(*special.frame)[:1], min(2, special.max_len)), network.output.inner.scale
     return hashlib.sha256(
-        b"".join([repr((_VERSION, special)).encode(), *(each.numpy().tobytes() for each in parts)])
+        b"".join(
+            [
+                repr((_VERSION, special, network.output.inner.weight.shape)).encode(),
+                *(each.numpy().tobytes() for each in parts),
+            ]
+        )
     ).hexdigest()[:32]

@@ -12,7 +12,7 @@ from headdiv_fairseq import Translator
 from headdiv_fairseq._decoding import engine, shortlist_setup
 from headdiv_fairseq._decoding.kernels import fused
 from headdiv_fairseq._decoding.kernels.linear import BalancedInt8
-from headdiv_fairseq._decoding.shortlist import VocabularyShortlist
+from headdiv_fairseq._decoding.shortlist import VocabularyShortlist, fit_guess
 from headdiv_fairseq._decoding.step import DecoderState
 from headdiv_fairseq._decoding.strategies.samplers import Epsilon
 from headdiv_fairseq._decoding.workspace import Workspace
@@ -36,7 +36,7 @@ def shortlisted(request, monkeypatch):
     monkeypatch.setattr(fused, "LIBRARY", fused.load(request.param) or pytest.skip("this CPU cannot run that build"))
     torch.manual_seed(0)
     layer = BalancedInt8(torch.randn(TOKENS, 64), torch.randn(TOKENS), False)
-    shortlist = VocabularyShortlist(layer, usual_states(300), (BANNED,))
+    shortlist = VocabularyShortlist(layer, fit_guess(layer, usual_states(300)), (BANNED,))
 
     def scores(states, kept=(), count=5):
         exact = layer(states).index_fill(1, torch.tensor(BANNED), -math.inf).log_softmax(1)
