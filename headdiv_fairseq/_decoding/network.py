@@ -5,6 +5,7 @@ Everything here is frozen and holds no state, so threads can share it. The searc
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 
 import torch
 import torch.nn.functional as F
@@ -105,10 +106,11 @@ class Encoder(Stack):
 
 def _attend_without_padding(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, lengths: Tensor) -> Tensor:
     """[B, H, S, d]. Padding changes the order of the sums, and int8 turns that rounding into other words."""
-    mixed = query.new_zeros(query.shape)
-    for row, size in enumerate(lengths.tolist()):
-        q, k, v = (each[row, None, :, :size] for each in (query, key, value))
-        mixed[row, :, :size] = F.scaled_dot_product_attention(q, k, v, mask[row, None, :, :size, :size], scale=1.0)[0]
+    mixed, end = query.new_zeros(query.shape), 0
+    for size, alike in groupby(lengths.tolist()):
+        rows = slice(end, end := end + len(list(alike)))
+        q, k, v = (each[rows, :, :size] for each in (query, key, value))
+        mixed[rows, :, :size] = F.scaled_dot_product_attention(q, k, v, mask[rows, :, :size, :size], scale=1.0)
     return mixed
 
 

@@ -26,7 +26,6 @@ NONSENSE_STEPS = 16
 MOST_MISSED = 0.02  # of the probability, on other nonsense
 _NONSENSE_SHAPE = 48, 12  # sentences and tokens
 _COMMON_TOKENS = range(4, 8000)  # a vocabulary starts with its marks and then its commonest tokens
-_TRIED = 16
 _ROWS_AT_ONCE = 4096
 _PADDING = 256  # the guesses of a row are a multiple of this
 _USUAL_BEST = 160  # of 255 levels, for the best guess of a row
@@ -96,11 +95,10 @@ class VocabularyShortlist:
         return found
 
     def missed(self, features: Tensor, kept: Tensor) -> float:
-        """The mean probability of the likeliest tokens that it leaves out, by the whole layer."""
+        """The mean probability that it leaves out, by the whole layer. Listed tokens seem likelier by as much."""
         logits = self._exact(features * self._columns) + (self._bias[: self._exact.outputs] == -math.inf) * -1e30
-        shares, tokens = logits.softmax(1).topk(_TRIED)
-        listed = torch.cat([self.best(features, kept, MOST_WANTED, Workspace()).tokens, kept], 1)
-        return float((shares * (tokens[:, :, None] != listed[:, None]).all(2)).sum(1).mean())
+        best = self.best(features, kept, 1, Workspace())
+        return float(1 - (logits.log_softmax(1).gather(1, best.tokens) - best.scores).exp().mean())
 
 
 @dataclass(frozen=True)

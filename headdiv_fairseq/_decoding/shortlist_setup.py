@@ -17,7 +17,7 @@ from .shortlist import MOST_MISSED, NONSENSE_STEPS, BatchShortlist, VocabularySh
 from .step import DecoderState, Memory, padded
 from .workspace import Workspace
 
-_VERSION = 2  # of what is cached
+_VERSION = 3  # of what is cached
 
 
 @torch.inference_mode()

@@ -72,6 +72,14 @@ def test_a_sources_token_is_never_left_out_and_a_banned_one_always(shortlisted):
     assert float(found.scores[0, listed.index(worst)]) == pytest.approx(float(exact[0, worst]), abs=0.05)
 
 
+def test_what_label_smoothing_spreads_over_the_vocabulary_counts_as_missed():
+    torch.manual_seed(0)
+    bias = torch.zeros(TOKENS).index_fill(0, torch.tensor(7), math.log(9 * TOKENS))  # a tenth is left for the rest
+    layer = BalancedInt8(0.01 * torch.randn(TOKENS, 64), bias, False)
+    shortlist = VocabularyShortlist(layer, fit_guess(layer, usual_states(300)), (BANNED,))
+    assert 0.03 < shortlist.missed(usual_states(20), torch.full((20, 1), END)) < 0.1
+
+
 @pytest.fixture(scope="module")
 def t5():
     return hub_translator("google-t5/t5-small", source_lang="en", target_lang="de", precision="int8")
@@ -111,13 +119,14 @@ def test_a_shortlist_is_fitted_once_and_left_out_if_it_misses_too_much(t5, monke
     monkeypatch.setattr(VocabularyShortlist, "missed", lambda *args: fitted.append(missed(*args)) or fitted[-1])
     given = t5._weights.networks[0], t5._model.special_tokens
     assert shortlist_setup.set_up_shortlist(*given) and shortlist_setup.set_up_shortlist(*given)
-    assert len(fitted) == 1 and 0 < fitted[0] < 0.005
+    assert len(fitted) == 1 and 0 < fitted[0] < 0.02
     monkeypatch.setattr(shortlist_setup, "MOST_MISSED", fitted[0] / 2)
     assert shortlist_setup.set_up_shortlist(*given) is None
 
 
 def test_a_sentences_batch_changes_nothing(t5):
-    assert t5.translate(TEXTS, m=2) == [t5.translate(each, m=2) for each in TEXTS]
+    batch = [*TEXTS, "Hello!", "Sorry!"]  # some of one length
+    assert t5.translate(batch, m=2) == [t5.translate(each, m=2) for each in batch]
 
 
 def test_the_seed_alone_decides_with_a_shortlist(t5, shortlisted_rows):
