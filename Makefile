@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve setup test test-docs test-recipes test-slurm test-browser test-large test-llm test-builds test-install test-fresh lint
+.PHONY: demo serve setup test test-training test-docs test-recipes test-slurm test-browser test-large test-llm test-builds test-install test-fresh lint
 
 demo: setup
 	@examples/demo.sh
@@ -26,7 +26,7 @@ $(VENV)/.tools: $(VENV)/.installed requirements/tools.txt
 test: $(VENV)/.tools
 	OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
-test-docs test-recipes test-browser test-large: test-%: $(VENV)/.tools
+test-training test-docs test-recipes test-browser test-large: test-%: $(VENV)/.tools
 	pytest -m $*
 
 test-llm: $(VENV)/.tools
@@ -36,7 +36,7 @@ test-llm: $(VENV)/.tools
 test-slurm: $(VENV)/.tools
 	tests/slurm/with-slurm.sh pytest -m slurm
 
-test-builds: test
+test-builds: test test-training
 	scripts/test-builds.sh
 
 test-install: $(VENV)/.tools

@@ -24,5 +24,5 @@ jobs:
           cache: pip
           cache-dependency-path: requirements/*.txt
       - run: make test
-      - run: make lint test-install test-docs test-recipes
+      - run: make lint test-training test-install test-docs test-recipes
         if: matrix.python == '3.11'

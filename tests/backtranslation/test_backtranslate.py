@@ -276,6 +276,7 @@ def test_binarising_keeps_overwrite_flags_and_mends_a_damaged_part(command, tmp_
         assert "made again" in headdiv(*command("out", "--binarize", forward)).err and write_part.called
 
 
+@pytest.mark.training
 def test_self_back_translation_binarised_in_parts_trains(tiny, tmp_path):
     forward = make_model(tmp_path / "forward", TINY + "-s en -t de", words=[*WORDS, "madeupword0000"])
     real = write(tmp_path / "real.en", sentences(10, 1)), write(tmp_path / "real.de", sentences(10))

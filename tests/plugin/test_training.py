@@ -59,6 +59,7 @@ def resumed(data):
     return train(data, "ours", "transformer_headdiv", 2)
 
 
+@pytest.mark.training
 def test_training_is_unchanged_and_resumes(data, resumed):
     """Against fairseq without the plugin, resumed at the same point: resuming can change the order of batches."""
     trusting = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
@@ -69,12 +70,14 @@ def test_training_is_unchanged_and_resumes(data, resumed):
     assert all(torch.equal(stock[name], ours[name]) for name in stock if "_float_tensor" not in name)
 
 
+@pytest.mark.training
 def test_generate_prints_m_outputs_for_every_sentence(data, resumed):
     done = run("fairseq-generate", data, "--path", resumed, *PLUGIN, "--head-sample-k", 4, "--max-len-b", 9)
     assert [len(texts) for texts in parse_log(done.out)["H"].values()] == [5] * 6
     assert (done.out + done.err).count("the condition held") == 1
 
 
+@pytest.mark.training
 def test_stock_fairseq_opens_a_stock_architecture_trained_with_the_plugin(data, stock_arch):
     program = (
         "import sys; from fairseq.models.transformer import TransformerModel;"
@@ -84,6 +87,7 @@ def test_stock_fairseq_opens_a_stock_architecture_trained_with_the_plugin(data, 
     assert run(sys.executable, "-c", program, env={"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}).lines[-1] == "False"
 
 
+@pytest.mark.training
 def test_export_averages_into_a_small_folder(resumed, tmp_path):
     first = resumed.with_name("checkpoint1.pt")
     assert (
@@ -99,6 +103,7 @@ def test_export_averages_into_a_small_folder(resumed, tmp_path):
     assert len(Translator(tmp_path / "out").translate("w1 w2", k=4, max_len_b=5)) == 5
 
 
+@pytest.mark.training
 def test_two_processes(data, tmp_path):
     command = ["fairseq-train", data, *PLUGIN, "--arch", "transformer_headdiv_small", *TRAINING, "--max-epoch", 1]
     command += ["--save-dir", tmp_path, "--ddp-backend", "legacy_ddp", "--distributed-backend", "gloo"]
