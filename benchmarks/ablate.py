@@ -43,13 +43,12 @@ def searched(args: argparse.Namespace) -> Iterator[str]:
     sources, *references = read_parallel([args.source, *args.ref])
     model, text = arguments.open_model(args), TextOptions.among(vars(args))
     pipeline = pipeline_for(Searcher(model, Decoding(variety=0, fill=True), text))
-    segments = (Segment(each, model.known_languages, line=number) for number, each in enumerate(sources, 1) if each)
-    for window in windows(segments, pipeline.window):
-        for source in pipeline.prepare(window):
+    for window in windows((row for row in zip(sources, *references, strict=True) if row[0]), pipeline.window):
+        segments = pipeline.prepare([Segment(text, model.known_languages) for text, *_ in window])
+        for source, (_, *known) in zip(segments, window, strict=True):
             assert (pool := source.pool) is not None, source.error
             rows = zip(pool.candidates, pool.shares.tolist(), strict=True)
             candidates = [[each.text, share, each.pieces, each.scores] for each, share in rows]
-            known = [each[source.line - 1] for each in references]
             yield json.dumps(
                 {
                     "source": pool.source.text,

@@ -33,13 +33,17 @@ class Word:
 @dataclass(frozen=True)
 class Alternative:
     tokens: tuple[int, ...] = ()  # after the forced ones
-    total: float = 0.0  # their log-probability
+    scores: tuple[float, ...] = ()  # the log-probability of each
     word: Word | None = None  # the next word, once it is whole
     text: str = ""  # what the tokens spell, until then
     is_pointed: bool = False  # a head proposed it
     pointed_at: int | None = None  # the source word whose head makes its first token the likeliest
     attention: tuple[Tensor, ...] = field(default=(), compare=False)  # [layers, S] for each step, until then
     parent: int = 0  # its row at the step before
+
+    @property
+    def total(self) -> float:
+        return sum(self.scores)
 
     @property
     def promise(self) -> float:
@@ -122,7 +126,7 @@ class AlternativesSearch:
         """The best tokens for those whose next word is whole."""
         scores, tokens = (each.tolist() for each in top_k(log_probs, self.rules.options.beam + 1))
         return [
-            Alternative((*each.tokens, token), each.total + score, each.word, is_pointed=each.is_pointed, parent=row)
+            Alternative((*each.tokens, token), (*each.scores, score), each.word, is_pointed=each.is_pointed, parent=row)
             for row, each in enumerate(live)
             if each.word
             for score, token in zip(scores[row], tokens[row], strict=True)
@@ -149,7 +153,7 @@ class AlternativesSearch:
                     replace(
                         start,
                         tokens=(*start.tokens, token),
-                        total=start.total + score,
+                        scores=(*start.scores, score),
                         text=text,
                         is_pointed=token in pointed,
                         pointed_at=word_for.get(token, start.pointed_at),
@@ -171,7 +175,7 @@ class AlternativesSearch:
             source = self._source_word(start)
         word = Word(key, len(start.tokens), start.total + chance, source)
         return [
-            Alternative((*start.tokens, token), start.total + score, word, "", start.is_pointed, parent=start.parent)
+            Alternative((*start.tokens, token), (*start.scores, score), word, "", start.is_pointed, parent=start.parent)
             for score, token in options
             if score > -math.inf
         ]

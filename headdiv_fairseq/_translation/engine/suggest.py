@@ -74,12 +74,14 @@ class Suggester(Stage):
         with self._cursor(source, rules, forced) as cursor:
             question = Question(forced, unsettled, word_of, self._call.options.m)
             found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
-        hypotheses = [Hypothesis([*forced, *each.tokens], score, [], letters=letters) for each, score in found]
-        (rows,) = self._path.score([source], [[each.tokens for each in hypotheses]], rules) if found else [[]]
+        hypotheses = [
+            Hypothesis([*forced, *each.tokens], score, [], [*[0.0] * len(forced), *each.scores], letters=letters)
+            for each, score in found
+        ]
         searcher.spell_out([(segment, hypotheses)])
         starts = []  # up to the end of the next word
-        for (each, _), whole, scores in zip(found, hypotheses, rows, strict=True):
-            whole.plain_scores, word = scores, each.word
+        for (each, _), whole in zip(found, hypotheses, strict=True):
+            word = each.word
             starts.append(
                 searcher.speller.text(whole.tokens[: len(forced) + word.length], whole.letters)
                 if word and word.key
