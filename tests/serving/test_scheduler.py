@@ -84,6 +84,27 @@ def test_long_work_gives_way_to_smaller_work_and_stops_when_its_caller_leaves(ga
     assert long.cancel() and large.result(10) == "large"
 
 
+def test_one_eager_caller_does_not_hold_up_a_turn_of_many(gate, monkeypatch):
+    def shared(items):
+        gate.begun.put(items)
+        for _ in range(300):
+            pause_point()
+            time.sleep(0.001)
+        return items
+
+    monkeypatch.setattr(module, "_TURN_SECONDS", 1000)
+    monkeypatch.setattr(module, "_PATIENCE", 0.1)
+    gate.submit("a")
+    gate.running()
+    many = [gate.scheduler.submit(lambda: Plan("shared", ["x"], [10**9], shared, "".join)) for _ in range(15)]
+    assert gate.next() == "x" * 15
+    passed = 0
+    while not many[0].done():
+        gate.scheduler.submit(lambda: time.sleep(0.01), 1).result(10)
+        passed += 1
+    assert 1 < passed < 30
+
+
 def test_requests_to_an_llm_fill_its_lanes(gate):
     gate.scheduler.submit(lambda: Plan(None, list("abcde"), [1] * 5, gate.run, "".join, side_by_side=3))
     assert [gate.running(), gate.next()] == ["abc", "de"]

@@ -148,7 +148,9 @@ class Scheduler:
                         pass
                 held = time.perf_counter() - now
                 running.began += held
-                running.left_alone_until = time.perf_counter() + _RESUMED_SECONDS * min(held / _LONGEST_HOLD, 1)
+                owed = min(held * (len(running.futures) - 1), _PATIENCE)  # or one eager caller would hold up many
+                rest = max(owed, _RESUMED_SECONDS * min(held / _LONGEST_HOLD, 1))
+                running.left_alone_until = time.perf_counter() + rest
 
     def _take_a_turn(self, jobs: list[_Job], most: float) -> list[_Job]:
         """Returns its jobs that have more to do."""
