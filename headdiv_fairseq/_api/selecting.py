@@ -51,10 +51,8 @@ def select(
         from .translator import Translator, take_direction
 
         translator = model if isinstance(model, Translator) else Translator(model, **loading)
-        scoring, resources = (
-            with_attention(translator._directed(take_direction(loading)), "select with a model"),
-            translator._weights.resources,
-        )
+        scoring = with_attention(translator._directed(take_direction(loading)), "select with a model")
+        resources = translator._resources
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")
     (record,) = Selector(wanted, Wording.among(options), settings, resources, scoring).select([entry])
     record.warn_of_faults(wanted.variety is not None)

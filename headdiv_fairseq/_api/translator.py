@@ -255,10 +255,14 @@ class Translator:
 
     def _weights_for(self, is_variety: bool) -> Weights | Llm:
         """Weights are packed for one precision when they are first used, so a second one loads them again."""
-        resources = self._resources.fast_if(is_variety)
-        if isinstance(self._weights, Llm) or self._weights.adopts(resources):
-            return self._weights
-        self._others = self._others or load_weights(self._weights.folder, resources)
+        weights, resources = self._weights, self._resources.fast_if(is_variety)
+        if isinstance(weights, Llm):
+            return weights
+        if not weights.paths:
+            weights.resources = resources
+        if weights.precision == weights.precision_with(resources):
+            return weights
+        self._others = self._others or load_weights(weights.folder, resources)
         return self._others
 
 

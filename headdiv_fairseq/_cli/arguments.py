@@ -165,8 +165,8 @@ def resources(args: Namespace) -> Resources:
 
 def default_precision(args: Namespace, is_variety: bool, stored: Mapping[str, Any] | None = None) -> None:
     """Fills in an unnamed --precision. stored: the settings of work that is resumed."""
-    if not args.endpoint:
-        args.precision = resources(args).fast_if(is_variety and not began_exact(stored or {})).precision
+    is_fast = is_variety and not args.endpoint and not began_exact(stored or {})
+    args.precision = resources(args).fast_if(is_fast).precision
 
 
 def model_folder(args: Namespace) -> ModelFolder:

@@ -68,7 +68,6 @@ def run(args: Namespace) -> None:
     if args.apply is not None:
         return documents.apply(args, kind, text)
     options.warn_of_idle_options()
-    arguments.resources(args)
     arguments.default_precision(args, options.variety is not None, stored)
     inputs = [
         args.file,

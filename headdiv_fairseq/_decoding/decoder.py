@@ -103,7 +103,7 @@ class Decoder:
         def log() -> None:
             if is_variety and summary.duplicates:
                 logger.info(f"{summary.duplicates} of {summary.outputs} outputs are repeats, for want of others")
-            if is_variety or not (summary.steps and summary.outputs):
+            if not (summary.steps and summary.outputs):
                 return
             line = (
                 f"head sampling, K = {k} of {heads} heads: the condition held at "

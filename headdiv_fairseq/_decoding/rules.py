@@ -1,7 +1,7 @@
 """What no hypothesis may do, whatever the strategy."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,6 +89,11 @@ class Rules:
     @cached_property
     def _banned(self) -> Tensor:
         return torch.tensor(self.special_tokens.banned, dtype=torch.long)
+
+    def unpenalised(self, tokens: Sequence[int], scores: Sequence[float]) -> list[float]:
+        """These tokens' scores without --unkpen."""
+        unk, penalty = self.special_tokens.unk, self.options.unkpen
+        return [score + penalty if token == unk else score for token, score in zip(tokens, scores, strict=True)]
 
     def _penalise_unknown(self, input_ids: Tensor, log_probs: Tensor) -> Tensor:
         log_probs[:, self.special_tokens.unk] -= self.options.unkpen

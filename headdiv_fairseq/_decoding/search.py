@@ -26,7 +26,7 @@ def search(model: Ensemble, everyone: list[Beams], rescore: bool) -> tuple[list[
     The strategies must have one temperature, and those that copy heads one guard.
     """
     rules, strategies = model.rules, [beams.strategy for beams in everyone]
-    is_manipulated = any(each.k or each.is_penalised or each.temperature != 1 for each in strategies)
+    is_manipulated = any(each.k or each.alters_scores for each in strategies)
     model.history = [] if rescore and (is_manipulated or rules.added or rules.options.unkpen) else None
     prefixes, eos = model.start(), rules.special_tokens.eos
     step, steps, confusing = 0, 0, 0
@@ -124,9 +124,7 @@ def _plain_scores(model: Ensemble, everyone: list[Beams]) -> list[Tensor]:
     tokens = torch.cat([ended.tokens.flatten() for _, ended in endings])
     nodes = torch.cat([ended.path.flatten() for _, ended in endings])
     scores = torch.cat([ended.totals.diff(dim=1).flatten() for _, ended in endings])
-    changed = torch.cat(
-        [ended.changed.flatten() | (how.is_penalised or how.temperature != 1) for how, ended in endings]
-    )
+    changed = torch.cat([ended.changed.flatten() | how.alters_scores for how, ended in endings])
     changed |= bool(model.rules.added)
     if model.rules.options.unkpen:
         changed |= tokens == model.rules.special_tokens.unk

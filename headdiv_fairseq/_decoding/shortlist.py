@@ -47,7 +47,7 @@ def nonsense(before: tuple[int, ...], after: tuple[int, ...], is_trial: bool = F
     return [[*before, *(token(sentence, place) for place in range(length)), *after] for sentence in numbers]
 
 
-def _exact(layer: Linear) -> tuple[Tensor, Int8Panels]:
+def exact_parts(layer: Linear) -> tuple[Tensor, Int8Panels]:
     """The sizes of its columns, and the layer without them."""
     assert isinstance(layer, BalancedInt8) and isinstance(layer.inner, Int8Panels)
     return layer.columns, layer.inner
@@ -55,7 +55,7 @@ def _exact(layer: Linear) -> tuple[Tensor, Int8Panels]:
 
 def fit_guess(layer: Linear, states: Tensor) -> tuple[Panels, Int8Panels]:
     """The product into the subspace of these states, [n, D], and the one from there to every guess."""
-    columns, exact = _exact(layer)
+    columns, exact = exact_parts(layer)
     levels, scale = exact.by_rows, exact.scale.flatten()[: layer.outputs, None]
     stride = layer.outputs // _ROWS_AT_ONCE + 1
     some = (levels[::stride] * scale[::stride]).double()
@@ -80,7 +80,7 @@ def fit_guess(layer: Linear, states: Tensor) -> tuple[Panels, Int8Panels]:
 
 class VocabularyShortlist:
     def __init__(self, layer: Linear, guess: tuple[Panels, Int8Panels], banned: tuple[int, ...]) -> None:
-        (self._columns, self._exact), (self._reduce, self._guess) = _exact(layer), guess
+        (self._columns, self._exact), (self._reduce, self._guess) = exact_parts(layer), guess
         self._bias = self._exact.bias.flatten().index_fill(0, torch.tensor(banned, dtype=torch.long), -math.inf)
 
     def best(self, features: Tensor, kept: Tensor, count: int, workspace: Workspace) -> TopTokens:

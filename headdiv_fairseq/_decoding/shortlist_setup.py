@@ -10,10 +10,18 @@ from .._cache import cached_file
 from .._options.decoding import SearchOptions
 from .draws import Runs
 from .ensemble import Ensemble
-from .kernels.linear import BalancedInt8, Int8Panels, Panels
+from .kernels.linear import Int8Panels, Panels
 from .network import Network
 from .rules import Rules, SpecialTokens
-from .shortlist import MOST_MISSED, NONSENSE_STEPS, BatchShortlist, VocabularyShortlist, fit_guess, nonsense
+from .shortlist import (
+    MOST_MISSED,
+    NONSENSE_STEPS,
+    BatchShortlist,
+    VocabularyShortlist,
+    exact_parts,
+    fit_guess,
+    nonsense,
+)
 from .step import DecoderState, Memory, padded
 from .workspace import Workspace
 
@@ -33,10 +41,8 @@ def set_up_shortlist(network: Network, special: SpecialTokens) -> VocabularyShor
         with open(path, "wb") as stream:  # so that a full disk is an OSError
             torch.save((list(map(vars, guess)), made.missed(_states(network, special, trial, steps), kept)), stream)
 
-    stored, missed = torch.load(cached_file(f"shortlist-{_key(network, special)}.pt", write), weights_only=True)
-    guess = Panels.__new__(Panels), Int8Panels.__new__(Int8Panels)  # they are packed already
-    for product, fields in zip(guess, stored, strict=True):
-        vars(product).update(fields)
+    (reduce, rest), missed = torch.load(cached_file(f"shortlist-{_key(network, special)}.pt", write), weights_only=True)
+    guess = Panels.restored(reduce), Int8Panels.restored(rest)
     return VocabularyShortlist(network.output, guess, special.banned) if missed <= MOST_MISSED else None
 
 
@@ -49,13 +55,11 @@ def _states(network: Network, special: SpecialTokens, sources: list[list[int]], 
 
 def _key(network: Network, special: SpecialTokens) -> str:
     """Two steps of the model depend on all its layers and on this CPU's rounding, and cost less than reading them."""
-    assert special.frame and isinstance(network.output, BalancedInt8) and isinstance(network.output.inner, Int8Panels)
-    parts = _states(network, special, nonsense(*special.frame)[:1], min(2, special.max_len)), network.output.inner.scale
-    return hashlib.sha256(
-        b"".join(
-            [
-                repr((_VERSION, special, network.output.inner.weight.shape)).encode(),
-                *(each.numpy().tobytes() for each in parts),
-            ]
-        )
-    ).hexdigest()[:32]
+    assert special.frame
+    _, exact = exact_parts(network.output)
+    states = _states(network, special, nonsense(*special.frame)[:1], min(2, special.max_len))
+    parts = (
+        repr((_VERSION, special, exact.weight.shape)).encode(),
+        *(each.numpy().tobytes() for each in (states, exact.scale)),
+    )
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:32]

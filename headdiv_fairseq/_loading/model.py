@@ -85,14 +85,10 @@ class Weights(ABC):
 
     @property
     def precision(self) -> str:
-        return resolve_precision(self.resources.precision, self.device, self.is_tuned)
+        return self.precision_with(self.resources)
 
-    def adopts(self, resources: Resources) -> bool:
-        """Takes on their precision, unless it is in use with another."""
-        is_same = resolve_precision(resources.precision, self.device, self.is_tuned) == self.precision
-        if not self.paths:
-            self.resources = resources
-        return is_same or not self.paths
+    def precision_with(self, resources: Resources) -> str:
+        return resolve_precision(resources.precision, self.device, self.is_tuned)
 
     @cached_property
     def networks(self) -> list[Network]:

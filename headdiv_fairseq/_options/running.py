@@ -114,7 +114,7 @@ class Resources(Options):
     precision: str | None = option(
         None,
         "of the matrix products; int8 is for CPUs, and auto is the fastest that keeps quality here "
-        "(default: auto for --variety's own translations, and otherwise fp32)",
+        "(default: auto for --variety and for an LLM, and otherwise fp32)",
         choices=("fp32", "fp16", "bf16", "int8", "auto"),
     )
     max_tokens: int | None = option(

@@ -17,6 +17,7 @@ from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.confidence import assess
 from headdiv_fairseq._selection.pool import Pool, Source
 from headdiv_fairseq._selection.translation import rewritten
+from headdiv_fairseq._translation import judges
 from headdiv_fairseq._translation.judges.masked import MaskedJudge
 
 GERMAN = {"source_lang": "en", "target_lang": "de"}
@@ -197,6 +198,14 @@ def test_a_judge_sees_few_of_the_pool(tiny, masked_model, monkeypatch):
     monkeypatch.setattr(MaskedJudge, "__call__", lambda self, asked: seen.extend(asked[0][1]) or call(self, asked))
     found = Translator(tiny).translate("w1 w2", variety=0.3, max_len_b=6, judge=masked_model)
     assert {each.text for each in found} <= {each.text for each in seen} and len(seen) <= 10
+
+
+def test_the_judge_of_select_is_exact_whatever_its_translator_did_before(tiny, masked_model, monkeypatch):
+    translator, asked, load = Translator(tiny), [], judges._loaded
+    translator.translate("w1 w2", max_len_b=6)
+    monkeypatch.setattr(judges, "_loaded", lambda name, on: asked.append(on.precision) or load(name, on))
+    select(["w1", "w2"], "w1 w2", model=translator, judge=masked_model)
+    assert asked == [None]
 
 
 @pytest.mark.parametrize("languages", [("de", "en"), ("en", "de")], ids=["forward", "reversed"])

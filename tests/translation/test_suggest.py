@@ -100,6 +100,11 @@ def test_hub_families(tmp_path, family):
         check(translator.suggest(TEXTS[0], prefix, m=3, max_len_b=12), prefix, 3)
 
 
+def test_a_reward_for_unknown_words_does_not_make_them_likely(demo):
+    best = demo.suggest("Ein Hund rennt.", "A", unkpen=-25, m=1, max_len_b=6)[0]
+    assert any("<unk>" in each.message for each in best.doubts if each.kind == "unlikely")
+
+
 def test_refusals():
     headdiv("suggest", " ").refused("empty")
     headdiv("suggest", CHEF, "--prefix", "a " * 300).refused("--prefix", "length limit")

@@ -5,6 +5,7 @@ The choice follows the CPU's instruction set and not a timing, so that two runs 
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -14,6 +15,7 @@ from ..._errors import require
 from . import fused
 
 Change = Callable[[Tensor], Tensor]
+Packed = TypeVar("Packed", bound="Panels")
 
 DTYPES = {"fp32": torch.float32, "int8": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
@@ -57,6 +59,13 @@ class Panels(Linear):
     """products.c. An `out` of bytes gets the results cut to 0..255."""
 
     bias: Tensor
+
+    @classmethod
+    def restored(cls: type[Packed], fields: dict[str, object]) -> Packed:
+        """From the `vars` of one that was packed on this CPU."""
+        product = cls.__new__(cls)
+        vars(product).update(fields)
+        return product
 
     def pack(self, weight: Tensor, change: Change) -> None:
         self.bias = _in_panels(weight.new_zeros(self.outputs) if self.bias is None else self.bias)

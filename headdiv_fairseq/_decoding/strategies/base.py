@@ -43,6 +43,11 @@ class Strategy:
         raise NotImplementedError
 
     @property
+    def alters_scores(self) -> bool:
+        """At every step, and not only where it copies a head."""
+        return self.is_penalised or self.temperature != 1
+
+    @property
     def wanted(self) -> float:
         """How many of a row's best tokens can matter. Unless that is any number, `among` does what `narrow` does."""
         return self.width

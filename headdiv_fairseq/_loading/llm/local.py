@@ -35,7 +35,7 @@ class LocalChat:
         self._folder, self._commit, self._device = folder, location.commit, resolve_device(resources)
         self.name, self.precision = (
             folder.path.absolute().name,
-            resolve_precision(resources.precision, self._device, False),
+            resolve_precision(resources.precision or "auto", self._device, False),
         )
         fetched = fetch(location, "AutoModelForCausalLM", DTYPES[self.precision])
         for name, tensor in fetched.model.named_parameters():

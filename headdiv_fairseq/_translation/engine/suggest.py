@@ -75,7 +75,13 @@ class Suggester(Stage):
             question = Question(forced, unsettled, word_of, self._call.options.m)
             found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
         hypotheses = [
-            Hypothesis([*forced, *each.tokens], score, [], [*[0.0] * len(forced), *each.scores], letters=letters)
+            Hypothesis(
+                [*forced, *each.tokens],
+                score,
+                [],
+                [0.0] * len(forced) + rules.unpenalised(each.tokens, each.scores),
+                letters=letters,
+            )
             for each, score in found
         ]
         searcher.spell_out([(segment, hypotheses)])
