@@ -19,6 +19,7 @@ _UNITS = re.compile(
     r"|ounce|ton|tonne|gallon|acre|hectare|celsius|fahrenheit|percent)(-per-hour)?"
     r"|duration-(year|month|week|day|hour|minute|second)"
 )
+_WORDLIKE_CURRENCIES = ("ILS", "PHP", "XXX")  # their names hold everyday words: "new", or "dog" in Czech
 _PLURALS = (1, 2, 5)  # between them, these take most languages' plural forms
 _TIMES_OF_DAY = {0: "midnight", 12: "noon", 24: "midnight"}  # CLDR's keys
 _NATIVE_FROM = 4  # uses of a letter
@@ -163,17 +164,18 @@ class Conventions:
         return Names([*pairs, *self._currencies()], ending=2)
 
     def _currencies(self) -> Iterable[tuple[str, str]]:
-        """Those with a sign of their own, by that sign, their code and the chief word of their name."""
+        """Those with a sign of their own, by that sign, their code and the chief word of their name in each form."""
         from babel import Locale
         from babel.numbers import get_currency_name
 
         assert self._locale is not None
         uses = Counter(word for name in self._locale.currencies.values() for word in re.split("[ -]", name.lower()))
         for code, sign in Locale("en").currency_symbols.items():
-            if len(sign) == 1:
-                words = re.split("[ -]", get_currency_name(code, 1, self._locale).lower())
-                chief = max(words[0], words[-1], key=lambda word: (uses[word] * (len(word) > 2), -len(word)))
-                yield from ((name, code) for name in (sign, code, chief, words[-1]))
+            if len(sign) == 1 and code not in _WORDLIKE_CURRENCIES:
+                forms = [re.split("[ -]", get_currency_name(code, each, self._locale).lower()) for each in _PLURALS]
+                one = forms[0]
+                chief = max(0, -1, key=lambda at: (uses[one[at]] * (len(one[at]) > 2), -len(one[at])))
+                yield from ((name, code) for name in (sign, code, one[-1], *(words[chief] for words in forms)))
 
 
 language = cache(Conventions)

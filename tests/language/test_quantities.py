@@ -9,6 +9,10 @@ from headdiv_fairseq._language.differences import differences
 SAME = [
     ("The firm lost $2.5 billion in 2019.", "de", "Die Firma verlor 2019 2,5 Milliarden Dollar."),
     ("The firm lost $2.5 billion.", "de", "Die Firma verlor 2,5 Mrd. US-Dollar."),
+    ("The firm lost £6 million.", "cs", "Firma ztratila 6 milionů liber."),
+    ("The firm lost £6 million.", "ro", "Firma a pierdut 6 milioane de lire."),
+    ("It costs 6 pounds.", "de", "Es kostet 6 £."),
+    ("There are 3 new cases.", "fr", "Il y a 3 nouveaux cas."),
     ("The firm lost $2.5bn.", "de", "Die Firma verlor 2,5 Milliarden $."),
     ("The firm lost $2.5 billion.", "fr", "La société a perdu 2,5 milliards de dollars."),
     ("The firm lost 2.5 billion dollars.", "zh", "公司损失了25亿美元。"),
