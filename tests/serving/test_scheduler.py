@@ -3,6 +3,7 @@
 import queue
 import threading
 import time
+from collections import deque
 from contextlib import closing
 
 import pytest
@@ -84,7 +85,8 @@ def test_long_work_gives_way_to_smaller_work_and_stops_when_its_caller_leaves(ga
     assert long.cancel() and large.result(10) == "large"
 
 
-def test_one_eager_caller_does_not_hold_up_a_turn_of_many(gate, monkeypatch):
+@pytest.mark.parametrize("at_once", [1, 3])
+def test_eager_callers_do_not_hold_up_a_turn_of_many(gate, monkeypatch, at_once):
     def shared(items):
         gate.begun.put(items)
         for _ in range(300):
@@ -92,17 +94,24 @@ def test_one_eager_caller_does_not_hold_up_a_turn_of_many(gate, monkeypatch):
             time.sleep(0.001)
         return items
 
+    def quick(items):
+        time.sleep(0.01 * len(items))
+        return items
+
     monkeypatch.setattr(module, "_TURN_SECONDS", 1000)
     monkeypatch.setattr(module, "_PATIENCE", 0.1)
+    monkeypatch.setattr(module, "_LONGEST_HOLD", 1.0)
     gate.submit("a")
     gate.running()
     many = [gate.scheduler.submit(lambda: Plan("shared", ["x"], [10**9], shared, "".join)) for _ in range(15)]
     assert gate.next() == "x" * 15
-    passed = 0
+    passing, passed = deque(), 0
     while not many[0].done():
-        gate.scheduler.submit(lambda: time.sleep(0.01), 1).result(10)
-        passed += 1
-    assert 1 < passed < 30
+        passing.append(gate.scheduler.submit(lambda: Plan("small", ["y"], [1], quick, "".join)))
+        if len(passing) == at_once:
+            passing.popleft().result(10)
+            passed += 1
+    assert at_once < passed < 60
 
 
 def test_requests_to_an_llm_fill_its_lanes(gate):

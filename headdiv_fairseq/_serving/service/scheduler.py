@@ -21,7 +21,7 @@ _PATIENCE = 1.0  # seconds, after which it gives way
 _MOST_IN_A_TURN = 64
 _GATHERING_SECONDS, _GATHERING_SHARE = 0.05, 0.1  # the longest wait for a turn's callers to come back, and of its time
 _KEPT_SPEEDS = 64
-_LONGEST_HOLD, _RESUMED_SECONDS = 10.0, 0.5  # a turn that was held up so long then runs undisturbed for so long
+_LONGEST_HOLD, _RESUMED_SECONDS = 10.0, 0.5  # one caller's turn is held up so long, then runs undisturbed for so long
 
 
 @dataclass(frozen=True)
@@ -135,21 +135,21 @@ class Scheduler:
             ON_PAUSE_POINT.reset(token)
 
     def _give_way(self, running: _Running) -> None:
-        """The longer it has run, the larger the work that may pass it."""
+        """The longer it has run, the larger the work that may pass it. The more callers it has, the less may."""
         with running.holding:
             if all(each.cancelled() for each in running.futures):
                 raise _Dropped
-            now, most = time.perf_counter(), running.size * running.seconds / _TURN_SECONDS / 2
+            callers, now = len(running.futures), time.perf_counter()
+            most, longest = running.size / callers * running.seconds / _TURN_SECONDS / 2, _LONGEST_HOLD / callers
             if running.seconds < _PATIENCE or now < running.left_alone_until:
                 return
             if any(size <= most for *_, size in self._new) or any(job.next_size <= most for job in self._jobs):
                 with ThreadPoolExecutor(1) as fresh:  # this thread has the state and the settings of its own work
-                    while fresh.submit(self._step, most).result() and time.perf_counter() < now + _LONGEST_HOLD:
+                    while fresh.submit(self._step, most).result() and time.perf_counter() < now + longest:
                         pass
                 held = time.perf_counter() - now
                 running.began += held
-                owed = min(held * (len(running.futures) - 1), _PATIENCE)  # or one eager caller would hold up many
-                rest = max(owed, _RESUMED_SECONDS * min(held / _LONGEST_HOLD, 1))
+                rest = min(_RESUMED_SECONDS * callers * min(held / longest, 1), _PATIENCE)
                 running.left_alone_until = time.perf_counter() + rest
 
     def _take_a_turn(self, jobs: list[_Job], most: float) -> list[_Job]:
