@@ -18,7 +18,7 @@ from .._options.decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding, Se
 from .._options.files import FileOptions
 from .._options.running import FOR_LLMS, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
-from .._runs.migrations import began_exact
+from .._runs.migrations import former_precision
 
 if TYPE_CHECKING:
     from .._loading.model import Model, Weights
@@ -165,8 +165,9 @@ def resources(args: Namespace) -> Resources:
 
 def default_precision(args: Namespace, is_variety: bool, stored: Mapping[str, Any] | None = None) -> None:
     """Fills in an unnamed --precision. stored: the settings of work that is resumed."""
-    is_fast = is_variety and not args.endpoint and not began_exact(stored or {})
-    args.precision = resources(args).fast_if(is_fast).precision
+    given = resources(args)
+    if is_variety and not args.endpoint:
+        args.precision = given.precision or former_precision(stored or {}) or "auto"
 
 
 def model_folder(args: Namespace) -> ModelFolder:

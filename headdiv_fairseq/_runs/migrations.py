@@ -51,9 +51,10 @@ def former_defaults(stored: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def began_exact(stored: Mapping[str, Any]) -> bool:
-    """Up to 0.3.0 that was the default of `--variety` too. A round trip records the precision of each way."""
-    return any(name.endswith("precision") and value == "fp32" for name, value in stored.items())
+def former_precision(stored: Mapping[str, Any]) -> str | None:
+    """What `--variety` began in, if any CPU can go on with it. A round trip records the precision of each way."""
+    used = [value for name, value in stored.items() if name.endswith("precision")]
+    return next((each for each in ("fp32", "int8") if used and used.count(each) == len(used)), None)
 
 
 def _filled(variety: float | None, at_most: bool | None) -> bool:
