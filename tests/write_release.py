@@ -18,6 +18,7 @@ COMMANDS = [
     f"backtranslate --input test.de {SHORT} --out synthetic",
     f"backtranslate --input test.de {SHORT} --variety 0.3 --out varied",
     f"compare --source test.de --ref test.en {SHORT} --methods heads=4 --seeds 1 --out comparison",
+    *(f"translate notes.md {SHORT} -o notes.en.md --review review.{each}" for each in ("csv", "xlsx")),
 ]
 
 if __name__ == "__main__":
@@ -27,6 +28,7 @@ if __name__ == "__main__":
     os.chdir(folder)
     for name in ("test.de", "test.en"):
         shutil.copy(FIRST / name, name)
+    write(Path("notes.md"), ["# w3 w4", "", "- w30 `code` w26", "- w35 w22 w28"])
     for command in COMMANDS:
         done = headdiv(*command.split())
         assert done.status == 0, done.err

@@ -8,11 +8,14 @@ import re
 import shutil
 
 import pytest
+import torch
 from fairseq.models import ARCH_MODEL_REGISTRY
 from support import ROOT, headdiv
 
 import headdiv_fairseq
 from headdiv_fairseq._cli.main import build_parser
+from headdiv_fairseq._decoding.kernels.linear import usable
+from headdiv_fairseq._loading import model
 from headdiv_fairseq._options.decoding import Decoding
 from headdiv_fairseq._options.running import TextOptions
 from headdiv_fairseq._options.serving import Serving
@@ -32,12 +35,13 @@ def public_surface():
     names = list(headdiv_fairseq.__all__)
     for command, parser in commands.choices.items():
         names += [f"headdiv {command} {flag}" for action in parser._actions for flag in action.option_strings]
-    methods = [f"Translator.{each}" for each in ("translate", "steer", "paraphrase", "suggest")]
+    methods = [f"Translator.{each}" for each in ("translate", "steer", "paraphrase", "suggest", "translate_file")]
     for name in (
         "Translator",
         *methods,
         "select",
         "score",
+        "rows",
         "Translation",
         "SteeredTranslation",
         "Paraphrase",
@@ -129,25 +133,27 @@ def test_a_folder_made_with_variety_is_kept(release):
     assert contents(release / "varied") == before
 
 
-def test_work_that_began_in_float32_goes_on_in_it(tmp_path):
-    command = (
-        "translate",
-        "--format",
-        "jsonl",
-        "--max-len-b",
-        4,
-        "--max-tokens",
-        300,
-        "-o",
-        tmp_path / "out.jsonl",
-        "--resume",
-    )
+@pytest.mark.parametrize(("then", "now"), [("fp32", "int8"), ("int8", "fp32")])
+def test_work_goes_on_in_the_precision_that_it_began_in(tmp_path, monkeypatch, then, now):
+    if not usable("int8", torch.device("cpu")):
+        pytest.skip("this CPU has no int8")
+    monkeypatch.setattr(model, "resolve_precision", lambda named, *_: now if named == "auto" else named or "fp32")
+    command = (*"translate --format jsonl --max-len-b 4 --max-tokens 300 --resume -o".split(), tmp_path / "out.jsonl")
     text = "Ein Hund.\n" * 25
-    assert headdiv(*command, "--precision", "fp32", stdin=text.encode() + b"\xff\n").status == 1
+    assert headdiv(*command, "--precision", then, stdin=text.encode() + b"\xff\n").status == 1
     headdiv(*command, "--precision", "bf16", stdin=text).refused("different precision")
     assert "records are done" in headdiv(*command, stdin=text).err
     rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert len({round(each["translations"][0]["score"], 4) for each in rows}) == 1
+
+
+@pytest.mark.parametrize("table", ["review.csv", "review.xlsx"])
+def test_a_review_table_is_applied(release, table):
+    if not (release / table).exists():
+        pytest.skip("this release had no review tables")
+    done = headdiv("translate", "notes.md", "-o", "applied.md", "--apply", table)
+    assert done.status == 0, done.err
+    assert (release / "applied.md").read_text() == (release / "notes.en.md").read_text()
 
 
 def test_an_unfinished_output_goes_on(release):
