@@ -16,6 +16,8 @@ import pytest
 from hub_models import hub_translator
 from support import ENVIRONMENT, SHARED, headdiv, run
 
+from headdiv_fairseq import Translator
+
 pytestmark = pytest.mark.llm
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT = "The old bridge is closed until spring.\n{name} will meet the <b>mayor</b> near the station.\n"
@@ -69,3 +71,15 @@ def test_llama_server(tmp_path):
 def test_transformers_serve():
     with serving("transformers", "serve", NAME) as url:
         assert check("--endpoint", url, "-m", 3) >= 0  # a merit
+
+
+def test_python_too_defaults_to_the_fastest_precision(local, monkeypatch):
+    def as_on_a_gpu(named, *_):
+        return "bf16" if named == "auto" else named or "fp32"
+
+    def score(translator):
+        return translator.translate("It rains.", method="temperature=1", m=2)[0].score
+
+    monkeypatch.setattr("headdiv_fairseq._loading.llm.local.resolve_precision", as_on_a_gpu)
+    default, named = (Translator(NAME, source_lang="en", target_lang="de", precision=each) for each in (None, "bf16"))
+    assert score(default) == score(named) != score(local)

@@ -60,7 +60,9 @@ def test_every_text_is_checked(editor, server):
     expect(page.locator("#card details .why").first).to_be_visible()
     editor.result.focus(), editor.keys.press("Control+Home"), editor.keys.type("So ")
     # The model loses the number or garbles it, by the CPU's rounding.
-    expect(editor.settled().page.locator("#card label:has(:checked) .why")).to_contain_text('"17"')
+    expect(editor.settled().page.locator("#card label:has(:checked) .why")).to_contain_text(
+        re.compile('"17" (was lost|became)')
+    )
     editor.write(1, "A man runs 10 metres.")
     expect(editor.settled().page.locator("#card label:has(:checked) .why")).to_contain_text("10 metres")
 
