@@ -230,7 +230,7 @@ def test_a_broken_torchaudio_is_hidden_from_the_releases_that_import_it(tmp_path
 def test_mbart50_on_its_real_sentencepiece_model(published, tmp_path):
     """XLM-R shares it."""
     with skip_without_hub():
-        xlmr = fetch("FacebookAI/xlm-roberta-base", "AutoModelForMaskedLM")
+        xlmr = fetch(locate("FacebookAI/xlm-roberta-base", None, "--model"), "AutoModelForMaskedLM")
     folder, wide = published("mbart50"), make_hub_model(tmp_path / "wide", "mbart50", vocab_size=250_054)
     shutil.copy(hf_hub_download("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model"), folder)
     shutil.copy(wide / "model.safetensors", folder)

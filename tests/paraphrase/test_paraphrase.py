@@ -141,7 +141,7 @@ def test_an_escaped_character_may_come_back_as_a_word(paraphrase, script):
 def entailment(monkeypatch, request):
     """How surely the second text follows from the first. Surely, unless it is listed."""
     known = {}
-    if "classifier" in request.node.name:
+    if "classifier" in request.node.name or request.node.get_closest_marker("large"):
         return known
     monkeypatch.setattr(Entailment, "__init__", lambda *_: None)
     monkeypatch.setattr(Entailment, "_follows", lambda _, pairs: {pair: known.get(pair, 0.999) for pair in pairs})
