@@ -16,8 +16,6 @@ import pytest
 from hub_models import hub_translator
 from support import ENVIRONMENT, SHARED, headdiv, run
 
-from headdiv_fairseq import Translator
-
 pytestmark = pytest.mark.llm
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT = "The old bridge is closed until spring.\n{name} will meet the <b>mayor</b> near the station.\n"
@@ -81,5 +79,7 @@ def test_python_too_defaults_to_the_fastest_precision(local, monkeypatch):
         return translator.translate("It rains.", method="temperature=1", m=2)[0].score
 
     monkeypatch.setattr("headdiv_fairseq._loading.llm.local.resolve_precision", as_on_a_gpu)
-    default, named = (Translator(NAME, source_lang="en", target_lang="de", precision=each) for each in (None, "bf16"))
+    default, named = (
+        hub_translator(NAME, source_lang="en", target_lang="de", precision=each) for each in (None, "bf16")
+    )
     assert score(default) == score(named) != score(local)
