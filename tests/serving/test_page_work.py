@@ -136,6 +136,28 @@ def test_what_release_0_3_0_stored(editor, server):
     assert editor.page.evaluate("localStorage.getItem('headdiv-page-1')") is None
 
 
+def test_what_release_0_4_0_stored(editor, server):
+    def chosen(text, source, is_own):
+        return {"de en": {"text": text, "source": source, "isOwn": is_own, "others": []}}
+
+    sentences = [
+        {"text": DOG, "terms": [], "start": 0, "end": 30, "id": 0.1, "choices": {}},
+        {"text": DOG, "terms": [], "start": 31, "end": 61, "id": 0.2, "choices": chosen(MINE, DOG, True)},
+        {"text": SOFA, "terms": [], "start": 62, "end": 115, "id": 0.3, "choices": chosen("He sleeps.", SOFA, False)},
+    ]
+    shelf = [{"id": 0.4, "text": "Weg.", "choices": chosen("Gone.", "Weg.", True), "count": 1, "isFresh": False}]
+    document = {"text": f"{DOG} {DOG} {SOFA}", "file": None, "sentences": sentences, "shelf": shelf}
+    document["terms"] = {"de en": [{"source": "Hund", "target": "puppy"}]}
+    stored = {"headdiv-document-2": document, "headdiv-settings-2": {"source": "de", "target": "en", "variety": 1}}
+    editor.open(server).page.evaluate(
+        "all => Object.assign(localStorage, all)", {key: json.dumps(each) for key, each in stored.items()}
+    )
+    first, *others = editor.reload().texts()
+    assert "puppy" in first and others == [MINE, "He sleeps."]
+    assert editor.page.locator("#aside .wording").all_text_contents() == ["Gone."]
+    assert float(editor.page.locator("#variety-value").text_content()) == 1
+
+
 def test_a_full_storage(editor, server):
     editor.open(server, DOG).page.evaluate(
         "for (let size = 1 << 22, n = 0; size; ) try { localStorage[n++] = 'x'.repeat(size) } catch { size >>= 1 }"
