@@ -48,12 +48,13 @@ def plan_alone(
     lengths: Lengths, strategy: Strategy, max_tokens: int, max_sentences: int | None, one_length: bool = False
 ) -> list[Batch]:
     size = strategy.group
+    lengths = _within(lengths, strategy.source_lengths)
     groups = plan_batches(lengths, strategy.runs // size, size * strategy.width, max_tokens, max_sentences, one_length)
     return [Batch(each.sentences, range(each.runs.start * size, each.runs.stop * size)) for each in groups]
 
 
 def plan_work(
-    lengths: Lengths,
+    all_lengths: Lengths,
     strategies: Sequence[Strategy],
     max_tokens: int,
     max_sentences: int | None,
@@ -63,11 +64,13 @@ def plan_work(
     """Strategies of one temperature share a tree wherever all their runs of a sentence fit the budget.
 
     Little work goes in smaller batches, about `shares` of them, so that no thread stands idle.
-    Very little goes in `fewest_shares` even ones.
+    Very little goes in `fewest_shares` even ones. The largest come first, so that the threads end together.
     """
-    work = []
-    for temperature in dict.fromkeys(each.temperature for each in strategies):
-        group = {index: each for index, each in enumerate(strategies) if each.temperature == temperature}
+    work, groups = [], dict[tuple[float, range], dict[int, Strategy]]()
+    for index, each in enumerate(strategies):
+        groups.setdefault((each.temperature, each.source_lengths), {})[index] = each
+    for (_, source_lengths), group in groups.items():
+        lengths = _within(all_lengths, source_lengths)
         width = sum(each.runs * each.width for each in group.values())
         share = max(sum(lengths.values()) * width // BUDGET_BEAM // shares, _WORTH_SHARING)
         budget = max_tokens if shares == 1 else min(max_tokens, share)
@@ -83,7 +86,16 @@ def plan_work(
                     SearchTask(batch.sentences, {index: part.runs})
                     for part in plan_alone({0: longest}, strategy, max_tokens, 1)
                 ]
-    return work
+
+    def size(task: SearchTask) -> int:
+        width = sum(len(runs) * strategies[index].width for index, runs in task.runs.items())
+        return width * sum(all_lengths[index] for index in task.sentences)
+
+    return sorted(work, key=size, reverse=True)
+
+
+def _within(lengths: Lengths, wanted: range) -> Lengths:
+    return {index: length for index, length in lengths.items() if length in wanted}
 
 
 def _even_budget(lengths: Lengths, width: int, budgets: range, count: int) -> int:

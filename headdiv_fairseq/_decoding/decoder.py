@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from .._options.decoding import Decoding
 from . import variety
-from .requests import ANY_LENGTH, Hypothesis, Request, Run, SearchPath
+from .requests import Hypothesis, Request, Run, SearchPath
 from .rules import Rules
 from .strategies import strategy_for
 
@@ -41,14 +42,14 @@ class Decoder:
         """headless: who lacks heads, for a refusal."""
         self.path, self.options, self.rules, self.heads = path, options, rules, heads
         if options.variety is None:
-            self._searches = {ANY_LENGTH: [strategy_for(each, options, heads, headless) for each in options.methods()]}
+            self._strategies = [strategy_for(each, options, heads, headless) for each in options.methods()]
         else:
-            self._searches = variety.searches(options)
+            self._strategies = variety.searches(options)
         self.summary = Summary()
 
     @property
     def k(self) -> int:
-        return max(strategy.k for strategies in self._searches.values() for strategy in strategies)
+        return max(strategy.k for strategy in self._strategies)
 
     def find(
         self, sources: list[list[int]], prefixes: list[list[int]] | None = None, rules: Rules | None = None
@@ -56,16 +57,16 @@ class Decoder:
         """Each sentence's runs, or none if it is UNFINISHED. The n best of a single search count as n runs."""
         options, found = self.options, [list[Run]() for _ in sources]
         rescore = options.is_pooled or options.has_doubts
-        for lengths, strategies in self._searches.items():
-            answer = self.path.find(
-                Request(sources, strategies, rules or self.rules, options.seed, rescore, prefixes, lengths)
-            )
-            self.summary.steps += answer.steps
-            self.summary.confusing_steps += answer.confusing_steps
-            for own, by_strategy in zip(found, answer.runs, strict=True):
-                for strategy, runs in zip(strategies, by_strategy, strict=True):
-                    ranked = sorted((each for run in runs for each in run), key=lambda each: -each.score)
-                    own += [[each] for each in ranked] if strategy.is_ranked and all(runs) else runs
+        answer = self.path.find(
+            Request(sources, self._strategies, rules or self.rules, options.seed, rescore, prefixes)
+        )
+        self.summary.steps += answer.steps
+        self.summary.confusing_steps += answer.confusing_steps
+        for own, by_strategy in zip(found, answer.runs, strict=True):
+            for strategy, runs in zip(self._strategies, by_strategy, strict=True):
+                if strategy.is_ranked and all(runs):
+                    runs = [[each] for each in sorted(chain(*runs), key=lambda each: -each.score)]
+                own += runs
         # A pool can do without a run.
         return [own if all(own) or (options.is_pooled and any(own)) else [] for own in found]
 

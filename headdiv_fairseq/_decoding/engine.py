@@ -27,6 +27,7 @@ from .search import search
 from .shortlist import MOST_WANTED, BatchShortlist, VocabularyShortlist, can_shortlist
 from .shortlist_setup import set_up_shortlist
 from .step import DecoderState, Memory, padded
+from .strategies.base import Strategy
 from .threads import MAX_LANES, host_threads, run_side_by_side
 from .workspace import Workspace
 
@@ -58,7 +59,7 @@ class Engine:
         lengths = request.lengths()
         if lengths:
             request.rules.check_room(min(lengths.values()))
-        shortlist = self._shortlist_for(request) if lengths else None
+        shortlist = self._shortlist_for(request) if lengths and any(map(_needs_few, request.strategies)) else None
         found = Found([[[] for _ in request.strategies] for _ in request.sources])
         for work, (results, steps, confusing) in self._in_batches(
             lambda: plan_work(lengths, request.strategies, self.max_tokens, self.resources.batch_size, *self._shares()),
@@ -114,9 +115,8 @@ class Engine:
             rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
             forced = pad_sequence(rows, batch_first=True, padding_value=-1)
         with self.ensemble(sources, request.rules, width, forced) as model:
-            model.shortlist = (
-                BatchShortlist.of(shortlist, sources, request.rules.special_tokens.eos) if shortlist else None
-            )
+            if shortlist and all(_needs_few(request.strategies[index]) for index in work.runs):
+                model.shortlist = BatchShortlist.of(shortlist, sources, request.rules.special_tokens.eos)
             # A length penalty above 1 rewards the long hypotheses that trail.
             prunes = self._is_int8 and request.is_free and request.rules.options.lenpen <= 1
             everyone = [
@@ -126,12 +126,9 @@ class Engine:
             return search(model, everyone, request.rescore)
 
     def _shortlist_for(self, request: Request) -> VocabularyShortlist | None:
-        """None if a rule, a forced start or a strategy may want any token."""
+        """None if a rule or a forced start may want any token."""
         special, (network, *others) = request.rules.special_tokens, self.networks
-        needs_few = all(
-            each.wanted <= MOST_WANTED and each.temperature == 1 and not each.guard for each in request.strategies
-        )
-        if others or not (special.frame and needs_few and request.is_free and can_shortlist(network.output)):
+        if others or not (special.frame and request.is_free and can_shortlist(network.output)):
             return None
         kept = self._shortlists
         if special not in kept:
@@ -202,6 +199,10 @@ class Engine:
             if len(sources) == 1:
                 self._last_sentence = sources, memories
         return memories
+
+
+def _needs_few(strategy: Strategy) -> bool:
+    return strategy.wanted <= MOST_WANTED and strategy.temperature == 1 and not strategy.guard
 
 
 def choose_path(

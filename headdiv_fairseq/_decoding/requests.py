@@ -1,6 +1,5 @@
 """What a search is asked to do, and what it gives back."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -9,8 +8,6 @@ from torch import Tensor
 
 from .rules import Rules
 from .strategies.base import Strategy
-
-ANY_LENGTH = range(sys.maxsize)
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,6 @@ class Request:
     seed: int = 1
     rescore: bool = False  # also score each hypothesis under the unmanipulated model
     prefixes: list[list[int]] | None = None  # for each sentence, how its translations must begin
-    source_lengths: range = ANY_LENGTH  # other sentences get no runs
 
     @property
     def is_free(self) -> bool:
@@ -30,8 +26,8 @@ class Request:
         return not (self.rules.added or options.unkpen or options.no_repeat_ngram_size) and self.prefixes is None
 
     def lengths(self) -> dict[int, int]:
-        """Of the sentences to search, by index."""
-        return {index: len(each) for index, each in enumerate(self.sources) if len(each) in self.source_lengths}
+        """Of the sentences, by index."""
+        return dict(enumerate(map(len, self.sources)))
 
 
 @dataclass(slots=True)

@@ -109,9 +109,10 @@ def _collect(model: Ensemble, everyone: list[Beams], rescore: bool) -> list[list
         runs: list[Run] = [[] for _ in range(beams.started)]
         for ended in beams.ended:
             scores = ended.totals[:, -1] / ended.tokens.size(1) ** model.rules.options.lenpen
-            own = ended.totals.diff(dim=1)
-            columns = [ended.tokens, scores, own, *([next(plain, own)] if rescore else [])]
-            hypotheses = map(Hypothesis, *(column.tolist() for column in columns))
+            columns = [each.tolist() for each in (ended.tokens, scores, ended.totals.diff(dim=1))]
+            if rescore:
+                columns.append(next(plain).tolist() if needs_model else columns[-1])
+            hypotheses = map(Hypothesis, *columns)
             for origin, hypothesis in zip(ended.origin.tolist(), hypotheses, strict=True):
                 runs[origin].append(hypothesis)
         found.append([sorted(run, key=lambda each: -each.score)[: beams.strategy.keep] for run in runs])

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 
 from .._options.decoding import Decoding
-from .requests import ANY_LENGTH
-from .strategies.base import Strategy
+from .strategies.base import ANY_LENGTH, Strategy
 from .strategies.beams import MARGIN, Beam
 from .strategies.samplers import Epsilon
 
@@ -28,15 +27,18 @@ class _Effort:
 _EFFORTS = {ANY_LENGTH[:17]: _Effort(2.0, 6.4, 3.0, 0.02), ANY_LENGTH[17:]: _Effort(1.4, 4.8, 3.6, 0.07)}
 
 
-def searches(options: Decoding) -> dict[range, list[Strategy]]:
-    m, found = max(options.m, 3), dict[range, list[Strategy]]()
+def searches(options: Decoding) -> list[Strategy]:
+    m, found = max(options.m, 3), list[Strategy]()
     groups = math.ceil(m / _OUTPUTS_A_GROUP)
+    margin = MARGIN + math.log(1.5 * m)  # the m-th best trails by about log m
     for lengths, effort in _EFFORTS.items():
         width = round(effort.beam * max(m, options.beam))
         size, different = (round(each * m / groups) for each in (effort.samples, effort.different))
-        found[lengths] = [
-            Beam(width=width, keep=width, margin=MARGIN + math.log(1.5 * m)),  # the m-th best trails by about log m
-            Epsilon(runs=groups * size, value=effort.epsilon, group=size, most_different=different),
+        found += [
+            Beam(width=width, keep=width, margin=margin, source_lengths=lengths),
+            Epsilon(
+                runs=groups * size, value=effort.epsilon, group=size, most_different=different, source_lengths=lengths
+            ),
         ]
     return found
 

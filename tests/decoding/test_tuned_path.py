@@ -148,6 +148,12 @@ def test_little_work_is_one_batch_for_each_thread(sentences, batches):
     assert len(plan_work(lengths, [Strategy(runs=5, width=5)], 6000, None, 4, 2)) == batches
 
 
+def test_strategies_for_different_lengths_share_one_plan_with_the_largest_batch_first():
+    strategies = [Strategy(source_lengths=range(10)), Strategy(width=5, source_lengths=range(10, 99))]
+    work = plan_work({0: 4, 1: 30, 2: 9, 3: 10}, strategies, 6000, None, 1, 1)
+    assert [(each.sentences, list(each.runs)) for each in work] == [([1, 3], [1]), ([2, 0], [0])]
+
+
 def test_int8_is_close_and_does_not_depend_on_the_batch():
     generator = torch.Generator().manual_seed(0)
     weight, bias, rows = (torch.randn(*shape, generator=generator) for shape in ((50, 64), (50,), (40, 64)))

@@ -1,6 +1,7 @@
 """What the search asks of a strategy. The defaults are one plain beam search."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +10,8 @@ from torch import Tensor
 from ..._options.decoding import Decoding
 from ..candidates import Choice, TopTokens, choose_by_beam
 from ..draws import Runs
+
+ANY_LENGTH = range(sys.maxsize)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Strategy:
     margin: float = math.inf  # in int8, a hypothesis is dropped this far below the best log-probability of its run
     group: int = 1  # consecutive runs that affect each other, and so must share a batch
     most_different: int | None = None  # in int8, only a group's runs on so many of its likeliest prefixes go on
+    source_lengths: range = ANY_LENGTH  # other sentences get no runs
 
     is_penalised: ClassVar[bool] = False  # its scores are not the model's
     is_ranked: ClassVar[bool] = True  # its outputs come best first, and not in run order
