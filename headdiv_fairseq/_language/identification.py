@@ -40,10 +40,12 @@ def other_language(text: str, expected: str | None) -> str | None:
     code, letters = plain_language(expected), len(_LETTERS.findall(text := text[:_READ]))
     if not code or letters < 2 or (own := script_letters(expected)) is None:
         return None
+    if letters > 3 and not own.search(text) and not text.isascii() and code not in TWO_SCRIPTS:
+        return likeliest_language(text)
+    if _best_guess(text) == code:  # as it mostly is, and ranking all the others takes half as long again
+        return None
     scores = _scores(text)
     best, alike = next(iter(scores)), next((each for each in _HARD_TO_TELL if code in each), {code})
-    if letters > 3 and not own.search(text) and not text.isascii() and code not in TWO_SCRIPTS:
-        return best
     ours = max((scores[each] for each in alike if each in scores), default=scores[best])
     return best if scores[best] - ours > _MARGIN + _MARGIN_FOR_EACH_LETTER * letters else None
 
@@ -95,6 +97,11 @@ def script_letters(language: str | None) -> regex.Pattern[str] | None:
         return regex.compile("|".join(rf"\p{{{each}}}" for each in names)) if names else None
     except (ValueError, regex.error):
         return None
+
+
+@lru_cache(256)
+def _best_guess(text: str) -> str:
+    return str(_identifier().classify(text)[0])
 
 
 @lru_cache(256)

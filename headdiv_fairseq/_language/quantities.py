@@ -14,6 +14,7 @@ _DIGITS = re.compile(
     r"(?:(?<![^\s(])[-−])?(?:\d{1,3}(?:\s\d{3}(?!\d)){1,8}|\d{1,30})"
     r"(?:(?:[.,:/⁄'’]|\s?h\s?(?=\d\d(?!\d)))\d{1,30}){0,8}|[¼-¾⅐-⅞]"
 )
+_ONE_DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")  # which is ten times quicker to look for
 _LIST_NUMBER = re.compile(r"\W{0,2}\d{1,2}[.)、]\s?(?=[^\W\d])")
 _SPACE = re.compile(r"\.?[\s-]?[多余]?")  # 600多万 is over six million
 _BEFORE_A_UNIT = re.compile(r"\.?[\s-]?(?:US-?\s?|\w{1,2}[\s'’])")  # milliards de dollars
@@ -46,7 +47,8 @@ class Quantity:
 
 def quantities(text: str, rules: Conventions) -> list[Quantity]:
     text = text if text.isascii() else text.translate(_NARROW)
-    found = [_in_digits(each, rules) for each in islice(_DIGITS.finditer(text), _MOST_COMPARED)]
+    in_digits = _DIGITS.finditer(text) if has_digits(text) else ()
+    found = [_in_digits(each, rules) for each in islice(in_digits, _MOST_COMPARED)]
     for word in islice(rules.number_words.pattern.finditer(text), _MOST_COMPARED):
         found.append(Quantity(word.span(), (), set(map(Decimal, rules.number_words.meanings(word)))))
     found.sort(key=lambda each: each.span)
@@ -59,7 +61,7 @@ def quantities(text: str, rules: Conventions) -> list[Quantity]:
 
 
 def has_digits(text: str) -> bool:
-    return bool(_DIGITS.search(text))
+    return bool(_ONE_DIGIT.search(text))
 
 
 def is_list_number(quantity: Quantity, text: str) -> bool:

@@ -19,9 +19,20 @@ def word_spans(text: str) -> list[Span]:
     return [each.span() for each in WORD.finditer(text)]
 
 
+def written_words(text: str) -> list[str]:
+    """`WORD.findall`, which takes three times as long."""
+    found = []
+    for part in text.split(" "):
+        if part.isascii() and part.isalpha():
+            found.append(part)
+        else:
+            found += WORD.findall(part)
+    return found
+
+
 def words_of(text: str) -> list[str]:
     """Its words, case-folded."""
-    return [word.casefold() for word in WORD.findall(text)]
+    return list(map(str.casefold, written_words(text)))
 
 
 def gist_of(text: str) -> str:

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 
-from .._language.words import WORD, Span, gist_of, word_spans
+from .._language.words import Span, gist_of, word_spans, written_words
 
 
 @dataclass(eq=False)
@@ -29,11 +29,11 @@ class Candidate:
 
     @cached_property
     def written_words(self) -> list[str]:
-        return WORD.findall(self.text)
+        return written_words(self.text)
 
     @cached_property
     def words(self) -> list[str]:
-        return [word.casefold() for word in self.written_words]
+        return list(map(str.casefold, self.written_words))
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -57,8 +57,10 @@ class Candidate:
     @cached_property
     def _word_of_token(self) -> list[int]:
         """A token counts for the word that it begins in. White space is not counted, since they differ in it."""
-        ends = list(accumulate(map(len, self.written_words)))
+        *ends, whole = accumulate(map(len, self.written_words or [""]))
         *starts, spelt = accumulate(map(len, map(str.strip, self.pieces)), initial=0)
+        if not (whole and spelt):
+            return []
         # A token that is half of a character spells more than the text has.
-        whole, last = ends[-1] if ends else 0, len(ends) - 1
-        return [bisect_right(ends, start * whole / spelt, 0, last) for start in starts] if ends and spelt else []
+        places = starts if spelt == whole else [start * whole / spelt for start in starts]
+        return list(map(bisect_right, repeat(ends), places))

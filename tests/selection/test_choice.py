@@ -1,13 +1,14 @@
 """Metrics, merit and the chooser."""
 
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
 import sacrebleu
 
 from headdiv_fairseq import HeaddivError, select
-from headdiv_fairseq._language.words import gist_of, words_of
+from headdiv_fairseq._language.words import WORD, gist_of, words_of, written_words
 from headdiv_fairseq._options.decoding import Selecting
 from headdiv_fairseq._selection.candidates import Candidate
 from headdiv_fairseq._selection.choice import outputs, pool_for
@@ -34,6 +35,27 @@ def test_overlap_by_hand():
     overlap = ngram_f1(*NGrams([["a", "a", "b", "c"], ["a", "b", "d", "a", "a"], []]).matches)
     assert overlap[0, 1] == overlap[1, 0] == pytest.approx((6 / 9 + 4 / 7) / 4)
     assert overlap[0, 0] == 1 and not overlap[2].any()
+
+
+@pytest.mark.parametrize("symbols", [3, 4096], ids=["many repeats", "too many symbols for 64 bits"])
+def test_matches_are_those_of_counting(symbols):
+    rng = random.Random(0)
+    first = [each % symbols for each in range(symbols + 40)]
+    sequences = [
+        first,
+        [],
+        *([rng.choice([each] * 9 + [0]) for each in first[: rng.randrange(2 * symbols)]] for _ in range(6)),
+    ]
+    for order, (matches, sizes) in enumerate(zip(*NGrams(sequences, 7).matches, strict=True), 1):
+        counts = [Counter(zip(*(each[skipped:] for skipped in range(order)), strict=False)) for each in sequences]
+        assert matches.tolist() == [[(ours & theirs).total() for theirs in counts] for ours in counts]
+        assert sizes.tolist() == [each.total() for each in counts]
+
+
+def test_the_quick_way_to_words_finds_the_same():
+    rng, parts = random.Random(0), [*"ab Z  \t\x1c\xa0.'_7²éß\u0301你ก", "<unk>"]
+    for text in ("".join(rng.choices(parts, k=rng.randrange(12))) for _ in range(3000)):
+        assert written_words(text) == WORD.findall(text)
 
 
 def test_expected_overlap_by_hand():

@@ -22,8 +22,14 @@ def none(pool: Pool[Any]) -> list[list[Doubt]]:
     return [[] for _ in pool.candidates]
 
 
+def places_among(words: list[str], wanted: set[str]) -> list[int]:
+    return [] if wanted.isdisjoint(words) else [at for at, word in enumerate(words) if word in wanted]
+
+
 def at_words(kind: str, candidate: Candidate, words: list[int], message: str) -> list[Doubt]:
     """One doubt for each run of these words. message: with {} for them."""
+    if not words:
+        return []
     starts = (candidate.spans[word][0] for word in words if word - 1 not in words)
     ends = (candidate.spans[word][1] for word in words if word + 1 not in words)
     return [at(kind, candidate, span, message) for span in zip(starts, ends, strict=True)]
@@ -42,6 +48,7 @@ def source_marks(pool: Pool[Any]) -> list[Mark]:
 
 def without_marks(pool: Pool[Any], text: str) -> str:
     """With spaces for the source's marks, so that places stay."""
-    for start, end in places_of(pool.measured(source_marks), text):
+    marks = pool.measured(source_marks)
+    for start, end in places_of(marks, text) if marks else ():
         text = text[:start] + " " * (end - start) + text[end:]
     return text

@@ -9,7 +9,7 @@ from ..._language.pieces import LOST_LETTER, UNKNOWN
 from ..._language.words import WORD, words_of
 from ..pool import Pool
 from ..translation import KINDS, Doubt
-from .base import MOST, NAME, STEM, at_words, none, without_marks
+from .base import MOST, NAME, STEM, at_words, none, places_among, without_marks
 
 _ORDINARY_WORD = regex.compile(r"\p{L}\p{Ll}+")  # unlike OK and iPhone
 _UNKNOWN = regex.compile(rf"{LOST_LETTER}|{UNKNOWN}")
@@ -18,7 +18,7 @@ _LOANWORD_STEM = 5  # letters
 
 
 def unknown_letters(pool: Pool[Any]) -> list[list[Doubt]]:
-    if _UNKNOWN.search(pool.source.text):
+    if _UNKNOWN.search(pool.source.text) or not _UNKNOWN.search(" ".join([each.text for each in pool.candidates])):
         return none(pool)
     return [
         [Doubt("unknown", found.start(), found.end(), KINDS["unknown"]) for found in _UNKNOWN.finditer(each.text)]
@@ -45,12 +45,13 @@ def untranslated(pool: Pool[Any]) -> list[list[Doubt]]:
         not pool.is_copy[pool.index[pool.typical.text]],
         len({*filter(None, languages)}) == 2,
     )
-    found = []
+    found, source_words = [], set(pool.source_words)
     for each, is_copy in zip(pool.candidates, pool.is_copy, strict=True):
-        is_whole = has_two_languages and len(ordinary) >= _WHOLE_SENTENCE and each.wording <= set(pool.source_words)
+        is_whole = has_two_languages and len(ordinary) >= _WHOLE_SENTENCE and each.wording <= source_words
         copied = ordinary if is_whole else ordinary - pool.typical.wording if is_copy and must_translate else rare
         if must_translate and pool.has_witnesses and len(each.wording) > 1 and each.words == pool.source_words:
             copied = set(words_of(source)) - pool.typical.wording  # in capitals too
-        words = {at for at, word in enumerate(each.words) if word in copied} - pool.source.given_words(each)
-        found.append(at_words("untranslated", each, sorted(words), "{} was not translated"))
+        words = places_among(each.words, copied)
+        words = sorted({*words} - pool.source.given_words(each)) if words else []
+        found.append(at_words("untranslated", each, words, "{} was not translated"))
     return found

@@ -1,5 +1,7 @@
 """Text that translates nothing: what a chat model says around its answer, and stutters."""
 
+from itertools import pairwise
+from operator import eq
 from typing import Any
 
 import regex
@@ -33,20 +35,19 @@ _LONG_WORD, _LONGEST_STUTTER = 5, 8  # letters, since "die die" is German; and w
 def chatter(pool: Pool[Any]) -> list[list[Doubt]]:
     """By how it looks. The source may have such words itself."""
     source, (theirs, ours) = pool.source.text, map(plain_language, pool.source.languages)
-    patterns = [_CONTROL] * (not _CONTROL.search(source)) + [_PREAMBLE] * (not {":", "："}.intersection(source[:150]))
+    has_new_colon = any(_has_colon(each.text) for each in pool.candidates) and not _has_colon(source[:150])
+    patterns = [_CONTROL] * (not _CONTROL.search(source)) + [_PREAMBLE] * has_new_colon
     patterns += [_ESCAPE] * (not _ESCAPE.search(source))
     if ours not in ("en", None) or (ours is None and theirs == "en"):
         patterns.append(_REMARK)
-    matches = (
-        (each, (found for pattern in patterns for found in pattern.finditer(each.text))) for each in pool.candidates
-    )
     return [
         [
             at("extra", each, found.span(), "{} is no part of the translation")
-            for found in own
+            for pattern in patterns
+            for found in pattern.finditer(each.text)
             if found[0] not in source
         ][:1]
-        for each, own in matches
+        for each in pool.candidates
     ]
 
 
@@ -85,6 +86,10 @@ def stutters(pool: Pool[Any]) -> list[list[Doubt]]:
     ]
 
 
+def _has_colon(text: str) -> bool:
+    return ":" in text or "：" in text
+
+
 def _is_added(pool: Pool[Any], candidate: Candidate, span: tuple[int, int]) -> bool:
     text, usual, copied = candidate.text, pool.typical.wording, set(pool.source_words)
     part, rest = (
@@ -102,6 +107,8 @@ def _is_added(pool: Pool[Any], candidate: Candidate, span: tuple[int, int]) -> b
 
 def _echo(words: list[str]) -> tuple[int, int] | None:
     """A phrase that stood earlier in the sentence too."""
+    if len(set(pairwise(words))) > len(words) - _ECHO:
+        return None  # a quick way out: such a phrase repeats three pairs
     first: dict[tuple[str, ...], int] = {}
     for start, phrase in enumerate(zip(*(words[skipped:] for skipped in range(_ECHO)), strict=False)):
         if first.setdefault(phrase, start) <= start - _ECHO and all(len(word) > 1 for word in phrase):
@@ -111,6 +118,8 @@ def _echo(words: list[str]) -> tuple[int, int] | None:
 
 def _stutter(words: list[str], least: int) -> tuple[int, int] | None:
     """The first run that is said twice running, if it has this many letters, or else three times."""
+    if len(set(pairwise(words))) == len(words) - 1 and not any(map(eq, words, words[1:])):
+        return None  # a quick way out: no pair stands twice, and no word twice running
     for start, word in enumerate(words):
         ahead = words[start + 1 : start + 1 + _LONGEST_STUTTER]
         for size in [size for size, other in enumerate(ahead, 1) if other == word] if word in ahead else ():

@@ -9,7 +9,7 @@ from ..._language.identification import TWO_SCRIPTS, language_name, likeliest_la
 from ..._language.words import WORD, has_letters
 from ..pool import Pool
 from ..translation import Doubt
-from .base import at_words, none, without_marks
+from .base import at_words, none, places_among, without_marks
 
 _OTHER_LETTER = regex.compile(r"(?![\p{Latin}\p{Greek}\p{Common}])\p{L}")  # Greek ones are symbols too
 _STRAY = "{} is in another script"
@@ -60,14 +60,12 @@ def stray_scripts(pool: Pool[Any]) -> list[list[Doubt]]:
     own = script_letters(pool.source.languages[1])
     if own is None or plain_language(pool.source.languages[1]) in TWO_SCRIPTS or not pool.source.text:
         return none(pool)
-
-    def is_stray(word: str) -> bool:
-        return not word.isascii() and word not in pool.source.text and bool(_OTHER_LETTER.search(own.sub("", word)))
-
-    return [
-        at_words("language", each, [at for at, word in enumerate(each.written_words) if is_stray(word)], _STRAY)
-        for each in pool.candidates
-    ]
+    stray = {
+        word
+        for word in set().union(*(each.written_words for each in pool.candidates))
+        if not word.isascii() and word not in pool.source.text and _OTHER_LETTER.search(own.sub("", word))
+    }
+    return [at_words("language", each, places_among(each.written_words, stray), _STRAY) for each in pool.candidates]
 
 
 def foreign_source(pool: Pool[Any]) -> list[list[Doubt]]:
