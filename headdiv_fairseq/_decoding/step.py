@@ -30,7 +30,7 @@ def padded(sources: list[list[int]], device: torch.device) -> tuple[Tensor, Tens
 class Memory:
     """The encoder's work on a batch: the source's keys and values for each decoder layer."""
 
-    layers: list[Tensor]  # each [B, S, 2 * I]
+    layers: list[Tensor]  # each [B, 2, H, S, d]: a head reads its keys, or its values, in one sweep
     lengths: Tensor  # [B]
 
     @classmethod
@@ -38,7 +38,8 @@ class Memory:
         """tokens: [B, S], padded on the right."""
         encoded = network.encoder(tokens, lengths, None, each_as_alone).flatten(0, 1)
         projections = (layer.source_kv for layer in network.decoder.layers if layer.source_kv)
-        return cls([project(encoded).view(*tokens.shape, -1) for project in projections], lengths)
+        by_position = (project(encoded).view(*tokens.shape, 2, network.decoder.heads, -1) for project in projections)
+        return cls([each.permute(0, 2, 3, 1, 4).contiguous() for each in by_position], lengths)
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class DecoderState:
             mixed = torch.cat(parts) if earlier else parts[0]
             x = layer.own.leave(mixed, x)
             query = layer.source.enter(x)
-            weights = kernels.source_weights(query, memory.layers[depth], memory.lengths, prefixes, decoder.heads)
+            weights = kernels.source_weights(query, memory.layers[depth], memory.lengths, prefixes)
             if by_layer is not None:
                 by_layer.append(weights)
             if depth < len(decoder.layers) - 1:
@@ -128,4 +129,6 @@ class DecoderState:
     def _cache(self, depth: int, nodes: int) -> Tensor:
         """A buffer for each layer, so that every batch fills the same pages and the rest are never touched."""
         like = self._memory.layers[depth]
-        return self._workspace.take(f"cache {depth}", like, nodes, like.size(2), dtype=self.network.cache_dtype)
+        return self._workspace.take(
+            f"cache {depth}", like, nodes, like[0, :, :, 0].numel(), dtype=self.network.cache_dtype
+        )

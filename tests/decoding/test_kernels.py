@@ -79,17 +79,31 @@ def test_attention(build, heads, size, length):
         parent = torch.arange(5) % len(prefixes.sentence)
         prefixes, _ = prefixes.extend(parent, torch.arange(5) + step)
     count, lengths = len(prefixes.sentence), torch.tensor([length, 1, length // 2 + 1])
-    qkv, source = 0.3 * randn(count, 3 * width), randn(3, length, 2 * width)
+    qkv, source = 0.3 * randn(count, 3 * width), randn(3, 2, heads, length, size)
     results = []
     for kernels in (fused, plain):
         cache = randn(prefixes.end_node, 2 * width)
         own = [kernels.attend_to_prefix(qkv, cache, prefixes, heads, bias) for bias in (None, randn(heads, length))]
-        weights = kernels.source_weights(qkv[:, :width], source, lengths, prefixes, heads)
+        weights = kernels.source_weights(qkv[:, :width], source, lengths, prefixes)
         results.append([*own, cache, weights, kernels.mix_source(weights, source, lengths, prefixes.sentence)])
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-5)
     halves = cache.half()
     torch.testing.assert_close(fused.attend_to_prefix(qkv, halves, prefixes, heads, None), own[0], atol=3e-3, rtol=0)
     assert fused.attend_to_prefix(1e6 * qkv, halves, prefixes, heads, None).isfinite().all()
+
+
+def test_attention_to_the_source_is_the_same_however_its_rows_are_grouped(build):
+    sentence, lengths = torch.tensor([0] * 70 + [1] + [2] * 9), torch.tensor([17, 1, 40])
+    query, source = 0.3 * randn(80, 96), randn(3, 2, 3, 40, 32)
+
+    def attended(kernels, rows):
+        prefixes = Prefixes(sentence[rows], None, None, 0)
+        weights = kernels.source_weights(query[rows], source, lengths, prefixes)
+        return torch.cat([weights.flatten(1), kernels.mix_source(weights, source, lengths, sentence[rows])], 1)
+
+    together = attended(fused, slice(None))
+    torch.testing.assert_close(together, attended(plain, slice(None)), atol=2e-5, rtol=1e-5)
+    assert torch.equal(together, torch.cat([attended(fused, [row]) for row in range(80)]))
 
 
 @pytest.mark.parametrize("size", [3, 64, 1001])

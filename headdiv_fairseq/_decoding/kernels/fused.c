@@ -1,4 +1,4 @@
-/* plain.py's functions, each in one pass over its row. fused.py gives the shapes. */
+/* plain.py's functions on whole rows, each in one pass. fused.py gives the shapes. */
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,81 +39,6 @@ static inline float dot(const float *a, const float *b, int64_t size) {
     return sum;
 }
 
-/* Keys and values, in float32 or float16. `bytes` is a constant at every call. */
-typedef struct {
-    const char *start;
-    int bytes;
-} Table;
-
-INLINE Table from(Table table, int64_t at) { return (Table){table.start + at * table.bytes, table.bytes}; }
-
-INLINE Floats vector_at(Table table, int64_t at) {
-    return table.bytes == 2 ? load_halves((const uint16_t *)table.start + at) : load((const float *)table.start + at);
-}
-
-INLINE float number_at(Table table, int64_t at) {
-    return table.bytes == 2 ? _cvtsh_ss(((const uint16_t *)table.start)[at]) : ((const float *)table.start)[at];
-}
-
-/* A head reads a few cache lines from each of many rows, which the CPU cannot foresee. The next head's follow them. */
-INLINE void fetch_next_head(Table head, int64_t size) {
-    for (int64_t i = size * head.bytes; i < 2 * size * head.bytes; i += 64) _mm_prefetch(head.start + i, _MM_HINT_T1);
-}
-
-/* One head's attention. Position t is row path[t] of the table, or row t without a path.
-   `weights` has room for LANES more than the length. */
-INLINE void attend(const float *query, Table table, const int64_t *path, int64_t length, int64_t stride,
-                   int64_t size, const float *bias, float *weights) {
-    for (int64_t first = 0; first < length; first += 8) {
-        Table keys[8];
-        Floats sums[8];
-        UNROLL for (int place = 0; place < 8; place++) {
-            int64_t t = first + place < length ? first + place : first;
-            keys[place] = from(table, (path ? path[t] : t) * stride), sums[place] = all(0);
-            if (path) fetch_next_head(keys[place], size), fetch_next_head(from(keys[place], stride / 2), size);
-        }
-        int64_t i = 0;
-        for (; i + LANES <= size; i += LANES)
-            UNROLL for (int place = 0; place < 8; place++) sums[place] += load(query + i) * vector_at(keys[place], i);
-        _mm256_storeu_ps(weights + first, totals(sums));
-        for (; i < size; i++)
-            for (int place = 0; place < 8; place++) weights[first + place] += query[i] * number_at(keys[place], i);
-    }
-    for (int64_t t = 0; bias && t < length; t++) weights[t] += bias[t];
-    store(weights + length, all(-INFINITY));
-    Floats best = all(-INFINITY), sums = all(0);
-    for (int64_t t = 0; t < length; t += LANES) best = larger(best, load(weights + t));
-    best = all(largest(best));
-    for (int64_t t = 0; t < length; t += LANES) {
-        Floats shares = exp_vector(load(weights + t) - best);
-        store(weights + t, shares), sums += shares;
-    }
-    Floats scale = all(1 / total(sums));
-    for (int64_t t = 0; t < length; t += LANES) store(weights + t, load(weights + t) * scale);
-}
-
-/* `parts` is a constant at every call, so that the sums live in registers. */
-INLINE void mix_part(const int parts, const float *weights, Table table, const int64_t *path, int64_t length,
-                     int64_t stride, float *out) {
-    Floats sums[4] = {0};
-    for (int64_t t = 0; t < length; t++)
-        UNROLL for (int part = 0; part < parts; part++)
-            sums[part] += all(weights[t]) * vector_at(table, (path ? path[t] : t) * stride + part * LANES);
-    UNROLL for (int part = 0; part < parts; part++) store(out + part * LANES, sums[part]);
-}
-
-/* One head's weighted sum of values. */
-INLINE void mix(const float *weights, Table table, const int64_t *path, int64_t length, int64_t stride,
-                       int64_t size, float *out) {
-    int64_t i = 0;
-    for (; i + 4 * LANES <= size; i += 4 * LANES) mix_part(4, weights, from(table, i), path, length, stride, out + i);
-    for (; i + 2 * LANES <= size; i += 2 * LANES) mix_part(2, weights, from(table, i), path, length, stride, out + i);
-    for (; i < size; i++) {
-        out[i] = 0;
-        for (int64_t t = 0; t < length; t++) out[i] += weights[t] * number_at(table, (path ? path[t] : t) * stride + i);
-    }
-}
-
 void normalize(const float *x, const float *weight, const float *bias, float *out, int64_t rows, int64_t width,
                float epsilon) {
 #pragma omp parallel for if (rows > 64)
@@ -128,79 +53,6 @@ void normalize(const float *x, const float *weight, const float *bias, float *ou
         for (int64_t i = 0; i < width; i++) result[i] = in[i] - mean;
         float scale = 1 / sqrtf(dot(result, result, width) / width + epsilon);
         for (int64_t i = 0; i < width; i++) result[i] = result[i] * scale * weight[i] + (bias ? bias[i] : 0);
-    }
-}
-
-INLINE void attend_along(const float *query, Table cache, const int64_t *path, const float *bias, float *out,
-                         int64_t length, int64_t heads, int64_t width, float *weights) {
-    for (int64_t head = 0, at = 0, size = width / heads; head < heads; head++, at += size) {
-        attend(query + at, from(cache, at), path, length, 2 * width, size, bias ? bias + head * length : NULL, weights);
-        mix(weights, from(cache, width + at), path, length, 2 * width, size, out + at);
-    }
-}
-
-/* A value beyond float16 is cut, since infinity would turn into NaN. */
-static void store_halves(uint16_t *to, const float *values, int64_t count) {
-    int64_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __m256 some = _mm256_min_ps(_mm256_max_ps(_mm256_loadu_ps(values + i), _mm256_set1_ps(-65504)), _mm256_set1_ps(65504));
-        _mm_storeu_si128((__m128i *)(to + i), _mm256_cvtps_ph(some, _MM_FROUND_TO_NEAREST_INT));
-    }
-    for (; i < count; i++) to[i] = _cvtss_sh(fminf(fmaxf(values[i], -65504), 65504), _MM_FROUND_TO_NEAREST_INT);
-}
-
-void attend_to_prefix(const float *qkv, char *cache, const int64_t *paths, const float *bias, float *out, int64_t rows,
-                      int64_t length, int64_t heads, int64_t width, int64_t first_node, int64_t bytes) {
-#pragma omp parallel if (rows > 3)
-    {
-        float *weights = malloc((length + LANES) * sizeof(float));
-#pragma omp for
-        for (int64_t row = 0; row < rows; row++) {
-            const float *query = qkv + row * 3 * width;
-            const int64_t *path = paths + row * length;
-            char *node = cache + (first_node + row) * 2 * width * bytes;
-            if (bytes == 2) {
-                store_halves((uint16_t *)node, query + width, 2 * width);
-                attend_along(query, (Table){cache, 2}, path, bias, out + row * width, length, heads, width, weights);
-            } else {
-                memcpy(node, query + width, 2 * width * bytes);
-                attend_along(query, (Table){cache, 4}, path, bias, out + row * width, length, heads, width, weights);
-            }
-        }
-        free(weights);
-    }
-}
-
-void source_weights(const float *queries, const float *source, const int64_t *lengths, const int64_t *sentence,
-                    float *out, int64_t rows, int64_t heads, int64_t positions, int64_t width) {
-    int64_t size = width / heads;
-#pragma omp parallel if (rows > 3)
-    {
-        float *weights = malloc((positions + LANES) * sizeof(float));
-#pragma omp for
-        for (int64_t row = 0; row < rows; row++) {
-            const float *query = queries + row * width, *keys = source + sentence[row] * positions * 2 * width;
-            int64_t length = lengths[sentence[row]];
-            memset(out + row * heads * positions, 0, heads * positions * sizeof(float));
-            for (int64_t head = 0; head < heads; head++) {
-                Table own = {(const char *)(keys + head * size), 4};
-                attend(query + head * size, own, NULL, length, 2 * width, size, NULL, weights);
-                memcpy(out + (row * heads + head) * positions, weights, length * sizeof(float));
-            }
-        }
-        free(weights);
-    }
-}
-
-void mix_source(const float *weights, const float *source, const int64_t *lengths, const int64_t *sentence, float *out,
-                int64_t rows, int64_t heads, int64_t positions, int64_t width) {
-    int64_t size = width / heads;
-#pragma omp parallel for if (rows > 3)
-    for (int64_t row = 0; row < rows; row++) {
-        const float *values = source + sentence[row] * positions * 2 * width + width;
-        for (int64_t head = 0; head < heads; head++)
-            mix(weights + (row * heads + head) * positions, (Table){(const char *)(values + head * size), 4}, NULL,
-                lengths[sentence[row]], 2 * width, size, out + row * width + head * size);
     }
 }
 

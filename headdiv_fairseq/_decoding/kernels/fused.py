@@ -1,4 +1,4 @@
-"""plain.py's functions as one pass each, from fused.c. The libraries are optional, and need AVX2 at least."""
+"""plain.py's functions, from fused.c and attention.c. The libraries are optional, and need AVX2 at least."""
 
 import ctypes
 import importlib.util
@@ -77,14 +77,14 @@ def attend_to_prefix(qkv: Tensor, cache: Tensor, prefixes: Prefixes, heads: int,
     return out
 
 
-def source_weights(query: Tensor, source: Tensor, lengths: Tensor, prefixes: Prefixes, heads: int) -> Tensor:
-    out = query.new_empty(query.size(0), heads, source.size(1))
+def source_weights(query: Tensor, source: Tensor, lengths: Tensor, prefixes: Prefixes) -> Tensor:
+    out = query.new_empty(query.size(0), *source.shape[2:4])
     call("source_weights", (query, source, lengths, prefixes.sentence, out), *out.shape, query.size(1))
     return out
 
 
 def mix_source(weights: Tensor, source: Tensor, lengths: Tensor, sentence: Tensor) -> Tensor:
-    out = weights.new_empty(weights.size(0), source.size(2) // 2)
+    out = weights.new_empty(weights.size(0), source.size(2) * source.size(4))
     call("mix_source", (weights, source, lengths, sentence, out), *weights.shape, out.size(1))
     return out
 

@@ -34,23 +34,27 @@ def attend_to_prefix(qkv: Tensor, cache: Tensor, prefixes: Prefixes, heads: int,
             for path, query in zip(prefixes.path.split(rows), qkv[:, :width].split(rows), strict=True)
         ]
     ).transpose(1, 2)  # fmt: skip
-    return _weighted_values(cache, prefixes.path, (scores if bias is None else scores + bias).softmax(-1))
+    slots = (prefixes.path * 2 * heads)[:, None] + torch.arange(heads, 2 * heads, device=qkv.device)[:, None]
+    weights = (scores if bias is None else scores + bias).softmax(-1)
+    return _weighted_values(cache.view(-1, width // heads), slots, weights)
 
 
-def source_weights(query: Tensor, source: Tensor, lengths: Tensor, prefixes: Prefixes, heads: int) -> Tensor:
-    """query: [P, I]; source: [B, S, 2 * I], keys and values; lengths: [B]. Returns [P, H, S], 0 on padding."""
-    grid, query = prefixes.grid, query.unflatten(1, (heads, -1))
-    keys = source[grid.sentences, :, : source.size(2) // 2].unflatten(2, (heads, -1)).permute(0, 2, 3, 1)
-    queries = query.new_zeros(len(keys), heads, grid.columns, query.size(-1))
-    queries[grid.row, :, grid.column] = query
-    padding = torch.arange(source.size(1), device=query.device) >= lengths[prefixes.sentence, None]
+def source_weights(query: Tensor, source: Tensor, lengths: Tensor, prefixes: Prefixes) -> Tensor:
+    """query: [P, I]; source: [B, 2, H, S, d], keys and values; lengths: [B]. Returns [P, H, S], 0 on padding."""
+    grid, (heads, positions, size) = prefixes.grid, source.shape[2:]
+    keys = source[grid.sentences, 0].mT
+    queries = query.new_zeros(len(keys), heads, grid.columns, size)
+    queries[grid.row, :, grid.column] = query.unflatten(1, (heads, size))
+    padding = torch.arange(positions, device=query.device) >= lengths[prefixes.sentence, None]
     return (queries @ keys)[grid.row, :, grid.column].masked_fill_(padding[:, None], -math.inf).softmax(-1)
 
 
 def mix_source(weights: Tensor, source: Tensor, lengths: Tensor, sentence: Tensor) -> Tensor:
     """Each head's weighted sum of its sentence's values. weights: [U, H, S]; sentence: [U]. Returns [U, I]."""
-    rows = sentence[:, None] * source.size(1) + torch.arange(source.size(1), device=source.device)
-    return _weighted_values(source.flatten(0, 1), rows, weights)
+    _, heads, positions = weights.shape
+    first = (2 * sentence + 1) * heads * positions
+    slots = first[:, None] + torch.arange(heads * positions, device=source.device)
+    return _weighted_values(source.flatten(0, -2), slots, weights)
 
 
 def log_softmax_(logits: Tensor) -> Tensor:
@@ -82,10 +86,8 @@ def _top_k_of_all(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
     return best, columns.gather(1, place).clamp_max_(size - 1)
 
 
-def _weighted_values(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
-    """Reads the values in place. table: [*, 2 * I], keys and values; rows: [n, T]; weights: [n, H, T]."""
-    count, heads, length = weights.shape
-    slots = (rows * 2 * heads)[:, None] + torch.arange(heads, 2 * heads, device=rows.device)[:, None]  # [n, H, T]
-    by_head = table.view(len(table) * 2 * heads, -1)
+def _weighted_values(table: Tensor, slots: Tensor, weights: Tensor) -> Tensor:
+    """Reads the values in place. table: [*, d]; slots: its rows; weights: [n, H, T]. Returns [n, H * d]."""
+    count, _, length = weights.shape
     shares = weights.reshape(-1, length)
-    return F.embedding_bag(slots.view(-1, length), by_head, mode="sum", per_sample_weights=shares).view(count, -1)
+    return F.embedding_bag(slots.view(-1, length), table, mode="sum", per_sample_weights=shares).view(count, -1)

@@ -1,4 +1,4 @@
-/* From guessed logits to a row's best tokens. shortlist.py says how. It uses the functions of the other two files. */
+/* From guessed logits to a row's best tokens. shortlist.py says how. It uses the functions of fused.c and products.c. */
 
 #define GROUP 8 /* guesses that share one maximum. They lie far apart, since likely tokens are neighbours. */
 #define FIRST_COUNT 128
@@ -25,6 +25,22 @@ static int level_for(const uint8_t *maxima, int64_t groups, int64_t count) {
         if (found >= count) level += bit;
     }
     return level;
+}
+
+/* Lists the new tokens whose guesses reach the level. Which words of 32 have any is too random for a branch. */
+static int64_t take(const uint8_t *guesses, int64_t words, int level, uint32_t *is_taken, int32_t *tokens) {
+    uint32_t bits[words], starts[words];
+    int64_t found = 0, count = 0;
+    for (int64_t word = 0; word < words; word++) {
+        uint32_t new = reaching(guesses + 32 * word, level) & ~is_taken[word];
+        is_taken[word] |= new, bits[found] = new, starts[found] = 32 * word, found += new != 0;
+    }
+    for (int64_t at = 0; at < found; count++) {
+        tokens[count] = starts[at] + __builtin_ctz(bits[at]);
+        bits[at] &= bits[at] - 1;
+        at += !bits[at];
+    }
+    return count;
 }
 
 static void exact_logits(const Exact *layer, const uint8_t *x, const int32_t *tokens, int64_t count, float *logits) {
@@ -83,10 +99,7 @@ static int64_t list_row(const Exact *layer, const uint8_t *x, const uint8_t *res
         if (next == level) continue;
         int is_first = level == 256;
         level = next;
-        for (int64_t word = 0; word < layer->padded / 32; word++) {
-            uint32_t new = reaching(guesses + 32 * word, level) & ~is_taken[word];
-            for (is_taken[word] |= new; new; new &= new - 1) tokens[taken++] = 32 * word + __builtin_ctz(new);
-        }
+        taken += take(guesses, layer->padded / 32, level, is_taken, tokens + taken);
         exact_logits(layer, x, tokens + done, taken - done, logits + done);
         float new_best = fmaxf(best, maximum(logits + done, taken - done));
         float added = mass(logits + done, taken - done, new_best);

@@ -53,7 +53,11 @@ INLINE __m256 totals(const Floats x[8]) {
 }
 
 INLINE float largest(Floats x) {
-    float best = x[0];
-    for (int lane = 1; lane < LANES; lane++) best = x[lane] > best ? x[lane] : best;
-    return best;
+#ifdef __AVX512F__
+    return _mm512_reduce_max_ps(x);
+#else
+    __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    four = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return four[0] > four[1] ? four[0] : four[1];
+#endif
 }
