@@ -56,4 +56,4 @@ def select(
         require(translator is not model or not loading, f"{', '.join(loading)}: give that to the Translator itself")
     (record,) = Selector(wanted, Wording.among(options), settings, resources, scoring).select([entry])
     record.warn_of_faults(wanted.variety is not None)
-    return record.result()
+    return record.checked()

@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-from .._documents import PLAIN, Request, check_output_name, format_of, open_document
-from .._documents.review import review_kind, write_review
 from .._errors import HeaddivTypeError, checked_text
 from .._forking import fork_safe
-from .._formats.archives import read_bytes
 from .._formats.lines import Line
-from .._formats.structured import refuse_structured
 from .._language.characters import clean
 from .._loading.folders import ModelFolder, way_back
 from .._loading.llm.model import Llm, LlmModel
@@ -25,10 +22,7 @@ from .._options.running import PROTECTING, ModelSettings, Resources, TextOptions
 from .._options.wording import Wording
 from .._options.writing import Paraphrasing, Suggesting
 from .._reports.terminal import progress_bar
-from .._runs.output import ANY_BYTES, refuse_overwriting
-from .._runs.unfinished import check_output, resumable
 from .._selection.results import Results, Translations
-from .._translation.documents import laid_out, translate_texts
 from .._translation.job import Job, job_for
 from .._translation.lexicon import Lexicon
 from .._translation.passages import Passage
@@ -58,7 +52,7 @@ class Translator:
         if not isinstance(model, str | os.PathLike | None):
             raise HeaddivTypeError(f"model must be a name or a path, not {model!r:.40}")
         folder, resources = ModelFolder.chosen(model, ModelSettings.among(options)), Resources.among(options)
-        self._resources = resources
+        self._resources, self._given = resources, ModelSettings.among(options)
         self._weights = load_weights(folder, resources)
         self._others: Weights | Llm | None = None  # in the second precision, if both are used
         self._models: dict[tuple[Weights | Llm, ModelSettings], Model | LlmModel] = {}
@@ -97,9 +91,9 @@ class Translator:
         )
         total = 1 if isinstance(sentences, str) else len(sentences) if isinstance(sentences, Sized) else None
         with progress_bar("texts", total, hidden=not progress, anywhere=True) as bar:
-            for passage, record in pipeline.translate(Passage.of(number, each, text) for number, each in texts):
-                found.append(laid_out(passage, record))
-                record.warn_of_faults(pipeline.options.variety is not None)
+            for passage, result in pipeline.translate(Passage.of(number, each, text) for number, each in texts):
+                found.append(passage.laid_out(result))
+                result.warn_of_faults(pipeline.options.variety is not None)
                 bar.update()
         return found[0] if isinstance(sentences, str) else found
 
@@ -112,35 +106,42 @@ class Translator:
         *,
         review: str | os.PathLike[str] | None = None,
         resume: bool = False,
+        overwrite: bool = False,
         progress: bool = False,
         **options: Any,
     ) -> Results:
-        """Writes the file with the best translation of each text, and gives each text's translations.
+        """Translates a file or a folder as `headdiv translate` does, and gives each text's translations and state.
 
-        The file's name says its format. `review` names a table of each sentence's doubts and alternatives.
+        An output that exists is updated: what people wrote in it, or in the table `review`, stays.
         """
-        source, target = checked_path(path, "path"), checked_path(output, "output")
+        from .._translation.files.job import translate_files
+        from .._translation.files.task import FileTask, Setup
+
         reading = FileOptions(**{name: options.pop(name) for name in FileOptions.defaults() if name in options})
-        job = self._job(options)
-        text = job.text
-        kind = format_of(source, reading, text)
-        check_output_name(kind, target)
-        check_output(target, resume, [source])
-        if table := None if review is None else checked_path(review, "review"):
-            review_kind(table)
-            refuse_overwriting([table], [source])
-        document = open_document(kind or PLAIN, Request(source, read_bytes(source), reading, job.languages, text))
-        if not (kind or reading.as_lines):
-            refuse_structured(map(clean, document.request.text.splitlines()), source, reads_documents=True)
-        others = dict.fromkeys(("--format", "--input-format"), kind or PLAIN)
-        with resumable(target, resume) as work:
-            with progress_bar("texts", len(document.texts), hidden=not progress, anywhere=True) as bar:
-                translate_texts(document, job, work, others, bar)
-            work.output.write(document.written().decode(errors=ANY_BYTES))
-            results = Results(each.result for each in document.texts)
-            if table:
-                write_review(table, results, job.options.outputs)
-        return results
+        direction, added = take_direction(options), _rules(options.pop("logits_processor", None))
+        refuse_unknown(options, Decoding, TextOptions, Wording)
+        decoding = Decoding.usual(options)
+        decoding.warn_of_idle_options()
+        task = FileTask(
+            [checked_path(path, "path")],
+            checked_path(output, "output"),
+            reading,
+            TextOptions.among(options),
+            Wording.among(options),
+            review=None if review is None else checked_path(review, "review"),
+            resume=resume,
+            overwrite=overwrite,
+            shows_progress=progress,
+            keeps_lines=True,
+        )
+        setups, is_variety = [], decoding.variety is not None
+        for language in map(str.strip, direction.target_lang.split(",")) if direction.target_lang else [None]:
+            own = replace(direction, target_lang=language)
+            load, resources = partial(self._directed, own, is_variety), self._resources.fast_if(is_variety)
+            setups.append(Setup(own.over(self._given), self._weights.folder, decoding, resources, load, added))
+        outcome = translate_files(task, setups)
+        outcome.require_no_bad_files()
+        return outcome.results
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]

@@ -17,8 +17,8 @@ from .._loading.load import load_model
 from .._options.running import TextOptions
 from .._runs.output import write_json
 from .._runs.workdir import locked, read_unless_damaged
+from .._selection.results import Translations
 from .._translation import job as translation
-from .._translation.record import Record
 from .job import FORMAT_VERSION, Job, read_rows, write_rows
 
 if TYPE_CHECKING:
@@ -109,13 +109,13 @@ class Worker:
                 yield [number, "", reason, [], []] if reason else self._row(record)
             on_lines(len(window))
 
-    def _row(self, record: Record) -> list[Any]:
+    def _row(self, record: Translations) -> list[Any]:
         record.warn_of_faults()
         line, rules = record.line, self.job.rules
         target = _target(self.job, line.text)
         kept: list[str] = []
         faults = []
-        for each in record.translations:
+        for each in record:
             if fault := rules.fault(each.text, target, kept):
                 faults.append(fault)
             else:

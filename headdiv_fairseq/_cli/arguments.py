@@ -194,9 +194,15 @@ def open_weights(args: Namespace, on: Resources | None = None) -> "Weights | Llm
 def open_any_model(
     args: Namespace, on: Resources | None = None, stored: Mapping[str, Any] | None = None
 ) -> "Model | LlmModel":
+    return directed(open_weights(args, on), None, stored or {})
+
+
+def directed(
+    weights: "Weights | Llm", direction: ModelSettings | None, stored: Mapping[str, Any]
+) -> "Model | LlmModel":
     """stored: the settings of work that is resumed, whose direction holds even if it was a guess."""
-    model = open_weights(args, on).in_direction()
-    if not isinstance(model, LlmModel) and (stored or {}).get("languages") == list(model.languages):
+    model = weights.in_direction(direction)
+    if not isinstance(model, LlmModel) and stored.get("languages") == list(model.languages):
         return replace(model, direction_is_guessed=False)
     return model
 

@@ -1,11 +1,7 @@
-"""Flags about files that the commands for long inputs share."""
+"""Flags about files that several commands share."""
 
-import os
-import re
-from typing import IO, Any
+from typing import Any
 
-from .._formats.pipes import is_pipe
-from .._language.characters import printable
 from .._options.files import FileOptions
 from .arguments import add_options
 
@@ -18,11 +14,14 @@ def add_resume(parser: Any) -> None:
     parser.add_argument("--resume", action="store_true", help="go on from the work that a run with this -o left")
 
 
-def write(output: IO[str], text: str) -> None:
-    """A file gets the text as it is, but a terminal would obey its control characters."""
-    output.write("\n".join(map(printable, re.split(r"\r\n?|\n", text))) if output.isatty() else text)
-
-
-def can_be_read_twice(path: str) -> bool:
-    """Where /dev/fd/N is a file, some systems give its every reader the same position."""
-    return not is_pipe(path) and not os.path.abspath(path).startswith(("/dev/fd/", "/dev/stdin"))
+def add_records(parser: Any, output: str = "written whole or not at all") -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help=f"{output} (default: standard output)")
+    parser.add_argument(
+        "--format",
+        choices=("text", "jsonl", "nbest", "grouped"),
+        help="for each line: M lines, one JSON record, a Moses n-best list, or the line with its translations below "
+        "(default: text, or jsonl for -o x.jsonl)",
+    )
+    parser.add_argument(
+        "--review", metavar="FILE", help="also write an XLSX or CSV table of each sentence's doubts and alternatives"
+    )

@@ -6,16 +6,17 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import chain, islice
 
+from .._documents.datasets import open_dataset
 from .._errors import require
-from .._formats.datasets import open_dataset
 from .._formats.lines import STDIN
+from .._formats.pipes import can_be_read_twice
 from .._loading.folders import ModelFolder, way_back
 from .._loading.load import load_weights
 from .._options.decoding import SearchOptions
 from .._options.files import FileOptions
 from .._options.running import ModelSettings
 from .._options.writing import Paraphrasing
-from .._reports.terminal import progress_bar
+from .._reports.terminal import progress_bar, write_safely
 from .._runs.migrations import former_defaults
 from .._runs.unfinished import check_output, resumable, resumed_settings
 from . import arguments, files
@@ -60,7 +61,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    args.delimiter = FileOptions.among(vars(args)).delimiter
+    reading = FileOptions.among(vars(args))
+    args.delimiter = reading.delimiter
     stored = resumed_settings(args.output, args.resume)
     arguments.default_precision(args, True, stored)
     former = {"check_meaning": True} | former_defaults(stored)
@@ -83,11 +85,11 @@ def run(args: Namespace) -> None:
         [args.file, *arguments.wording_files(args), *(path for folder in folders for path in folder.files())],
     )
     added = options.score_names if args.scores else []
-    layout = (args.file, args.column, args.output, args.encoding, args.delimiter, args.header, args.label_column)
+    layout = (args.file, reading, args.output, args.label_column, added, folders[0].settings.source_lang)
     # A bad file is refused before the models load, and so is a bad start of a pipe.
-    is_file = files.can_be_read_twice(args.file)
-    total = sum(1 for _ in open_dataset(*layout, added, args.as_lines).rows()) if is_file else None
-    dataset = open_dataset(*layout, added, args.as_lines)
+    is_file = can_be_read_twice(args.file)
+    total = sum(1 for _ in open_dataset(*layout).rows()) if is_file else None
+    dataset = open_dataset(*layout)
     rows = dataset.rows()
     rows = chain(list(islice(rows, _CHECKED_FIRST)), rows)
     with resumable(args.output, args.resume) as work:
@@ -97,12 +99,14 @@ def run(args: Namespace) -> None:
         out, second = arguments.open_weights(args), next((load_weights(each, resources) for each in folders[1:]), None)
         there, home = directions(out, second, None, options)
         paraphraser = Paraphraser(there, home, options, arguments.lexicon(args, there.known_languages))
+        for each in paraphraser.jobs.values():
+            each.keep_answers_in(work)
         flags = {Paraphrasing.flag(name): getattr(args, name) for name in _TABLE_FLAGS}
-        job = TableJob(paraphraser, work, partial(files.write, work.output), dataset.head, added, flags)
+        job = TableJob(paraphraser, work, partial(write_safely, work.output), dataset.head, added, flags)
         with progress_bar("rows", total, hidden=work.output.isatty()) as progress:
             for count in job.run(rows) if args.label_column is None else job.run_labelled(list(rows)):
                 progress.update(count)
-        files.write(work.output, dataset.tail)
+        write_safely(work.output, dataset.tail)
     paraphraser.jobs[""].lexicon.log_closing_line()
     paraphraser.log_report()
     for note in dataset.notes():

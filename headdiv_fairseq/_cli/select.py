@@ -11,7 +11,7 @@ from .._options.running import ModelSettings
 from .._options.wording import Wording
 from .._reports.terminal import progress_bar
 from .._runs.output import file_or_stdout, refuse_overwriting
-from . import arguments, records
+from . import arguments, files
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--source", metavar="FILE", help="one sentence a line, if the candidates' files lack them")
     parser.add_argument("--pool", type=arguments.positive, metavar="N", help="lines for each sentence in a plain file")
-    records.add_arguments(parser)
+    files.add_records(parser)
     arguments.add_encoding(parser)
     arguments.add_options(parser.add_argument_group("choosing (default: --variety 0.3)"), Selecting)
     arguments.add_wording(parser)
@@ -41,6 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from .._documents.review import KINDS as TABLES
+    from .._translation.files.records import Writer
+    from .._translation.files.targets import check_review, format_by_name
     from .._translation.selecting import Selector, idle_without_model
 
     options, settings, resources = (
@@ -54,12 +57,15 @@ def run(args: Namespace) -> None:
         raise FlagError("standard input can be read only once")
     for name in idle_without_model(settings, resources, options) if args.model is None else ():
         logger.warning(f"{settings.flag(name)} has no effect here: it needs --model")
-    format = records.format_of(args)
+    check_review(args.review, args.output)
+    format = args.format or format_by_name(args.output, "text")
     refuse_overwriting(
         [args.output or "-", args.review], [*inputs, *(arguments.model_folder(args).files() if args.model else ())]
     )
     pools = PoolFiles(args.files, args.source, args.pool, args.encoding)
-    with file_or_stdout(args.output) as output:
+    with file_or_stdout(None if format in TABLES else args.output) as output:
+        writer = Writer(output, format, options)
+        writer.open_tables(args.output, args.review, args.encoding, (settings.source_lang, settings.target_lang))
         selector = Selector(
             options,
             Wording.among(vars(args)),
@@ -68,12 +74,12 @@ def run(args: Namespace) -> None:
             None if args.model is None else arguments.open_model(args),
             args.encoding,
         )
-        writer = records.Writer(output, format, options, args.review)
-        with progress_bar("sentences", hidden=output.isatty()) as progress:
-            for record in selector.select(pools):
-                writer.write(record)
+        with progress_bar("sentences", hidden=output.isatty() and format not in TABLES) as progress:
+            for result in selector.select(pools):
+                writer.count(result.line.text, result)
+                writer.write(result)
                 output.flush()
                 progress.update()
-        writer.finish()
+        writer.finish(settings.target_lang)
     selector.lexicon.log_closing_line()
     writer.log_doubts()

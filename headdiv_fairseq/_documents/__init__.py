@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 
 from .._errors import FlagError, require
-from .._options.files import TABLE_OPTIONS, FileOptions
+from .._options.files import FileOptions
 from .._options.running import TextOptions
 from .._runs.output import format_suffix
 from .base import Document, Request
@@ -19,15 +19,15 @@ _FORMATS = {
     "html": ("html.Html", "htm", "xhtml"),
     "po": ("gettext.Catalogue", "pot"),
     "xliff": ("xliff.Xliff", "xlf"),
-    "json": ("values.Json", "jsonc", "arb"),
-    "yaml": ("values.Yaml", "yml"),
+    "json": ("values.json.Json", "jsonc", "arb"),
+    "yaml": ("values.yaml.Yaml", "yml"),
     "srt": ("subtitles.SubRip",),
     "vtt": ("subtitles.WebVtt", "webvtt"),
     "ass": ("subtitles.Ass", "ssa"),
-    "docx": ("word.Word",),
-    "csv": ("tables.Csv",),
-    "tsv": ("tables.Tsv", "tab"),
-    "xlsx": ("tables.Xlsx",),
+    "docx": ("word.document.Word",),
+    "csv": ("tables.separated.Csv",),
+    "tsv": ("tables.separated.Tsv", "tab"),
+    "xlsx": ("tables.workbook.Xlsx",),
     PLAIN: ("plain.Plain", "text"),
 }
 NAMES = {name: kind for kind, (_, *others) in _FORMATS.items() for name in (kind, *others)}
@@ -50,14 +50,18 @@ def format_of(name: str | Path, options: FileOptions, text: TextOptions) -> str 
     if not (given or options.as_lines):
         require(suffix not in _REFUSED, f"{name} is {suffix.upper()}, which is not read: {_REFUSED.get(suffix)}")
     kind = NAMES[given] if given else None if options.as_lines or NAMES.get(suffix) == PLAIN else NAMES.get(suffix)
-    allowed = ("column", "header") if kind == "xlsx" else TABLE_OPTIONS if kind in TABLES else ()
-    idle = [each for each in TABLE_OPTIONS if getattr(options, each) is not None and each not in allowed]
+    idle = idle_options(kind, options)
     if kind not in (None, PLAIN):
-        idle += ["paragraphs"] * options.paragraphs + ["pre_encoded"] * text.pre_encoded
-        idle += ["no_protect"] * (text.protect is False)
+        idle += ["pre_encoded"] * text.pre_encoded + ["no_protect"] * (text.protect is False)
     if idle:
         raise FlagError(f"{options.flag(idle[0])} does not apply to {name}, which is read as {(kind or 'lines')}")
     return kind
+
+
+def idle_options(kind: str | None, options: FileOptions) -> list[str]:
+    """Those that are given, and are for other formats."""
+    formats = {"column": TABLES, "header": TABLES, "delimiter": ("csv", "tsv"), "paragraphs": (None, PLAIN)}
+    return [each.name for each in options.changed() if kind not in formats.get(each.name, [kind])]
 
 
 def check_output_name(kind: str | None, output: str | Path | None) -> None:
@@ -68,6 +72,6 @@ def check_output_name(kind: str | None, output: str | Path | None) -> None:
 
 
 def open_document(kind: str, request: Request) -> Document:
-    module, name = _FORMATS[kind][0].split(".")
+    module, name = _FORMATS[kind][0].rsplit(".", 1)
     document: Document = getattr(importlib.import_module(f".{module}", __name__), name)(request)
     return document

@@ -3,170 +3,148 @@
 import html
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
-from html.parser import HTMLParser
-from itertools import accumulate, pairwise
 
 from .._language.characters import clean
-from .base import Spliced
+from .._markup.html import INLINE, Token, tokens_of
+from .._selection.results import KEPT
+from .spliced import Spliced
 from .texts import Code, Part, Text
 
-_INLINE = frozenset(
-    "a abbr acronym b bdi bdo big cite code data del dfn em font i img input ins kbd mark math nobr q rp rt ruby s "
-    "samp small span strike strong sub sup svg time tt u var wbr".split()
-)
-_VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 _KEPT = frozenset(
     "code iframe kbd math noembed noframes plaintext pre samp script style sub sup svg textarea tt var xmp".split()
 )
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'/=>]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
 _SPOKEN = ("alt", "title", "placeholder", "aria-label", "label")
 _DESCRIPTIONS = ("description", "og:title", "og:description", "twitter:title", "twitter:description")
-
-
-@dataclass
-class Token:
-    kind: str  # text, start, end or other
-    start: int
-    end: int = 0
-    tag: str = ""
-    attributes: dict[str, str | None] = field(default_factory=dict)
-    is_empty: bool = False
-
-
-class _Tokens(HTMLParser):
-    def __init__(self, text: str) -> None:
-        super().__init__()
-        self.tokens: list[Token] = []
-        self._lines = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
-        with suppress(AssertionError):  # the parser's own, for an odd <![
-            self.feed(text)
-            if not self.rawdata.startswith("<"):
-                self.close()
-        self._add("other")  # what is never closed
-
-    def _add(self, kind: str, tag: str = "", attrs: list[tuple[str, str | None]] | None = None) -> None:
-        line, column = self.getpos()
-        if kind != "text" or not self.tokens or self.tokens[-1].kind != "text":
-            self.tokens.append(Token(kind, self._lines[line - 1] + column, 0, tag, dict(attrs or ()), tag in _VOID))
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add("start", tag, attrs)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add("start", tag, attrs)
-        self.tokens[-1].is_empty = tag not in ("script", "style")  # a browser would read on inside those
-
-    def handle_endtag(self, tag: str) -> None:
-        self._add("end", tag)
-
-    def handle_data(self, data: str) -> None:
-        self._add("text")
-
-    def handle_comment(self, data: str) -> None:
-        self._add("other")
-
-    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
-
-
-def tokens_of(content: str, start: int, end: int) -> list[Token]:
-    """They cover this stretch without a gap."""
-    tokens = _Tokens(content[start:end]).tokens
-    for each in tokens:
-        each.start += start
-    for each, following in pairwise([*tokens, Token("", end)]):
-        each.end = following.start
-    return [each for each in tokens if each.start < each.end]
+_CHARSET = r"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?([\w.:-]+)"""
+_DECLARED_WITHIN = 4096  # bytes
 
 
 class Html(Spliced):
+    def declared_encoding(self) -> str | None:
+        found = re.search(_CHARSET, self.request.data[:_DECLARED_WITHIN].decode("latin-1"))
+        return found[1] if found else None
+
     def read(self) -> None:
-        self.read_html(0, len(self.content))
+        self.is_written_in_utf_8 = bool(self.declared_encoding()) or self.encoding.startswith("utf")
+        self.read_html(self.content)
+        if self.declared_encoding() and not self.request.is_typed and (found := re.search(_CHARSET, self.content)):
+            is_true = found[1].lower() == "utf-8"
+            self.edit(*found.span(1), None, lambda: found[1] if is_true else "utf-8")
 
     def written(self) -> bytes:
-        encoding = self.request.encoding  # which the page may declare
-        return self.whole().encode(encoding, "xmlcharrefreplace") if encoding else super().written()
+        """A page that declares no encoding keeps the one that its server must have named."""
+        return (
+            super().written() if self.is_written_in_utf_8 else self.whole().encode(self.encoding, "xmlcharrefreplace")
+        )
 
-    def read_html(self, start: int, end: int) -> None:
+    def read_html(self, stretch: str, start: int = 0, margin: str = "") -> None:
+        """A stretch of the content, from this place. margin: the signs of a quotation that begin each line."""
         parts: list[Part] = []
-        for token, part in self._parts(tokens_of(self.content, start, end)):
+        self._kept_until, end = 0, start + len(stretch)
+        for token, part in self._parts(stretch, start):
             if part is None:
-                self._add_run(parts, start, token.start)
+                self._add_run(parts, start, token.start, margin)
                 parts, start = [], token.end
             else:
                 parts.append(part)
-        self._add_run(parts, start, end)
+        self._add_run(parts, start, end, margin)
 
     def is_kept(self, token: Token) -> bool:
         """Whether nothing in this element is translated."""
-        values = {name: (value or "").lower() for name, value in token.attributes.items()}
-        is_forbidden = values.get("translate") == "no" or "notranslate" in values.get("class", "").split()
-        return (
-            token.tag in _KEPT or is_forbidden or (self.request.is_target(values.get("lang")) and token.tag != "html")
-        )
+        return token.tag in _KEPT or token.forbids_translation or self._is_in_the_target_language(token)
 
     def code_of(self, token: Token) -> Code:
-        span = token.start, token.end
-        if token.kind == "other" or token.is_empty:
-            return Code("point", span)
-        if token.kind == "start":
-            return Code("open", span, token.tag)
-        return Code("close", span, token.tag)
+        if not token.tag or token.is_empty:
+            return self.code("point", token.start, token.end, token.tag)
+        return self.code("open" if token.kind == "start" else "close", token.start, token.end, token.tag)
 
-    def read_attributes(self, token: Token) -> None:
-        values = token.attributes
-        names = [*_SPOKEN, *["content"] * ((values.get("name") or values.get("property")) in _DESCRIPTIONS)]
-        names += ["value"] * (token.tag == "input" and values.get("type") in ("button", "submit", "reset"))
+    def read_attributes(self, token: Token, is_kept: bool = False) -> None:
+        values, names = token.attributes, list(_SPOKEN)
+        if (values.get("name") or values.get("property")) in _DESCRIPTIONS:
+            names.append("content")
+        if token.tag == "input" and values.get("type") in ("button", "submit", "reset"):
+            names.append("value")
         for found in _ATTRIBUTE.finditer(self.content, token.start, token.end):
             name = found[1].lower()
             if name in names:
-                text = self.add(f"line {self.line_of(found.start())}, {name}", [values.get(name) or ""], flows=True)
-                self.edit(*found.span(2), text, partial(_quoted, text))
-            elif name in ("lang", "xml:lang") and self._is_of_source(token, values.get(name)):
+                location = f"line {self.line_of(found.start())}, {name}"
+                owner = f"{name} of {values.get('src') or values.get('href') or token.tag}"
+                text = self.add(location, [values.get(name) or ""], flows=True, name=owner)
+                text.state = KEPT if is_kept else None
+                self.edit(*found.span(2), text, partial(_quoted, text), "attribute")
+            elif name in ("lang", "xml:lang") and self._is_of_source(token, values.get(name)) and not is_kept:
                 self.edit(*found.span(2), None, lambda: f'"{self.request.target}"')
+
+    def _is_in_the_target_language(self, token: Token) -> bool:
+        """In an output, it may well be one that was translated."""
+        language = token.attributes.get("lang")
+        return token.tag != "html" and not self.request.output_of and self.request.is_target(language)
 
     def _is_of_source(self, token: Token, language: str | None) -> bool:
         return self.request.is_source(language) or token.tag == "html"
 
-    def _parts(self, tokens: list[Token]) -> Iterator[tuple[Token, Part | None]]:
-        """With None where a text ends."""
-        rest = iter(tokens)
+    def _parts(self, stretch: str, offset: int) -> Iterator[tuple[Token, Part | None]]:
+        """With None where a text ends. The texts of a block that is kept on purpose are listed, as kept."""
+        tokens = tokens_of(stretch, offset)
         last_ends = {each.tag: each.start for each in tokens if each.kind == "end"}
-        for token in rest:
-            if token.kind == "text":
-                yield token, html.unescape(self.content[token.start : token.end])
+        done = 0
+        for at, token in enumerate(tokens):
+            if token.start < done:
                 continue
-            is_inline = token.tag in _INLINE or token.kind == "other"
+            if token.kind == "text":
+                yield token, html.unescape(stretch[token.start - offset : token.end - offset])
+                continue
+            is_inline, is_kept = token.tag in INLINE or not token.tag, token.start < self._kept_until
             if token.kind == "start" and self.is_kept(token):
                 is_closed = last_ends.get(token.tag, 0) > token.start or token.tag in _KEPT
-                token.end = _end_of(token, rest) if is_closed and not token.is_empty else token.end
-                yield (
-                    token,
-                    Code("point" if token.tag == "svg" else "word", (token.start, token.end)) if is_inline else None,
+                is_whole = is_inline or token.tag in _KEPT
+                end = (
+                    _end_of(tokens, at) if is_closed and not token.is_empty and (is_whole or not is_kept) else token.end
                 )
+                if not is_whole:
+                    yield token, None
+                    self._kept_until = max(self._kept_until, end)
+                    self.read_attributes(token, is_kept=True)
+                    continue
+                self.read_attributes(token, is_kept or token.tag != "textarea" or token.forbids_translation)
+                done, role = end, "point" if token.tag == "svg" else "word"
+                yield Token("start", token.start, end), self.code(role, token.start, end) if is_inline else None
                 continue
             if token.kind == "start":
-                self.read_attributes(token)
+                self.read_attributes(token, is_kept)
             yield token, self.code_of(token) if is_inline else None
 
-    def _add_run(self, parts: list[Part], start: int, end: int) -> None:
-        if any(isinstance(each, str) and clean(each) for each in parts):
-            first = end - len(self.content[start:end].lstrip())
-            text = self.add(f"line {self.line_of(first)}", parts, flows=True)
-            self.edit(start, end, text, lambda: "".join(map(self._written_part, text.parts())))
+    def _add_run(self, parts: list[Part], start: int, end: int, margin: str) -> None:
+        if not any(isinstance(each, str) and clean(each) for each in parts):
+            return
 
-    def _written_part(self, part: Part) -> str:
-        return html.escape(part, False).replace("\xa0", "&nbsp;") if isinstance(part, str) else self.spelt(*part.value)
+        def write() -> str:
+            return "".join(
+                _escaped(each, margin) if isinstance(each, str) else self.spelt(*each.value) for each in text.parts()
+            )
+
+        first = end - len(self.content[start:end].lstrip())
+        text = self.add(f"line {self.line_of(first)}", parts, flows=True)
+        text.state = KEPT if start < self._kept_until else None
+        self.edit(start, end, text, write, "html")
 
 
-def _end_of(element: Token, rest: Iterator[Token]) -> int:
-    depth, end = 1, element.end
-    while depth and (token := next(rest, None)):
-        depth += (token.tag == element.tag and not token.is_empty) * (1 if token.kind == "start" else -1)
-        end = token.end
-    return end
+def _escaped(text: str, margin: str) -> str:
+    escaped = html.escape(text, False).replace("\xa0", "&nbsp;")
+    return re.sub(rf"\n {{0,{len(margin)}}}", f"\n{margin}", escaped) if margin else escaped
+
+
+def _end_of(tokens: list[Token], first: int) -> int:
+    """Of the element that this token starts."""
+    depth = 0
+    for at in range(first, len(tokens)):
+        if tokens[at].tag == tokens[first].tag and not tokens[at].is_empty:
+            depth += 1 if tokens[at].kind == "start" else -1
+        if not depth:
+            return tokens[at].end
+    return tokens[-1].end
 
 
 def _quoted(text: Text) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from .._formats.lines import Line
 from .._formats.paragraphs import running_on
 from .._language.characters import clean
-from .base import Spliced
+from .spliced import Spliced
 
 
 class Plain(Spliced):
@@ -16,6 +16,9 @@ class Plain(Spliced):
         lines = [Line(number, clean(self.content[start:end])) for number, (start, end) in enumerate(spans, 1)]
         for location, first, last in self._groups(lines):
             start, end = spans[first.number - 1][0], spans[last.number - 1][1]
+            if not first.text:
+                continue
+            end = start + len(self.content[start:end].rstrip("\r"))
             text = self.add(location, [self.content[start:end]], flows=first is not last)
             self.edit(start, end, text, lambda text=text: text.whole)  # type: ignore[misc]
 

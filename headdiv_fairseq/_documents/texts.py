@@ -1,16 +1,18 @@
-"""One text of a document. Its markup is shown as numbered tags: <1>a pair</1>, <2/> for a word, <3></3> for a point."""
+"""One text of a document. A person sees its markup as numbered tags: <1>a pair</1>, <2/> a word, <3></3> a point."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, Literal
 
-from .._selection.results import Translations
+from .._language.characters import clean
+from .._markup.syntax.base import Kind, Mark
+from .._selection.results import PERSON, Translations
+from .hashes import digest, squeezed
 
-TAG = re.compile(r"<(?:/\d{1,5}|\d{1,5} ?/?)>")
-_MOST_CODES = 90_000
+TAG = re.compile(r"<(?:/\d{1,9}|\d{1,9} ?/?)>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,30 +22,48 @@ class Code:
     role: Literal["open", "close", "word", "point"]
     value: Any  # whatever its format needs to write it
     key: object = None  # the same for the two of a pair
+    spelling: str = ""  # tells it from other codes, and is the same in the source and in the output
 
 
 Part = str | Code
 
 
 class Text:
-    def __init__(self, location: str, parts: Iterable[Part], flows: bool = False) -> None:
-        """flows: a line break in it ends no sentence."""
-        self.location, self.flows = location, flows
+    def __init__(self, location: str, parts: Iterable[Part], flows: bool = False, name: str = "") -> None:
+        """flows: a line break in it ends no sentence. name: tells it from the other texts of its slot."""
+        self.location, self.flows, self.name = location, flows, name
+        self.id = ""  # the same after other texts were edited
+        self.state: str | None = None  # until it is known who translates it
         self.result = Translations()
-        self.translation: str | None = None  # once it has one that differs from its source
+        self.translation: str | None = None  # what its format is to write
+        self.marks: list[Mark] = []  # its tags, with their places in `source`
         runs = groupby((each for each in parts if each), lambda each: isinstance(each, str))
         merged = [each for is_text, own in runs for each in (["".join(map(str, own))] if is_text else own)]
-        partners = _partners(merged)
-        self._before, body, self._after = _trimmed(merged, partners)
-        self._codes: dict[str, Part] = {}
+        self._partners = _partners(merged)
+        self._before, self._body, self._after = _trimmed(merged, self._partners)
+        self._codes: dict[str, Part] = {}  # by their tags
+        self._tags: dict[Code, str] = {}
         self._pairs: dict[str, str] = {}  # each closing tag's opening one
         self._loose: set[str] = set()  # the halves of pairs that end elsewhere, which must keep their order
-        self._count, self._numbers = 0, dict[Code, int]()
-        has_codes = not all(isinstance(each, str) for each in body)
-        self.source = "".join(self._spelt(each, partners) if has_codes else str(each) for each in body)
-        self.has_words = self._count < _MOST_CODES and any(
-            any(map(str.isalpha, each)) for each in body if isinstance(each, str)
-        )
+        self._spelt: list[str] = []
+        self._count = self._length = 0
+        has_codes = not all(isinstance(each, str) for each in self._body)
+        for part in self._body if has_codes else ():
+            self._spell(part)
+        self.source = "".join(self._spelt if has_codes else map(str, self._body))
+        self.has_words = any(any(map(str.isalpha, each)) for each in self._body if isinstance(each, str))
+
+    @property
+    def hash(self) -> str:
+        """Of all that its translation depends on. A link's target is no part of that."""
+        words = (each.spelling for each in self._body if isinstance(each, Code) and each.role == "word")
+        return digest(squeezed(self.source) if self.flows else self.source, *words)
+
+    @property
+    def is_rewritten(self) -> bool:
+        """One that comes back as it was keeps its bytes."""
+        plain = squeezed if self.state == PERSON else clean  # the machine gets no no-break spaces
+        return self.translation is not None and plain(self.translation) != plain(self.source)
 
     @property
     def whole(self) -> str:
@@ -68,28 +88,75 @@ class Text:
         lost = (code for tag, code in self._codes.items() if code and tag not in placed)
         yield from ((len(text), each) for each in (*lost, *self._after))
 
-    def _spelt(self, part: Part, partners: dict[Code, Code]) -> str:
-        if isinstance(part, str):  # what only looks like one of our tags is kept apart from them
-            return TAG.sub(lambda each: self._named(f"<{self._number()}/>", each[0]), part)
-        if part.role == "close" and part in partners:
-            number = self._numbers[partners[part]]
+    def worded_as(self, other: "Text") -> tuple[str, bool]:
+        """Another file's text with this one's tags, and whether the two have the same markup."""
+        counterparts, is_same = self._counterparts(other)
+        literals = {code: tag for tag, code in self._codes.items() if isinstance(code, str)}
+        spelt = []
+        for part in (*other._before, *other._body, *other._after):
+            if isinstance(part, str):
+                spelt.append(TAG.sub(lambda found: literals.get(found[0], found[0]), part))
+            elif part in counterparts:
+                spelt.append(self._tags.get(counterparts[part], ""))
+        return "".join(spelt).strip(), is_same
+
+    def _counterparts(self, other: "Text") -> tuple[dict[Code, Code], bool]:
+        """Its own code for each of the other's: one that is spelt alike, or else the next of that kind."""
+        mine, theirs, found = self._first_codes(), other._first_codes(), dict[Code, Code]()
+        is_same = Counter(map(self._spelling, mine)) == Counter(map(other._spelling, theirs))
+        for describe in (Text._spelling, Text._kind):
+            free, taken = defaultdict[object, deque[Code]](deque), set(found.values())
+            for code in (code for code in mine if code not in taken):
+                free[describe(self, code)].append(code)
+            for code in (code for code in theirs if code not in found):
+                if alike := free[describe(other, code)]:
+                    found[code] = alike.popleft()
+        closers = {other._partners[code]: self._partners[own] for code, own in found.items() if code in other._partners}
+        return found | closers, is_same
+
+    def _first_codes(self) -> list[Code]:
+        codes = (each for each in (*self._before, *self._body, *self._after) if isinstance(each, Code))
+        return [code for code in codes if code.role != "close" or code not in self._partners]
+
+    def _kind(self, code: Code) -> object:
+        return code.role, code in self._partners, isinstance(code.key, str) and code.key
+
+    def _spelling(self, code: Code) -> object:
+        return self._kind(code), code.spelling, self._partners.get(code, code).spelling
+
+    def _spell(self, part: Part) -> None:
+        if isinstance(part, str):
+            done = 0
+            for found in TAG.finditer(part):  # what only looks like one of our tags is kept apart from them
+                self._append(part[done : found.start()])
+                self._append_tag("word", self._number(), found[0])
+                done = found.end()
+            self._append(part[done:])
+        elif part.role == "word":
+            self._tags[part] = self._append_tag("word", self._number(), part)
+        elif part.role == "close" and part in self._partners:
+            self._tags[part] = self._append_tag("close", self._tags[self._partners[part]][1:-1], part)
         else:
-            number = self._numbers[part] = self._number()
-            opening = self._named(f"<{number}{'/' * (part.role == 'word')}>", part)
-            if part.role == "word" or part in partners:
-                return opening
-            self._loose |= {opening} if part.role != "point" else set()
-            self._pairs[f"</{number}>"] = opening
-            return opening + self._named(f"</{number}>", "")
-        self._pairs[f"</{number}>"] = f"<{number}>"
-        return self._named(f"</{number}>", part)
+            self._tags[part] = self._append_tag("open", number := self._number(), part)
+            if part not in self._partners:
+                self._loose |= {self._tags[part]} if part.role != "point" else set()
+                self._tags[part] += self._append_tag("close", number, "")
 
-    def _number(self) -> int:
+    def _number(self) -> str:
         self._count += 1
-        return self._count
+        return str(self._count)
 
-    def _named(self, tag: str, part: Part) -> str:
+    def _append(self, text: str) -> None:
+        self._spelt.append(text)
+        self._length += len(text)
+
+    def _append_tag(self, kind: Kind, number: str, part: Part) -> str:
+        tag = {"open": f"<{number}>", "close": f"</{number}>", "word": f"<{number}/>"}[kind]
+        self.marks.append(Mark(self._length, tag, kind, name=number))
         self._codes[tag] = part
+        if kind == "close":
+            self._pairs[tag] = f"<{number}>"
+        self._append(tag)
         return tag
 
     def _mended(self, tags: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """XLIFF 1.2 and 2. Alternatives go into `alt-trans` or the matches module, and doubts into notes."""
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from itertools import count
@@ -8,7 +9,9 @@ from typing import Any
 from lxml import etree
 
 from .._errors import require
-from .base import Document, remarks
+from .._selection.results import KEPT, PERSON
+from .base import Document, Slot, is_translated, remarks
+from .hashes import squeezed
 from .texts import Code, Part, Text
 
 _MATCHES = "urn:oasis:names:tc:xliff:matches:2.0"
@@ -20,11 +23,19 @@ _ORIGIN = "headdiv"
 
 
 class Xliff(Document):
+    """Each unit of 1.2 and each segment of 2 is a slot, whose place is that element."""
+
+    is_keyed = is_bilingual = True
+
+    def declared_encoding(self) -> str | None:
+        found = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w.:-]+)""", self.request.data)
+        return found[1].decode() if found else None
+
     def read(self) -> None:
         request = self.request
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False, encoding=request.encoding)
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False, encoding="utf-8")
         try:
-            self._root = root = etree.fromstring(request.data, parser)
+            self._root = root = etree.fromstring(self.decoded.encode(), parser)
         except etree.XMLSyntaxError as error:
             request.refuse("XML", error.msg, error.lineno)
         require(_name(root) == "xliff", f"{request.name} is not XLIFF: its root is <{_name(root)}>")
@@ -33,24 +44,85 @@ class Xliff(Document):
         self._labelled = [root] if self._is_second else root.findall(self._prefix + "file")
         for language in filter(None, (each.get(self._attribute) for each in self._labelled if request.languages[1])):
             require(request.is_target(language), f"{request.name} is for {language}, not {request.languages[1]}")
-        self._open: list[tuple[Any, Text]] = []  # what holds a source, and its text
         for unit in root.iter(self._prefix + ("unit" if self._is_second else "trans-unit")):
             marks = [("", _inherited(unit, "translate") != "no")]  # those that are open, and whether they translate
-            for holder in (
-                unit.iterchildren(self._prefix + "segment", self._prefix + "ignorable") if self._is_second else [unit]
-            ):
+            holders = unit.iterchildren(self._prefix + "segment", self._prefix + "ignorable")
+            for holder in holders if self._is_second else [unit]:
                 source = next(holder.iterchildren(self._prefix + "seg-source"), holder.find(self._prefix + "source"))
+                marks_before = list(marks)
                 parts = [] if source is None else list(_parts(source, marks))
-                if _name(holder) != "ignorable" and self._lacks_translation(holder, source):
-                    text = self.add(f"unit {unit.get('id')}", parts, flows=_inherited(source, _SPACE) != "preserve")
-                    self._open += [(holder, text)] * text.has_words
+                if _name(holder) != "ignorable" and source is not None:
+                    self._add_holder(unit, holder, source, parts, marks_before)
 
     def written(self) -> bytes:
-        for holder, text in self._open:
-            (self._fill_segment if self._is_second else self._fill_unit)(holder, text)
-        for each in self._labelled if self._open else ():
+        for slot in self.slots:
+            if slot in self.counterparts:
+                self._carry(slot, self.counterparts[slot])
+            for text in slot.texts if slot not in self.carried else ():
+                if text.translation is not None:
+                    self._remove_remarks(slot.place)
+                    (self._fill_segment if self._is_second else self._fill_unit)(slot.place, text)
+        for each in self._labelled if any(text.translation for text in self.texts) or self.carried else ():
             each.set(self._attribute, each.get(self._attribute) or self.request.target)
         return bytes(etree.tostring(self._root.getroottree(), xml_declaration=True, encoding="UTF-8") + b"\n")
+
+    def _add_holder(
+        self, unit: Any, holder: Any, source: Any, parts: list[Part], marks: list[tuple[str, bool]]
+    ) -> None:
+        location, flows = f"unit {unit.get('id')}", _inherited(source, _SPACE) != "preserve"
+        text, target = self.add(location, parts, flows), holder.find(self._prefix + "target")
+        if not text.has_words and not marks[0][1]:
+            text = self.add(location, _parts(source, [("", True)]), flows)
+            text.state = KEPT
+        is_filled = not self._lacks_translation(holder, source)
+        states = [each.get(name) for each in (holder, target) if each is not None for name in ("state", "approved")]
+        file = next(unit.iterancestors(self._prefix + "file"), unit)
+        self.add_slot(
+            location,
+            repr((_content(source), _content(target) if is_filled else "", states)),
+            [text],
+            repr((file.get("original") or file.get("id"), unit.get("id"))),
+            place=holder,
+            translations=[Text(location, _parts(target, marks), flows)] if is_filled else [],
+        )
+
+    def _carry(self, slot: Slot, old: Slot) -> None:
+        """People's notes always come along, and all else if the translation stays."""
+        holder, is_whole = slot.place, slot in self.carried
+        if is_whole and (target := old.place.find(self._prefix + "target")) is not None:
+            holder.replace(own := self._target(holder), copy := deepcopy(target))
+            copy.tail = own.tail
+            for name in ("state", "subState", "approved"):
+                holder.attrib.pop(name, None)
+                holder.attrib.update({name: old.place.get(name)} if old.place.get(name) else {})
+        present = {_content(each) for each in self._remarks_on(holder)}
+        for remark in self._remarks_on(old.place):
+            if _content(remark) in present or (_is_ours(remark) and not is_whole):
+                continue
+            if not self._is_second:
+                holder[-1].addnext(copy := deepcopy(remark))
+                copy.tail, copy.getprevious().tail = copy.getprevious().tail, holder.text
+                continue
+            self._part_of(holder.getparent(), remark.getparent().tag).append(copy := deepcopy(remark))
+            if copy.get("ref"):
+                copy.set("ref", f"#{self._id_of(holder)}")
+
+    def _remarks_on(self, holder: Any) -> list[Any]:
+        """Its notes and its alternatives."""
+        if not self._is_second:
+            return list(holder.iterchildren(self._prefix + "note", self._prefix + "alt-trans"))
+        matches = holder.getparent().iter(f"{{{_MATCHES}}}match")
+        own = (match for match in matches if match.get("ref") == f"#{holder.get('id')}")
+        return [*holder.getparent().iter(self._prefix + "note"), *own]
+
+    def _remove_remarks(self, holder: Any) -> None:
+        """A note in version 2 is on its unit, so it goes only where that has no other segment."""
+        is_shared = self._is_second and len(holder.getparent().findall(self._prefix + "segment")) > 1
+        for remark in filter(_is_ours, self._remarks_on(holder)):
+            if not (is_shared and _name(remark) == "note"):
+                (parent := remark.getparent()).remove(remark)
+                if not len(parent):
+                    parent.getparent().remove(parent)
 
     def _lacks_translation(self, holder: Any, source: Any) -> bool:
         target = holder.find(self._prefix + "target")
@@ -59,18 +131,23 @@ class Xliff(Document):
         ours, theirs = ("".join(each.itertext()).strip() for each in (target, source))
         return not ours or (ours == theirs and (holder if self._is_second else target).get("state") in _UNTRANSLATED)
 
-    def _target(self, holder: Any, text: Text) -> Any:
+    def _target(self, holder: Any) -> Any:
         if (target := holder.find(self._prefix + "target")) is None:
             source = list(holder.iterchildren(self._prefix + "source", self._prefix + "seg-source"))[-1]
             target = _added_after(source, self._prefix + "target")
             if source.get(_SPACE):
                 target.set(_SPACE, source.get(_SPACE))
-        _fill(target, text.parts())
         return target
 
     def _fill_unit(self, unit: Any, text: Text) -> None:
-        last, (doubts, alternatives) = self._target(unit, text), remarks(text)
-        last.attrib.update({"state": "needs-review-translation", "state-qualifier": "mt-suggestion"})
+        last, (doubts, alternatives) = self._target(unit), remarks(text)
+        _fill(last, text.parts() if is_translated(text) else [])
+        last.attrib.pop("state-qualifier", None)
+        if text.state == PERSON:
+            last.set("state", "final")
+            return
+        machines = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+        last.attrib.update(machines if is_translated(text) else {"state": "needs-translation"})
         if doubts:
             (last := _added_after(last, self._prefix + "note", {"from": _ORIGIN})).text = doubts
         for each in alternatives:
@@ -78,25 +155,34 @@ class Xliff(Document):
             _fill(etree.SubElement(last, self._prefix + "target", {_LANGUAGE: self.request.target}), text.parts(each))
 
     def _fill_segment(self, segment: Any, text: Text) -> None:
-        self._target(segment, text)
-        segment.attrib.update({"state": "translated", "subState": f"{_ORIGIN}:machine"})
+        segment.attrib.pop("subState", None)
+        if is_translated(text):
+            _fill(self._target(segment), text.parts())
+            segment.attrib.update({"state": "translated", "subState": f"{_ORIGIN}:machine"})
+        if text.state == PERSON:
+            segment.set("state", "final")
+            del segment.attrib["subState"]
+            return
         unit, (doubts, alternatives) = segment.getparent(), remarks(text)
         if doubts:
             self._part_of(unit, self._prefix + "notes").append(note := etree.Element(self._prefix + "note"))
             note.text = doubts
             note.attrib.update({"category": _ORIGIN, "appliesTo": "target"})
-        if alternatives and not segment.get("id"):
-            taken = {each.get("id") for each in unit.iter(etree.Element)}
-            segment.set("id", next(name for number in count(1) if (name := f"s{number}") not in taken))
         for each in alternatives:
             matches = self._part_of(unit, f"{{{_MATCHES}}}matches")
             match = etree.SubElement(
-                matches, f"{{{_MATCHES}}}match", ref=f"#{segment.get('id')}", type="mt", origin=_ORIGIN
+                matches, f"{{{_MATCHES}}}match", ref=f"#{self._id_of(segment)}", type="mt", origin=_ORIGIN
             )
             match.extend(
                 map(deepcopy, [*unit.findall(self._prefix + "originalData"), segment.find(self._prefix + "source")])
             )
             _fill(etree.SubElement(match, self._prefix + "target"), text.parts(each))
+
+    def _id_of(self, segment: Any) -> str:
+        if not segment.get("id"):
+            taken = {each.get("id") for each in segment.getparent().iter(etree.Element)}
+            segment.set("id", next(name for number in count(1) if (name := f"s{number}") not in taken))
+        return str(segment.get("id"))
 
     def _part_of(self, unit: Any, tag: str) -> Any:
         """A unit has its modules first, and then its notes."""
@@ -113,23 +199,36 @@ def _parts(element: Any, marks: list[tuple[str, bool]]) -> Iterator[Part]:
     """A code's value is an element, or text that is not to be translated."""
 
     def words(text: str | None) -> Part:
-        return Code("word", text) if text and text.strip() and not marks[-1][1] else text or ""
+        return Code("word", text, None, text) if text and text.strip() and not marks[-1][1] else text or ""
 
     yield words(element.text)
     for child in element:
         name, key = _name(child), child.get("startRef") or child.get("rid") or child.get("id")
+        spelling = f"{name} {key}"
         translates = "no" if child.get("mtype") == "protected" else child.get("translate")
         if name in (*_SPANS, "sm") and translates:
             marks.append((key, translates == "yes"))
         if name in _SPANS:
-            yield from (Code("open", child, child), *_parts(child, marks), Code("close", child, child))
+            yield from (Code("open", child, child, spelling), *_parts(child, marks), Code("close", child, child))
         elif name in (*_OPENERS, *_CLOSERS):
-            yield Code("open" if name in _OPENERS else "close", child, key)
+            yield Code("open" if name in _OPENERS else "close", child, key, spelling)
         else:
-            yield Code("word" if name in ("x", "ph", "cp") or child.tag is etree.Entity else "point", child)
+            yield Code(
+                "word" if name in ("x", "ph", "cp") or child.tag is etree.Entity else "point", child, None, spelling
+            )
         if name in (*_SPANS, "em"):
             marks[1:] = [each for each in marks[1:] if each[0] != key]
         yield words(child.tail)
+
+
+def _content(element: Any) -> str:
+    """Its words and the names of its codes, however a tool has saved them."""
+    codes = ((_name(each), each.get("id"), each.text, each.tail) for each in element.iterdescendants())
+    return squeezed(" ".join([element.text or "", *(" ".join(filter(None, code)) for code in codes)]))
+
+
+def _is_ours(remark: Any) -> bool:
+    return _ORIGIN in (remark.get("from"), remark.get("origin"), remark.get("category"))
 
 
 def _fill(target: Any, parts: list[Part]) -> None:

@@ -1,6 +1,5 @@
 """The one reader of text files: input line n is record n, always."""
 
-import codecs
 import io
 import os
 import re
@@ -9,12 +8,14 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from .._errors import HeaddivError, first_line, require
 from .._language.characters import clean
+from .encodings import BAD_BYTES, checked_whole, decoded_chunks, fault_of_bytes
 from .test_sets import MarkedUp, Role, is_marked_up, parse_markup
 
 STDIN = "-"
@@ -22,18 +23,6 @@ MAX_LINE_CHARACTERS = 1_000_000
 
 _CHUNK_BYTES = 1 << 16
 _PIPE_PATIENCE_SECONDS = 0.5
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-# No valid text decodes to a lone surrogate, so one can stand for bad bytes until its line is known.
-_BAD_BYTES = "\udc80"
-codecs.register_error("headdiv", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 Item = TypeVar("Item")
 Fault = Literal["undecodable", "too_long"]
@@ -62,15 +51,8 @@ def check_line(line: Line, path: str | Path) -> str:
     """The line's text, or a refusal that names its fault."""
     if line.fault is None:
         return line.text
-    require(
-        not line.has_nul,
-        f"{display_name(path)}: line {line.number} holds a NUL byte: it is binary, or UTF-16 that needs --encoding",
-    )
-    reason = {
-        "undecodable": "is not valid text in the expected encoding (UTF-8 by default); "
-        "name the file's own with --encoding",
-        "too_long": f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters",
-    }[line.fault]
+    too_long = f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
+    reason = too_long if line.fault == "too_long" else fault_of_bytes(line.has_nul)
     raise HeaddivError(f"{display_name(path)}: {line.place} {reason}")
 
 
@@ -107,13 +89,14 @@ def stream_text(path: str | Path, encoding: str | None = None) -> Iterator[str]:
 
 
 def stream_exact_lines(
-    path: str | Path, encoding: str | None = None, unlimited: re.Pattern[str] | None = None
+    path: str | Path, encoding: str | None, unlimited: re.Pattern[str] | None, likely: Sequence[str]
 ) -> Iterator[str]:
     """Lines as they were saved, with their LF, CRLF or CR and any byte-order mark. A faulty one is refused.
 
     A file that starts with a match of `unlimited` is one that its reader holds whole, so a line may have any length.
+    likely: the code pages that it may be in.
     """
-    chunks, pending, number = filter(None, _decoded_chunks(path, encoding)), "", 0
+    chunks, pending, number = filter(None, _decoded_chunks(path, encoding, likely)), "", 0
     start = "".join(islice(chunks, 2))
     is_unlimited = unlimited is not None and bool(unlimited.match(start))
     for chunk in chain([start + "".join(chunks) if is_unlimited else start], chunks, [""]):
@@ -134,7 +117,7 @@ def read_raw_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     """The numbered lines of a model's own file, without blank ones. Symbols must match, so none is cleaned."""
     for number, raw in enumerate(_split(filter(None, _decoded_chunks(path, None)), path), 1):
         text = (raw or "").removeprefix("\ufeff") if number == 1 else raw or ""
-        require(_BAD_BYTES not in text, f"{path}: line {number} is not valid UTF-8; save the file in that encoding")
+        require(not BAD_BYTES.search(text), f"{path}: line {number} is not valid UTF-8; save the file in that encoding")
         if text := text.rstrip(" \t\r"):
             yield number, text
 
@@ -174,18 +157,7 @@ def _content(path: str | Path, encoding: str | None) -> MarkedUp | Iterator[str 
             break
     if not (is_marked_up(head, is_whole=True) if verdict is None else verdict):
         return chain([head], chunks)
-    return parse_markup(_checked_whole(head + "".join(filter(None, chunks)), path), display_name(path))
-
-
-def whole_text(name: str, data: bytes, encoding: str | None) -> str:
-    """With its line ends as they were saved, and its byte-order mark if it has one."""
-    return _checked_whole(_decoder(data, encoding).decode(data, final=True), name)
-
-
-def _checked_whole(text: str, path: str | Path) -> str:
-    if bad := re.search(f"[{_BAD_BYTES}\0]", text):
-        check_line(Line(text.count("\n", 0, bad.start()) + 1, "", "undecodable", bad[0] == "\0"), path)
-    return text
+    return parse_markup(checked_whole(display_name(path), head + "".join(filter(None, chunks))), display_name(path))
 
 
 def _numbered(lines: Iterator[str | None]) -> Iterator[Line | None]:
@@ -199,7 +171,7 @@ def _numbered(lines: Iterator[str | None]) -> Iterator[Line | None]:
 
 
 def _fault(raw: str) -> Fault | None:
-    if _BAD_BYTES in raw or "\0" in raw:
+    if BAD_BYTES.search(raw) or "\0" in raw:
         return "undecodable"
     return "too_long" if len(raw) > MAX_LINE_CHARACTERS else None
 
@@ -248,26 +220,15 @@ def opened(path: str | Path) -> Iterator[tuple[Any, Any]]:
         raise HeaddivError(f"cannot read {display_name(path)}: {reason}") from error
 
 
-def _decoded_chunks(path: str | Path, encoding: str | None) -> Iterator[str | None]:
+def _decoded_chunks(path: str | Path, encoding: str | None, likely: Sequence[str] = ()) -> Iterator[str | None]:
     """The file's text in pieces, with None wherever a terminal or pipe has nothing more for now."""
     with opened(path) as (raw, stream):
-        data = stream.read1(_CHUNK_BYTES)
-        decoder = _decoder(data, encoding)
-        text = decoder.decode(data)
-        require(not data.startswith(b"%PDF-"), f"{display_name(path)} is a PDF, which is not read")
-        require(
-            len(_CONTROL.findall(text)) <= 2 + len(text) // 20,
-            f"{display_name(path)} is a Word or Excel file, or another archive, and not lines of text"
-            if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
-            else f"{display_name(path)} is a binary file, not text (UTF-16 without a byte-order mark needs --encoding)",
-        )
-        while data:
+        for text in decoded_chunks(
+            display_name(path), iter(partial(stream.read1, _CHUNK_BYTES), b""), encoding, likely
+        ):
             yield text
             if _is_idle(raw):
                 yield None
-            data = stream.read1(_CHUNK_BYTES)
-            text = decoder.decode(data, final=not data)
-        yield text
 
 
 class _Unclosed(io.RawIOBase):
@@ -281,15 +242,6 @@ class _Unclosed(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         return self._stream.readinto1(buffer)
-
-
-def _decoder(head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
-    marked = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    try:
-        "".encode(encoding or "utf-8")  # unlike a look-up, this also rejects base64 and its kind
-    except LookupError:
-        raise HeaddivError(f"--encoding {encoding} is not a known text encoding") from None
-    return codecs.getincrementaldecoder(marked or encoding or "utf-8")("headdiv")
 
 
 def _is_idle(stream: Any) -> bool:

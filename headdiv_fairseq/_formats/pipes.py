@@ -28,6 +28,11 @@ def is_pipe(name: str | Path) -> bool:
     return str(name) == STDIN or (os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name))
 
 
+def can_be_read_twice(path: str) -> bool:
+    """Where /dev/fd/N is a file, some systems give its every reader the same position."""
+    return not is_pipe(path) and not os.path.abspath(path).startswith(("/dev/fd/", "/dev/stdin"))
+
+
 def refuse_pipes(paths: Iterable[Path]) -> None:
     for path in paths:
         require(not is_pipe(path), f"{path} is a pipe, and a model's files are read more than once: name a file")

@@ -74,5 +74,14 @@ def is_a_formula(text: str) -> bool:
     return text.startswith(("=", "+", "-", "@", "\t", "\r"))
 
 
+def guarded(text: str) -> str:
+    """With a ' in front if it is a formula. One that begins as a guarded one does gets one too, to be read back."""
+    return "'" + text if is_a_formula(text.lstrip("'")) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and is_a_formula(text.lstrip("'")) else text
+
+
 def not_a_formula(text: str) -> str:
     return "'" * is_a_formula(text) + printable(text)

@@ -28,10 +28,13 @@ _ROUNDS = (
 _BEFORE_A_FOOTNOTE = re.compile(r"(?:[a-zß-ÿ]{4}|[.,;:!?”’»])\Z")
 
 
-def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Mark]:
-    """In order, and apart: a mark inside another is part of it, and two that overlap are one."""
-    marks: list[Mark] = []
-    rest = text
+def find_marks(text: str, patterns: Sequence[re.Pattern[str]] = (), given: Sequence[Mark] = ()) -> list[Mark]:
+    """In order, and apart: a mark inside another is part of it, and two that overlap are one.
+
+    given: those that a file's format knows of. No finder sees them.
+    """
+    marks = list(given)
+    rest = _without(text, marks)
     for finders in _ROUNDS:
         if found := [mark for finder in finders for mark in finder(rest)]:
             marks = _apart(text, [*marks, *found])

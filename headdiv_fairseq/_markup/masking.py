@@ -12,6 +12,7 @@ from itertools import chain, count
 
 import regex as re
 
+from .._language.tracing import Traced
 from .._language.words import LETTER, Span
 from .marks import Mark
 
@@ -70,7 +71,9 @@ class Masked:
         self.left_out: list[LeftOut] = []
         self.escaped: dict[int, str] = {}  # how the source spells the character at each of these places
         self.shortcut = next((mark for mark in marks if mark.kind == "shortcut"), None)
+        self.added_spaces: list[int] = []  # those that part a mark from a word which touches it
         self._parts: list[str] = []
+        self._origins: list[Span] = []  # of each part, in the source
         self._length = 0
         self._taken = set(re.findall(r"\d+", source))
         self._stand_ins = {kind: self._unused(words, kind) for kind, words in _STAND_INS[attempt].items()}
@@ -80,16 +83,16 @@ class Masked:
         self._after_space = self._must_part = False  # what the next word needs to know
         end = 0
         for (start, stop), group in _groups(source, marks):
-            self._append(source[end:start])
+            self._append(source[end:start], (end, start))
             if group[0].is_spoken:
                 self._hide(start, stop, group)
             elif group[0].kind not in ("character", "shortcut"):
                 self._leave_out(group[0])
             elif group[0].reading:
-                self._append(group[0].reading)
+                self._append(group[0].reading, (start, stop))
                 self.escaped[self._length - 1] = group[0].text
             end = stop
-        self._append(source[end:])
+        self._append(source[end:], (end, len(source)))
         self.text = "".join(self._parts)
 
     @property
@@ -119,10 +122,25 @@ class Masked:
                 word = word[:start] + each.text + word[end:]
         return word
 
-    def _append(self, text: str) -> None:
+    def as_source(self) -> Traced:
+        """The masked sentence, edited back into the source."""
+        edits, place, done = [], 0, 0
+        for part, (start, end) in zip(self._parts, self._origins, strict=True):
+            words = part.removeprefix(" ")
+            first, place = place + len(part) - len(words), place + len(part)
+            edits.append((place - len(part), first, self.source[done:start]))
+            if words != self.source[start:end]:
+                edits.append((first, place, self.source[start:end]))
+            done = end
+        return Traced(self.text).edited([*edits, (place, place, self.source[done:])])
+
+    def _append(self, text: str, origin: Span) -> None:
         if words := text.strip():
+            raw = self.source[slice(*origin)]
+            self._origins.append((origin[1] - len(raw.lstrip()), origin[0] + len(raw.rstrip())))
             is_spaced = text[0].isspace() or (self._after_space and words[0] not in ".,;:!?)")
             would_touch = self._must_part and self._parts and _letters(self._parts[-1][-1]) and _letters(words[0])
+            self.added_spaces += [self._length] if would_touch and not is_spaced else []
             self._parts.append(" " * bool(self._parts and (is_spaced or would_touch)) + words)
             self._length += len(self._parts[-1])
             self._after_space = self._must_part = False
@@ -135,7 +153,7 @@ class Masked:
             word = next(self._stand_ins[marks[0].kind if not rest or rest.isdecimal() else "word"])
         self._taken.add(word)
         self._must_part = True
-        self._append(word)
+        self._append(word, (start, stop))
         self._must_part = True
         self.hidden.append(Hidden(text, marks, word, self._length - len(word)))
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import regex as re
 
 from .._language.links import Links
+from .._language.tracing import Edit, Traced
 from .._language.words import LETTER, Span, word_spans
 from .marks import Mark, find_marks
 from .masking import Hidden, LeftOut, Masked
 
 _INSIDE_A_WORD = re.compile(rf"{LETTER}|[-'’/.,:]{LETTER}")
+_SPACES = re.compile("  +")
 _IS_LETTER = re.compile(LETTER)
 _JOINS_A_NAME = re.compile(rf"[-.]{LETTER}|\w")
 _JOINS_AN_ADDRESS = re.compile(r"[-/]|[^\s\w\u3000-\u303f\uff00-\uffef]?\w")
@@ -19,8 +21,12 @@ _JOINS_AN_ADDRESS = re.compile(r"[-/]|[^\s\w\u3000-\u303f\uff00-\uffef]?\w")
 
 @dataclass(frozen=True)
 class Restored:
-    text: str
+    traced: Traced  # from the model's output
     unplaced: tuple[str, ...] = ()  # marks whose place is a guess
+
+    @property
+    def text(self) -> str:
+        return self.traced.text
 
 
 def needs_links(masked: Masked, output: str) -> bool:
@@ -35,14 +41,14 @@ def needs_links(masked: Masked, output: str) -> bool:
 def restore(masked: Masked, output: str, links: Links | None, typed: str = "", start: int = 0) -> Restored:
     """typed: a user's own text, which takes the place of the output's first `start` characters."""
     if not output:
-        return Restored(typed or masked.source, tuple(dict.fromkeys(mark.text for mark in masked.marks)))
+        return Restored(Traced(typed or masked.source), tuple(dict.fromkeys(mark.text for mark in masked.marks)))
     if output == masked.text and not typed:
-        return Restored(masked.source)
+        return Restored(masked.as_source())
     writer = _Writer(masked, output, links, start)
-    rest = re.sub(
-        " +", " ", writer.write(masked.left_out, (0, len(masked.text)), (start, len(output))) + writer.ending
-    ).rstrip()
-    text = typed + (rest if typed[-1:].strip() else rest.lstrip())
+    edits = writer.write(masked.left_out, (0, len(masked.text)), (start, len(output)))
+    rest = Traced(output).edited([(0, start, ""), *edits, (len(output), len(output), writer.ending)])
+    traced = rest.sub(_SPACES, lambda _: " ").stripped(left=not typed[-1:].strip()).edited([(0, 0, typed)])
+    text = traced.text
     marks = dict.fromkeys(mark.text for mark in masked.marks if mark.kind not in ("character", "shortcut"))
     # Each was put in once, so only one that the model wrote too can be there too often.
     miscounted = [mark for mark in marks if mark in output and text.count(mark) != masked.source.count(mark)]
@@ -50,7 +56,7 @@ def restore(masked: Masked, output: str, links: Links | None, typed: str = "", s
     if addresses:
         addresses &= {mark.text for mark in find_marks(masked.source)}  # unlike one that a pattern has lengthened
     grown = sorted(addresses - {mark.text for mark in find_marks(text)}) if addresses else []
-    return Restored(text, tuple(dict.fromkeys([*masked.lost(output), *writer.unplaced, *miscounted, *grown])))
+    return Restored(traced, tuple(dict.fromkeys([*masked.lost(output), *writer.unplaced, *miscounted, *grown])))
 
 
 class _Writer:
@@ -61,6 +67,8 @@ class _Writer:
         self._is_copy = not start and len(output) == len(masked.text) and output.lower() == masked.text.lower()
         self._characters = _respelt(masked, output)  # each stand-in's first one becomes what it hides
         self._characters.append("")
+        for place in masked.added_spaces if self._is_copy else ():
+            self._characters[place] = ""
         self._word_ends = [
             end for _, end in word_spans(output) if end > start and not _INSIDE_A_WORD.match(output, end)
         ]
@@ -79,8 +87,8 @@ class _Writer:
         self._links = self._links or Links.in_order(self.masked.text, self.output)
         return self._links
 
-    def write(self, nodes: Sequence[LeftOut], phrase: Span, target: Span) -> str:
-        """This stretch of the output, which translates the phrase, with these marks in it."""
+    def write(self, nodes: Sequence[LeftOut], phrase: Span, target: Span) -> list[Edit]:
+        """What puts these marks into this stretch of the output, which translates the phrase."""
         spans: dict[int, Span] = {}
         free = list(_free(target, spans))
         for index, node in enumerate(nodes):
@@ -93,31 +101,37 @@ class _Writer:
             if index not in spans:
                 place = self._place(node.start, phrase, target, choices)
                 spans[index] = place, place
-        parts, end = [], target[0]
+        edits, end = [], target[0]
         for index in sorted(spans, key=lambda index: (spans[index], index)):
-            parts += [*self._characters[end : spans[index][0]], self._marked(nodes[index], spans[index], target)]
+            edits += [*self._changes(end, spans[index][0]), *self._marked(nodes[index], spans[index], target)]
             end = spans[index][1]
-        return "".join([*parts, *self._characters[end : target[1]]])
+        return [*edits, *self._changes(end, target[1])]
 
-    def _marked(self, node: LeftOut, span: Span, target: Span) -> str:
+    def _changes(self, start: int, end: int) -> list[Edit]:
+        return [
+            (at, at + 1, self._characters[at]) for at in range(start, end) if self._characters[at] != self.output[at]
+        ]
+
+    def _marked(self, node: LeftOut, span: Span, target: Span) -> list[Edit]:
         last = node.closing or node.mark
-        text = node.mark.text + (
-            self.write(node.inner, (node.start, node.end), span) + last.text if node.closing else ""
-        )
+        edits = [(span[0], span[0], node.mark.text)]
+        if node.closing:
+            edits += [*self.write(node.inner, (node.start, node.end), span), (span[1], span[1], last.text)]
         if span[0] < span[1]:
-            return text
+            return edits
         source, place = self.masked.source, span[0]
         before, after = (
             source[node.mark.start - 1 : node.mark.start].isspace(),
             source[last.end : last.end + 1].isspace(),
         )
         if place == target[0] < target[1] and (not place or place != self._start or self.output[place - 1] == " "):
-            return text + " " * after
+            return [*edits, (place, place, " " * after)]
         # No space may follow the \n of one\ntwo, nor emphasis that opens here and closes in another sentence.
         is_tight = last.kind in ("point", "open") and _IS_LETTER.match(source, last.end)
+        is_tight = is_tight or (before and source.startswith("(", last.end))
         if is_tight and place < target[1] and self._characters[place] == " ":
             self._characters[place] = ""
-        return " " * before + text
+        return [(place, place, " " * before), *edits]
 
     def _span(self, node: LeftOut, phrase: Span, free: list[Span], target: Span) -> Span | None:
         """Where a pair of tags goes."""

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from .._errors import require
 from .declare import Options, option
 
-TABLE_OPTIONS = ("column", "delimiter", "header")
-
 
 @dataclass(frozen=True)
 class FileOptions(Options):
@@ -22,7 +20,7 @@ class FileOptions(Options):
     delimiter: str | None = option(None, "between a table's cells, such as ';' or tab", metavar="CHAR")
     header: bool | None = option(None, "whether a row names the columns (default: yes, unless --column is a number)")
     paragraphs: bool = option(False, "join the lines between blank ones into one record")
-    encoding: str | None = option(None, "of input files without a byte-order mark (default: UTF-8)", metavar="NAME")
+    encoding: str | None = option(None, "of those input files that are not Unicode and declare none", metavar="NAME")
 
     def __post_init__(self) -> None:
         if type(self.column) is int:

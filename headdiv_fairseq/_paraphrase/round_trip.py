@@ -19,6 +19,7 @@ from .._options.writing import Paraphrasing
 from .._selection.candidates import Candidate
 from .._selection.checks import lost_marks, numbers_and_units, other_languages, stutters, unknown_letters, untranslated
 from .._selection.pool import Pool, Source
+from .._selection.results import FAILED, Translations
 from .._selection.translation import KINDS, Translation
 from .._translation.job import job_for
 from .._translation.lexicon import Lexicon
@@ -159,11 +160,11 @@ class Paraphraser:
     def _round_trips(self, lines: list[Line]) -> list[list[_Trip]]:
         pivots = []
         for record in self._out.translate_lines(lines):
-            pivots.append(list({each.text: each for each in record.checked()}.values()))
+            pivots.append(list({each.text: each for each in _whole(record)}.values()))
             if record.status:
                 self.report.drop("too long for the model", record.line, record.line.text)
         asked = (Line(line.number, each.text) for line, own in zip(lines, pivots, strict=True) for each in own)
-        answers = (each.checked() for each in self._back.translate_lines(asked))
+        answers = map(_whole, self._back.translate_lines(asked))
         trips = [[_Trip(each, next(answers)) for each in own] for own in pivots]
         for line, own in zip(lines, trips, strict=True):
             _warn_of_lost_letters(line, own)
@@ -247,6 +248,11 @@ class Paraphraser:
 def _sound(lines: list[Line], offers: list[_Offers]) -> Iterator[tuple[Line, _Offer]]:
     for line, own in zip(lines, offers, strict=True):
         yield from ((line, each) for beam in own for each in beam if each.fault is None)
+
+
+def _whole(result: Translations) -> list[Translation]:
+    """Nothing, if a sentence of it failed."""
+    return [] if result.checked().state == FAILED else list(result)
 
 
 def _warn_of_lost_letters(line: Line, trips: list[_Trip]) -> None:

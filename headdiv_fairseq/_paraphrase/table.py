@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from .._formats.datasets import Row
+from .._documents.datasets import Row
 from .._formats.lines import Line, windows
 from .._language.words import gist_of
 from .._runs.unfinished import Work

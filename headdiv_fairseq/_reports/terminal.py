@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,6 +37,11 @@ def progress_bar(
 
     is_shown = not hidden and (anywhere or sys.stderr.isatty())
     return Bar(total=total, initial=initial, unit=f" {unit}", leave=anywhere, disable=not is_shown)
+
+
+def write_safely(output: IO[str], text: str) -> None:
+    """A file gets the text as it is, but a terminal would obey its control characters."""
+    output.write("\n".join(map(printable, re.split(r"\r\n?|\n", text))) if output.isatty() else text)
 
 
 @contextmanager

@@ -57,6 +57,25 @@ def former_precision(stored: Mapping[str, Any]) -> str | None:
     return next((each for each in ("fp32", "int8") if used and used.count(each) == len(used)), None)
 
 
+def is_an_llms(stored: Mapping[str, Any]) -> bool:
+    """Whether these are the settings of work that an LLM did."""
+    return any(name.endswith("instructions") for name in stored)
+
+
+def upgraded_result(stored: list[Any]) -> list[Any]:
+    """A text's kept result. 0.4.0 kept no status, no id, and not where each sentence stands in the translation."""
+    if len(stored) > 3:
+        return stored
+    found, location, sentences = stored
+    whole, end, placed = found[0]["text"] if found else "", 0, []
+    for sentence in sentences:
+        best = sentence["translations"][0]["text"]
+        start = whole.find(best, end)
+        end = end if start < 0 else start + len(best)
+        placed.append(sentence | {"placed": None if start < 0 else [start, end]})
+    return [found, location, placed, None, ""]
+
+
 def _filled(variety: float | None, at_most: bool | None) -> bool:
     return variety is not None and not at_most
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import shutil
 import stat
@@ -9,13 +10,13 @@ import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
 from .._errors import HeaddivError, first_line, require
 
 PARTIAL_SUFFIX = ".partial"
-ANY_BYTES = "surrogateescape"  # with it, a text stream carries a Word file too
 COMPRESSED = (".gz", ".xz", ".bz2")
 _MOST_LINKS = 40
 
@@ -54,19 +55,41 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def whole_file(path: str | Path, binary: bool = False) -> Iterator[IO[Any]]:
-    """Text is compressed if the name ends in .gz, .xz or .bz2. Bytes are written as they are."""
-    with _whole_bytes(path) as stream:
+    """Text is compressed if the name ends in .gz, .xz or .bz2. With `binary`, bytes are written as they are."""
+    with (_replacing if binary else whole_bytes)(path) as stream:
         if binary:
             yield stream
             return
-        suffix: Any = Path(path).suffix.lower()
-        packed = _compressed(stream, suffix[1:]) if suffix in COMPRESSED else nullcontext(stream)
-        with packed as target:
-            text = io.TextIOWrapper(target, "utf-8", ANY_BYTES, newline="\n")
-            try:
-                yield text
-            finally:
-                text.detach()  # flushes, and leaves the closing to the blocks above
+        text = io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline="\n")  # a file's name may be any bytes
+        try:
+            yield text
+        finally:
+            text.detach()  # flushes, and leaves the closing to the block above
+
+
+@contextmanager
+def whole_bytes(path: str | Path) -> Iterator[IO[bytes]]:
+    """They are compressed if the name ends in .gz, .xz or .bz2."""
+    suffix = Path(path).suffix.lower()
+    with (
+        _replacing(path) as stream,
+        _compressed(stream, suffix[1:]) if suffix in COMPRESSED else nullcontext(stream) as target,
+    ):
+        yield target
+
+
+def write_bytes(path: str | Path, data: bytes) -> None:
+    with whole_bytes(path) as stream:
+        stream.write(data)
+
+
+def keep_copy(path: str, lost: str) -> None:
+    """Beside a file that is about to be replaced. lost: what the new one will not have."""
+    old = Path(path)
+    names = (old.with_name(f"{old.stem}.backup{number}{old.suffix}") for number in count(1))
+    with reporting(copy := next(name for name in names if not name.exists())):
+        shutil.copy2(old, copy)
+    logging.getLogger("headdiv_fairseq").warning(f"{path} cannot keep {lost}, so it was copied to {copy} first")
 
 
 def _compressed(stream: IO[bytes], kind: Any) -> Any:
@@ -87,7 +110,7 @@ def is_replaced(path: str | Path) -> bool:
 
 
 @contextmanager
-def _whole_bytes(path: str | Path) -> Iterator[IO[bytes]]:
+def _replacing(path: str | Path) -> Iterator[IO[bytes]]:
     if not is_replaced(path):
         descriptor = _descriptor(path)  # opening its file anew would erase it
         with (

@@ -32,3 +32,21 @@ def stopping_cleanly() -> Iterator[None]:
     finally:
         for each, handler in earlier.items():
             signal.signal(each, handler)
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Ctrl-C and a request to stop wait until this short block has ended."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    earlier = {each: handler for each in numbers if is_main and callable(handler := signal.getsignal(each))}
+    waiting: list[int] = []
+    try:
+        for each in earlier:
+            signal.signal(each, lambda number, _: waiting.append(number))
+        yield
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
+        for number in waiting[:1]:
+            signal.raise_signal(number)

@@ -1,6 +1,7 @@
 """The work so far on an output file, kept in a folder beside it until the file is whole.
 
 `output` is the file's start. Each line of `pieces.jsonl` vouches for a stretch of it, and names the input behind that.
+For documents, a piece holds its texts' results instead. `answers` has an LLM's answers.
 """
 
 import glob
@@ -19,14 +20,15 @@ from typing import IO, Any, TypeVar
 
 from .._errors import require
 from . import workdir
+from .journal import Journal
+from .migrations import is_an_llms, upgraded_result
 from .output import PARTIAL_SUFFIX, file_or_stdout, is_replaced, refuse_overwriting, reporting, whole_file
 
 logger = logging.getLogger("headdiv_fairseq")
 
 FORMAT_VERSION = 1
 _WORTH_KEEPING = 50  # records, unless --resume asks for it
-_MANIFEST, _OUTPUT, _PIECES = "manifest.json", "output", "pieces.jsonl"
-_START_AGAIN = "leave out --resume to start again"
+_MANIFEST, _OUTPUT, _PIECES, _ANSWERS = _FILES = "manifest.json", "output", "pieces.jsonl", "answers"
 
 Item = TypeVar("Item")
 
@@ -53,15 +55,18 @@ class Work:
     """Where a command writes, a piece at a time. This one keeps nothing: it is for a terminal, a pipe or a device."""
 
     is_kept = False
-    is_costly = False  # so that even one record is worth keeping
 
     def __init__(self, output: IO[str]) -> None:
-        self.output, self.records = output, 0
+        self.output, self.records, self.journal = output, 0, Journal()
 
     def resume(
         self, settings: Callable[[], Settings], items: Iterator[Item], key: Callable[[Item], str]
     ) -> Iterator[tuple[list[Item], Any]]:
         """Takes each finished piece's items from `items`, and gives them with the state that was kept for it."""
+        return iter(())
+
+    def results(self, settings: Callable[[], Settings]) -> Iterator[Any]:
+        """The states of all finished pieces, each a list of results that say whose they are."""
         return iter(())
 
     def keep(self, keys: list[str], state: Any = None, is_cut_short: bool = False) -> None:
@@ -74,9 +79,11 @@ class _Kept(Work):
     is_kept = True
     output: io.StringIO
 
-    def __init__(self, folder: Path, path: str, resumes: bool) -> None:
+    def __init__(self, folder: Path, path: str, resumes: bool, advice: str) -> None:
+        """advice: how to start again."""
         super().__init__(io.StringIO())
-        self._folder, self._path, self._resumes = folder, path, resumes
+        self._folder, self._path, self._resumes, self._advice = folder, path, resumes, advice
+        self.journal = Journal(folder / _ANSWERS)
         self._settings = Settings({})
         self._ends = {_OUTPUT: 0, _PIECES: 0}  # of what stands, in bytes
         self._is_started = False
@@ -84,20 +91,27 @@ class _Kept(Work):
     def resume(
         self, settings: Callable[[], Settings], items: Iterator[Item], key: Callable[[Item], str]
     ) -> Iterator[tuple[list[Item], Any]]:
+        for piece in self._resumed_pieces(settings):
+            own = list(islice(items, piece.records))
+            require(
+                workdir.hash_lines(map(key, own)) == piece.input_sha256,
+                f"{self._folder} was started with another input, which differs in records {self.records + 1:,} to "
+                f"{self.records + piece.records:,}: restore it, or {self._advice}",
+            )
+            yield own, piece.state
+
+    def results(self, settings: Callable[[], Settings]) -> Iterator[Any]:
+        return (upgraded_result(each) for piece in self._resumed_pieces(settings) for each in piece.state or ())
+
+    def _resumed_pieces(self, settings: Callable[[], Settings]) -> Iterator[_Piece]:
         self._settings = settings()
         for piece, size in self._sound_pieces() if self._resumes else ():
             if piece.is_cut_short:
                 break
             if not self.records:
                 self._check_settings()
-            own = list(islice(items, piece.records))
-            require(
-                workdir.hash_lines(map(key, own)) == piece.input_sha256,
-                f"{self._folder} was started with another input, which differs in records {self.records + 1:,} to "
-                f"{self.records + piece.records:,}: restore it, or {_START_AGAIN}",
-            )
+            yield piece
             self._count(piece, size)
-            yield own, piece.state
         if self.records:
             logger.info(f"resuming: {self.records:,} records are done")
 
@@ -141,7 +155,7 @@ class _Kept(Work):
 
     def _check_settings(self) -> None:
         workdir.start_or_resume(
-            self._folder / _MANIFEST, FORMAT_VERSION, self._settings.values, None, True, _START_AGAIN
+            self._folder / _MANIFEST, FORMAT_VERSION, self._settings.values, None, True, self._advice
         )
 
     def _count(self, piece: _Piece, entry_size: int) -> None:
@@ -168,7 +182,7 @@ class _Kept(Work):
 def check_output(path: str | None, resumes: bool, inputs: Iterable[str | Path | None]) -> None:
     is_file = _is_file(path)
     require(is_file or not resumes, "--resume needs -o with the name of a file, beside which the work is kept")
-    kept = [_folder_of(str(path)) / name for name in (_MANIFEST, _OUTPUT, _PIECES) if is_file]
+    kept = [_folder_of(str(path)) / name for name in _FILES if is_file]
     refuse_overwriting([path or "-", *kept], inputs)
 
 
@@ -180,30 +194,50 @@ def resumed_settings(path: str | None, resumes: bool) -> dict[str, Any]:
 
 
 @contextmanager
-def resumable(path: str | None, resumes: bool) -> Iterator[Work]:
-    """Work is kept with or without `resumes`, since nobody knows beforehand that a run will be cut off."""
-    if path is None or not _is_file(path):
+def resumable(path: str | None, resumes: bool, starts_afresh: bool = False) -> Iterator[Work]:
+    """What is written to the work's output becomes the file."""
+    if not _is_file(path):
         with file_or_stdout(path) as output:
             yield Work(output)
         return
+    with kept_work(path, resumes, starts_afresh) as work:
+        yield work
+        assert isinstance(work, _Kept)
+        work.finish()
+
+
+@contextmanager
+def kept_work(path: str | None, resumes: bool, starts_afresh: bool = False) -> Iterator[Work]:
+    """Work is kept with or without `resumes`, since nobody knows beforehand that a run will be cut off."""
+    if path is None or not _is_file(path):
+        yield Work(io.StringIO())
+        return
     folder = _folder_of(path)
-    work = _Kept(folder, path, resumes)
     with _owning(folder, path):
-        if (earlier := work.stored()) and not resumes:
+        # Where an LLM's answers were not written down, only its pieces have them.
+        is_costly = is_an_llms(workdir.stored_settings(folder / _MANIFEST, FORMAT_VERSION))
+        must_resume = is_costly and not (resumes or starts_afresh or (folder / _ANSWERS).exists())
+        advice = "pass --overwrite to start again" if must_resume else "leave out --resume to start again"
+        work = _Kept(folder, path, resumes or must_resume, advice)
+        if answers := work.journal.count:
+            logger.info(f"going on from the {answers:,} answers in {folder}")
+        if (earlier := work.stored()) and not (resumes or must_resume or answers):
             logger.warning(f"starting again; to go on from the {earlier:,} records in {folder}, stop and add --resume")
         try:
             yield work
-            work.finish()
         except BaseException:
-            count = work.stored()
-            if count >= (1 if resumes or earlier or work.is_costly else _WORTH_KEEPING):
-                how = "the same command goes on" if resumes else "add --resume to go on"
+            work.journal.close()
+            if answers := work.journal.count:
+                logger.info(f"{answers:,} answers are kept in {folder}; the same command goes on from there")
+            elif (count := work.stored()) >= (1 if resumes or earlier else _WORTH_KEEPING):
+                how = "the same command goes on" if resumes or must_resume else "add --resume to go on"
                 has_lines = (folder / _OUTPUT).is_file() and (folder / _OUTPUT).stat().st_size  # a document has none
                 place = folder / _OUTPUT if has_lines else folder
                 logger.info(f"{count:,} finished records are kept in {place}; {how} from there")
             else:
                 _remove(folder)
             raise
+        work.journal.close()
         _remove(folder)
 
 
@@ -225,7 +259,7 @@ def _owning(folder: Path, path: str) -> Iterator[None]:
 def _remove(folder: Path) -> None:
     """Whatever else someone put there stays."""
     with suppress(OSError):
-        for name in (_MANIFEST, _OUTPUT, _PIECES, workdir.LOCK):
+        for name in (*_FILES, workdir.LOCK):
             (folder / name).unlink(missing_ok=True)
         folder.rmdir()
 

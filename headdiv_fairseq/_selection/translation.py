@@ -1,8 +1,10 @@
 """What a user gets."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
+
+from .._language.tracing import Traced
+from .._language.words import Span
 
 _LONGEST_QUOTE, _MOST_DESCRIBED = 50, 3
 
@@ -18,6 +20,7 @@ KINDS = {
     "untranslated": "it was copied from the source",
     "unknown": "a letter could not be restored",
     "term": "a glossary's term is missing, or a banned word is there",
+    "changed": "its source has changed since a person translated it",
 }
 
 
@@ -75,20 +78,16 @@ def shifted(doubt: Doubt, by: int) -> Doubt:
     )
 
 
-def rewritten(translation: Translation, text: str) -> Translation:
-    """With another text, and its doubts on what became of their words."""
-    if text == translation.text or not translation.doubts:
-        return replace(translation, text=text)
-    edits = [each for each in SequenceMatcher(None, translation.text, text, False).get_opcodes() if each[1] < each[2]]
+def rewritten(translation: Translation, edited: Traced) -> Translation:
+    """With its edited text, and its doubts on what became of their words."""
+    return with_moved_doubts(replace(translation, text=edited.text), edited.forward)
 
+
+def with_moved_doubts(translation: Translation, move: Callable[[Span], Span]) -> Translation:
     def moved(doubt: Doubt) -> Doubt:
         if doubt.start is None or doubt.end is None:
             return doubt
-        places = [
-            (low + max(doubt.start - first, 0), high - max(last - doubt.end, 0)) if kind == "equal" else (low, high)
-            for kind, first, last, low, high in edits
-            if first < doubt.end and doubt.start < last and low < high
-        ]
-        return replace(doubt, start=places[0][0], end=places[-1][1]) if places else replace(doubt, start=None, end=None)
+        start, end = move((doubt.start, doubt.end))
+        return replace(doubt, start=start, end=end) if start < end else replace(doubt, start=None, end=None)
 
-    return replace(translation, text=text, doubts=tuple(map(moved, translation.doubts)))
+    return replace(translation, doubts=tuple(map(moved, translation.doubts))) if translation.doubts else translation

@@ -6,13 +6,13 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from .._documents.review import Reviewed, review_table
+from .._documents.review import Row, review_table
 from .._errors import require
-from .._language.characters import clean
+from .._language.characters import clean, without_controls
 from .._options.serving import MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS
 from .._pausing import pause_point
 from .._reports.terminal import differing_spans
-from .._selection.results import Sentence, Translations
+from .._selection.results import MACHINE
 from .._selection.translation import KINDS, Translation, rewritten
 from . import schemas
 from .admission import Admission
@@ -120,7 +120,9 @@ def routes(admission: Admission) -> APIRouter:
         upload, order = Upload(asked.name, asked.data, asked.column), order_for(asked)
 
         def start() -> bytes:
-            return files.written(files.opened(upload, order), list(map(_reviewed, asked.rows)))
+            return files.written(
+                files.opened(upload, order), [replace(_reviewed(row), state=MACHINE) for row in asked.rows]
+            )
 
         return attachment(upload.short_name, await admission.wait_for(request, start, size_of(len(asked.data))))
 
@@ -129,10 +131,7 @@ def routes(admission: Admission) -> APIRouter:
         """These rows as a review table, in XLSX."""
 
         def start() -> bytes:
-            rows = map(_reviewed, asked.rows)
-            return review_table(
-                (Translations([], each.location, [Sentence(each.source, list(each.found))]) for each in rows), "xlsx", 1
-            )
+            return review_table(list(map(_reviewed, asked.rows)), "xlsx", 1)
 
         return attachment("review.xlsx", await admission.wait_for(request, start, size_of(len(asked.rows))))
 
@@ -184,7 +183,7 @@ def _alternatives(found: list[Translation], beside: list[Translation]) -> list[s
     return [schemas.Alternative(**vars(each), differing=differing_spans(beside[0].text, each.text)) for each in found]
 
 
-def _reviewed(row: schemas.Row) -> Reviewed:
+def _reviewed(row: schemas.Row) -> Row:
     """A doubt's place is the caller's word, so it must lie in the text."""
     pause_point()
     size = len(row.translation)
@@ -192,6 +191,6 @@ def _reviewed(row: schemas.Row) -> Reviewed:
         all(each.kind in KINDS and 0 <= (each.start or 0) <= (each.end or 0) <= size for each in row.doubts),
         f"{row.location}: a doubt has no known kind, or lies outside the translation",
     )
-    first = rewritten(Translation(row.translation, 0.0, (), row.confidence, tuple(row.doubts)), clean(row.translation))
-    others = (Translation(clean(each), 0.0) for each in row.alternatives)
-    return Reviewed(clean(row.location), clean(row.source), first.text, (first, *others))
+    first = Translation(row.translation, 0.0, (), row.confidence, tuple(row.doubts))
+    others = (Translation(without_controls(each).text, 0.0) for each in row.alternatives)
+    return Row(clean(row.location), clean(row.source), (rewritten(first, without_controls(row.translation)), *others))

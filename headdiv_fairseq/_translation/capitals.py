@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .._language.tracing import Traced
 from .._language.words import WORD, Span
 from .._markup.marks import places_of
 from .._selection.translation import rewritten
@@ -54,6 +55,6 @@ def _ordinary(text: str, kept: list[Span], rarity: Callable[[str], Any]) -> str:
     return "".join(characters)
 
 
-def _in_capitals(text: str, segment: Segment) -> str:
+def _in_capitals(text: str, segment: Segment) -> Traced:
     shown = _outside(text, [(0, len(segment.typed)), *places_of(segment.marks, text)])
-    return "".join(own if seen == " " else own.upper() for own, seen in zip(text, shown, strict=True))
+    return Traced(text).edited((at, at + 1, letter.upper()) for at, letter in enumerate(shown) if letter != " ")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._errors import require
-from .._formats.lines import Line
 from .._loading.llm.model import LlmModel
 from .._options.decoding import Decoding
 from .._options.running import Resources, TextOptions
-from .._runs.unfinished import Settings
+from .._runs.unfinished import Settings, Work
 from .lexicon import Lexicon
+from .passages import Passage
 from .pipeline import Pipeline
 from .versions import run_settings
 
@@ -24,7 +24,7 @@ class Job:
     options: Decoding
     lexicon: Lexicon
     pipeline: Pipeline
-    preflight: Callable[[Iterable[Line]], None]  # refuses a line that is too long, without translating any
+    preflight: Callable[[Iterable[Passage]], None]  # refuses a line that is too long, without translating any
     log_search: Callable[[], None]  # what the search or the requests came to
 
     @property
@@ -38,6 +38,10 @@ class Job:
     @property
     def is_llm(self) -> bool:
         return isinstance(self.model, LlmModel)
+
+    def keep_answers_in(self, work: Work) -> None:
+        if isinstance(self.model, LlmModel):
+            self.model.weights.journal = work.journal
 
     def log_closing_line(self) -> None:
         self.log_search()

@@ -5,36 +5,48 @@ from bisect import bisect_left
 from dataclasses import replace
 
 from .._language.sentences import gap_after
-from .._language.words import word_spans
+from .._language.tracing import Traced
+from .._language.words import Span, word_spans
 from .._markup.marks import places_of
 from .._options.decoding import Choosing
 from .._pausing import pause_point
-from .._selection.results import Sentence
+from .._selection.results import UNANSWERED, Sentence, Translations
 from .._selection.translation import Doubt, Translation, rewritten, shifted
 from .passages import Passage
-from .record import Record
 from .segment import Segment
 
+_FAILED = "the model gave no whole answer"
 
-def joined(passage: Passage, segments: list[Segment], options: Choosing, is_checked: bool = True) -> Record:
-    """Output i joins each segment's output i. A segment that has fewer starts again from its first."""
+
+def joined(passage: Passage, segments: list[Segment], options: Choosing, is_checked: bool = True) -> Translations:
+    """Output i joins each segment's output i. A segment that has fewer starts again from its first.
+
+    One that has none stands in its source's words, with a doubt.
+    """
     line, error = passage.lines[0], next((each.error for each in segments if each.error), None)
-    status = min((each.status for each in segments if each.status), default=None)
-    if error or status == "skipped" or not passage.text or not all(each.translations for each in segments):
-        return Record(line, [], status, error)
+    statuses = {each.status for each in segments}
+    status = next((each for each in ("skipped", UNANSWERED, "truncated") if each in statuses), None)
+    sentences = [Sentence(passage.text[slice(*each.span)], each.translations, each.span) for each in segments]
+    if (
+        error
+        or status == "skipped"
+        or not passage.text
+        or (segments and not any(each.translations for each in segments))
+    ):
+        return Translations([], line, [replace(each, translations=[]) for each in sentences], status, error)
     count = max((len(each.translations) for each in segments), default=options.outputs if options.fills else 1)
-    found = (_output(passage, segments, index, is_checked and options.has_doubts) for index in range(count))
-    sentences = [Sentence(passage.text[slice(*each.span)], each.translations) for each in segments]
-    return Record(line, list(found), status, sentences=sentences)
+    outputs = [_output(passage, segments, index, is_checked and options.has_doubts) for index in range(count)]
+    sentences = [replace(each, placed=placed) for each, placed in zip(sentences, outputs[0][1], strict=True)]
+    return Translations((translation for translation, _ in outputs), line, sentences, status)
 
 
-def by_line(passage: Passage, record: Record) -> list[Record]:
+def by_line(passage: Passage, whole: Translations) -> list[Translations]:
     """Each line's part of the outputs, with the doubts that bear on it."""
     if len(passage.lines) == 1:
-        return [record]
-    parts = [[_part(each, *line.span()) for line in re.finditer("(?m)^.*$", each.text)] for each in record.translations]
+        return [whole]
+    parts = [[_part(each, *line.span()) for line in re.finditer("(?m)^.*$", each.text)] for each in whole]
     return [
-        replace(record, line=line, translations=[own[at] for own in parts], sentences=[] if at else record.sentences)
+        Translations((own[at] for own in parts), line, [] if at else whole.sentences, whole.status, whole.error)
         for at, line in enumerate(passage.lines)
     ]
 
@@ -50,7 +62,7 @@ def copied_before(passage: Passage, segments: list[Segment]) -> list[str | None]
     return found
 
 
-def wrapped(passage: Passage, segment: Segment, text: str) -> str:
+def wrapped(passage: Passage, segment: Segment, text: str) -> Traced:
     """A segment's translation with the line breaks of its source, each as far along it, between words."""
     start, end = segment.span
     wraps = _wraps(passage, start + 1, end)
@@ -60,34 +72,45 @@ def wrapped(passage: Passage, segment: Segment, text: str) -> str:
         spaced if len(spaced) >= len(wraps) else [low for low, high in word_spans(text)[1:] if text[low:high].isalnum()]
     )
     free = [at for at in edges if at not in inside]
-    lines, done = [], 0
+    edits, done, end_of_gap = [], 0, 0
     for wrap in wraps:
         wanted = (wrap + 1) * len(text) / (end - start)
         place = min((at for at in free if at > done), key=lambda at: abs(at - wanted), default=len(text))
-        lines.append(text[done:place].strip(" "))
-        done = place
-    return "\n".join([*lines, text[done:].lstrip(" ")]) if wraps else text
+        gap = max(len(text[:place].rstrip(" ")), end_of_gap)
+        done, end_of_gap = place, len(text) - len(text[place:].lstrip(" "))
+        edits.append((gap, end_of_gap, "\n"))
+    return Traced(text).edited(edits)
 
 
-def _output(passage: Passage, segments: list[Segment], index: int, is_checked: bool) -> Translation:
+def _output(passage: Passage, segments: list[Segment], index: int, is_checked: bool) -> tuple[Translation, list[Span]]:
+    """With the place of each segment in it."""
     pause_point()
-    picks = [each.translations[index % len(each.translations)] for each in segments]
+    picks = [_pick(passage, each, index) for each in segments]
     *gaps, last = copied_before(passage, segments)
-    text, doubts = "", list[Doubt]()
+    text, doubts, places = "", list[Doubt](), list[Span]()
     for segment, pick, gap in zip(segments, picks, gaps, strict=True):
         text += gap_after(text) if gap is None else gap
         pick = rewritten(pick, wrapped(passage, segment, pick.text))
         doubts += [shifted(doubt, len(text)) for doubt in pick.doubts]
+        places.append((len(text), len(text) + len(pick.text)))
         text += pick.text
     weights = [len(each.pieces) or len(each.text) for each in segments]
     scores = [each.score * (weight / sum(weights)) for each, weight in zip(picks, weights, strict=True)]
-    return Translation(
+    whole = Translation(
         text + (last or ""),
         sum(scores, 0.0),
         tuple(dict.fromkeys(mark for each in picks for mark in each.unplaced)),
         min((each.confidence or 0.0 for each in picks), default=1.0) if is_checked else None,
         tuple(dict.fromkeys(doubts)),
     )
+    return whole, places
+
+
+def _pick(passage: Passage, segment: Segment, index: int) -> Translation:
+    if segment.translations:
+        return segment.translations[index % len(segment.translations)]
+    source = passage.text[slice(*segment.span)]
+    return Translation(source, 0.0, confidence=0.0, doubts=(Doubt("untranslated", 0, len(source), _FAILED),))
 
 
 def _wraps(passage: Passage, start: int, end: int) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from .._language.links import Links
+from .._language.tracing import Traced
 from .._markup.masking import ATTEMPTS, Masked
 from .._markup.prefixes import completed, mask_prefix
 from .._markup.restoring import needs_links, restore
@@ -82,8 +83,8 @@ def _still_to_come(segment: Segment, masked: Masked) -> Masked:
     return mask_prefix(masked, segment.typed)[1] if segment.typed else masked
 
 
-def _unescaped(text: str, start: int) -> str:
-    return text[:start] + _ENTITY.sub(lambda each: html.unescape(each[0]), text[start:])
+def _unescaped(text: str, start: int) -> Traced:
+    return Traced(text).edited((*each.span(), html.unescape(each[0])) for each in _ENTITY.finditer(text, start))
 
 
 def _restored(segment: Segment, masked: Masked, translation: Translation, links: Links | None) -> Translation:
@@ -93,4 +94,4 @@ def _restored(segment: Segment, masked: Masked, translation: Translation, links:
         each if each.kind == "mark" else replace(each, message=masked.revealed(each.message))
         for each in translation.doubts
     )
-    return rewritten(replace(translation, unplaced=restored.unplaced, doubts=doubts), restored.text)
+    return rewritten(replace(translation, unplaced=restored.unplaced, doubts=doubts), restored.traced)

@@ -15,10 +15,10 @@ from .._options.decoding import Choosing
 from .._pausing import pause_point
 from .._selection.choice import Judge, consult, outputs, pool_for
 from .._selection.confidence import assess
+from .._selection.results import Translations
 from .._selection.translation import Translation
 from .joining import by_line, joined
 from .passages import Passage, passages_of
-from .record import Record
 from .segment import Segment, Stage
 from .splitting import Splitter
 
@@ -32,12 +32,12 @@ class Pipeline:
     window: int = 1  # segments that are prepared together
     puts_doubted_last: bool = True  # tables and training data go by score alone
 
-    def translate_lines(self, lines: Iterable[Line], before: str = "") -> Iterator[Record]:
-        """One record for each line. A line that cannot be translated has an error, and costs the others nothing."""
-        for passage, record in self.translate(passages_of(lines), before):
-            yield from by_line(passage, record)
+    def translate_lines(self, lines: Iterable[Line], before: str = "") -> Iterator[Translations]:
+        """One result for each line. A line that cannot be translated has an error, and costs the others nothing."""
+        for passage, result in self.translate(passages_of(lines), before):
+            yield from by_line(passage, result)
 
-    def translate(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, Record]]:
+    def translate(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, Translations]]:
         """The work is cut into windows of segments, since a passage may hold thousands. before: the text before."""
         ahead, behind = tee(self.splitter.in_context(passages, before))
         batches = windows((segment for _, own in ahead for segment in own), self.window)

@@ -11,8 +11,8 @@ from .._markup.marks import Mark
 from .._markup.masking import Masked
 from .._selection.candidates import Candidate
 from .._selection.pool import Pool, Source
+from .._selection.results import UNANSWERED
 from .._selection.translation import Translation
-from .record import UNANSWERED
 
 
 @dataclass(eq=False)

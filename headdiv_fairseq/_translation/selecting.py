@@ -11,12 +11,11 @@ from .._options.decoding import MAX_POOL, Selecting
 from .._options.running import ModelSettings, Resources
 from .._options.wording import Wording
 from .._selection.candidates import Candidate
-from .._selection.results import Sentence
+from .._selection.results import Sentence, Translations
 from .._selection.translation import EMPTY, Translation
 from .judges import load_judges
 from .lexicon import Lexicon
 from .pipeline import Pipeline
-from .record import Record
 from .segment import Segment, Stage
 
 if TYPE_CHECKING:
@@ -53,14 +52,15 @@ class Selector:
         judges = load_judges(options.judge, resources, self._languages)
         self._pipeline = Pipeline(stages, options, judges=judges, window=_AT_ONCE if model or judges else 1)
 
-    def select(self, entries: Iterable[Entry]) -> Iterator[Record]:
+    def select(self, entries: Iterable[Entry]) -> Iterator[Translations]:
         pipeline = self._pipeline
         for window in windows(entries, pipeline.window):
             segments = pipeline.finish(pipeline.prepare(list(map(self._segment, window))))
             for entry, each in zip(window, segments, strict=True):
                 found = _with_blanks(each, entry) if pipeline.options.keeps_all and each.is_live else each.translations
                 line = Line(entry.index + 1, entry.source or "")
-                yield Record(line, found, error=each.error, sentences=[Sentence(line.text, found)] * bool(found))
+                sentences = [Sentence(line.text, found, (0, len(line.text)))] if found or line.text else []
+                yield Translations(found, line, sentences, error=each.error)
 
     def _segment(self, entry: Entry) -> Segment:
         segment = Segment(merge_pieces((entry.source or "").split()), self._languages, place=f"line {entry.index + 1}")

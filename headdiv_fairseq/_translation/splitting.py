@@ -28,7 +28,7 @@ class Splitter:
         text, first = passage.text, passage.lines[0]
         splits = self.options.splits(first.is_of_test_set) and not first.fault
         protects = (self.options.protects(first.is_of_test_set) or passage.is_html) and not first.fault
-        marks = find_marks(text, self.options.patterns()) if splits or protects else []
+        marks = find_marks(text, self.options.patterns(), passage.marks) if splits or protects else []
         kept = marks if protects else []
         inside = {at for mark in kept if "\n" in mark.text for at in range(mark.start, mark.end)}
         breaks = [at for at, each in enumerate(text) if each == "\n" and at not in inside] if "\n" in text else []
@@ -58,9 +58,10 @@ class Splitter:
 
     def in_context(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, list[Segment]]]:
         """Each with its segments. Where sentences are split, those know the sentence before them."""
-        last = "".join(each.text for each in self.split(Passage.of(1, before[-_LONGEST_CONTEXT:], self.options))[-1:])
+        last = self._last_sentence(before)
         for passage in passages:
             segments = self.split(passage)
+            last = last if passage.before is None else self._last_sentence(passage.before)
             for each in segments if self.options.splits(passage.lines[0].is_of_test_set) else ():
                 each.before, last = last, each.text[-_LONGEST_CONTEXT:]
             yield passage, segments
@@ -70,6 +71,10 @@ class Splitter:
         marks = find_marks(sentence, self.options.patterns()) if self.options.protects() else []
         is_protected = self.options.protects() and bool(Masked(sentence, marks).text)
         return Segment(sentence, self.languages, is_protected=is_protected, marks=marks, typed=prefix, prefix=prefix)
+
+    def _last_sentence(self, text: str) -> str:
+        segments = self.split(Passage.of(1, text[-_LONGEST_CONTEXT:], self.options))
+        return segments[-1].text if segments else ""
 
     def _sentences(self, text: str, marks: list[Mark], span: Span) -> Iterator[Span]:
         return _parts(text, span, sentence_cuts(text[slice(*span)], self.languages[0], marks_within(marks, *span)))

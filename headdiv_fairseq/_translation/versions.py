@@ -43,7 +43,7 @@ def judge_settings(options: Decoding) -> dict[str, str | None]:
 def run_settings(jobs: Mapping[str, "Job"], options: Sequence[Options], others: dict[str, Any]) -> Settings:
     """jobs: each under the words that tell its settings from another's. Every declared option counts."""
     values = others | {
-        own.flag(each.name): _storable(getattr(own, each.name)) for own in options for each in own.declared()
+        own.flag(each.name): storable(getattr(own, each.name)) for own in options for each in own.declared()
     }
     used: dict[str, int] = {}
     for prefix, each in jobs.items():
@@ -59,10 +59,10 @@ def run_settings(jobs: Mapping[str, "Job"], options: Sequence[Options], others: 
     return Settings(values, used)
 
 
-def _storable(value: Any) -> Any:
+def storable(value: Any) -> Any:
     """A mapping may be a whole dictionary, and from Python a metric or a judge may be an object."""
     if isinstance(value, tuple):
-        return list(map(_storable, value))
+        return list(map(storable, value))
     if callable(value) or not isinstance(value, Mapping | str | int | float | None):
         return getattr(value, "__qualname__", type(value).__name__)
     return hash_lines([json.dumps(dict(value))]) if isinstance(value, Mapping) else value

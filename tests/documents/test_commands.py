@@ -41,6 +41,9 @@ def test_a_document_and_its_review(reviewed, demo, tmp_path):
         "confidence",
         "doubts",
         *(f"alternative {n}" for n in (1, 2, 3, 4)),
+        "approved",
+        "state",
+        "id",
     ]
     assert [row[0] for row in found] == ["line 1", "line 3, sentence 1", "line 3, sentence 2"]
     results = demo.translate_file(reviewed / "guide.md", tmp_path / "out.md", review=tmp_path / "review.csv")
@@ -129,12 +132,8 @@ def test_applying_needs_no_model(reviewed, kind):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        (lambda found: edited(found, 1, 1, "Eine Frau liest."), ("line 3, sentence 1", "no longer matches")),
         (lambda found: edited(found, 2, 2, "Someone plays."), ("line 3, sentence 2", "lacks {name}")),
         (lambda found: edited(found, 1, 2, "A <1>book."), ("line 3, sentence 1", "lacks </1>")),
-        (lambda found: edited(found, 0, 2, ""), ("line 1 has no translation",)),
-        (lambda found: edited(found, 0, 0, "line 9"), ("nothing to translate at line 9",)),
-        (lambda found: found[:2], ("line 3", "no row has")),
         (lambda found: found + found[:1], ("two rows for line 1",)),
     ],
 )

@@ -9,13 +9,14 @@ import random
 import pytest
 
 from headdiv_fairseq import HeaddivError
-from headdiv_fairseq._formats.datasets import open_dataset
+from headdiv_fairseq._documents.datasets import open_dataset
+from headdiv_fairseq._options.files import FileOptions
 
 
-def copied(tmp_path, name, content, column="text", new=str.upper, output=None, **flags):
+def copied(tmp_path, name, content, column="text", new=str.upper, output=None, label=None, added=(), **flags):
     path = tmp_path / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    dataset = open_dataset(path, column, output, **flags)
+    dataset = open_dataset(path, FileOptions(column=column, **flags), output, label, added)
     rows = (row.written + (row.with_text(new(row.text)) if row.text else "") for row in dataset.rows())
     return dataset.head + "".join(rows) + dataset.tail
 
@@ -116,7 +117,7 @@ def test_new_text_starts_no_formula_and_old_text_stays(tmp_path, start):
         ("a.csv", "text,text\na,b\n", "text", "2 columns named text"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", "text", "line 3 has 3 cells"),
         ("a.csv", 'id,text\n1,a\n2,"b\n3,c\n', "text", "line 3 has a quote"),
-        ("a.csv", b"id,text\n1,\xe4\n", "text", "line 2 .* --encoding"),
+        ("a.csv", b"id,text\n1,\0\n", "text", "line 2 holds a NUL"),
         ("a.csv", "", "text", "empty"),
         ("a.csv", "a,b\n", "3", "2 columns, not 3"),
         ("a.csv", "x;Tea, please\ny;No, thanks\n", "2", "separator .* unclear.* --delimiter"),
@@ -154,4 +155,4 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
 
 def test_only_the_start_is_read_before_the_first_row(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"text,n\n" + b"a,1\n" * 100_000 + b"\xff")
-    assert next(open_dataset(tmp_path / "a.csv", "text", None).rows()).text == "a"
+    assert next(open_dataset(tmp_path / "a.csv", FileOptions(column="text"), None).rows()).text == "a"

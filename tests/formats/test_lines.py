@@ -64,7 +64,7 @@ def test_other_encodings_are_refused_by_line_until_named(file):
     [
         (random.Random(0).randbytes(5000), "binary"),
         (b"a\nb\0\n", "line 2 holds a NUL byte"),
-        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (CLEAN.encode("utf-16")[:-1], "cut short"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot read"),
     ],
 )

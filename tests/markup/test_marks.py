@@ -141,9 +141,8 @@ def test_no_mark_falls_inside_an_unknown_word():
 
 
 def test_what_a_model_spoils_is_mended_and_named():
-    assert through("I see {a} now", "Ich sehe jetzt", [0, 1, 3]) == type(through("a", str))(
-        "Ich sehe {a} jetzt", ("{a}",)
-    )
+    lost = through("I see {a} now", "Ich sehe jetzt", [0, 1, 3])
+    assert (lost.text, lost.unplaced) == ("Ich sehe {a} jetzt", ("{a}",))
     assert through("I see {a}", "XY sehe XY nun").text == "{a} sehe nun"
     assert through("see http://a.de/b", "siehe XY*").unplaced == ("http://a.de/b",)
     assert through("%s has %s", "QZ hat XY").unplaced == ("%s",)

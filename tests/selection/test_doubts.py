@@ -10,6 +10,7 @@ from hub_models import transformers
 from support import WORDS, headdiv, sentences, write
 
 from headdiv_fairseq import Doubt, HeaddivError, Translation, Translator, select
+from headdiv_fairseq._language.tracing import Traced
 from headdiv_fairseq._options.methods import METHODS
 from headdiv_fairseq._options.running import Resources
 from headdiv_fairseq._reports.terminal import with_doubts
@@ -123,7 +124,8 @@ def test_places_follow_their_words_through_marks_and_sentences(demo):
 
 def test_a_rewritten_text_keeps_its_doubts():
     doubts = (Doubt("unlikely", 4, 9), Doubt("unknown", 14, 16), Doubt("missing"))
-    moved = rewritten(Translation("die Löhne von XY", 0, doubts=doubts), "<b>die Löhne</b> von {name}")
+    edits = [(0, 0, "<b>"), (9, 9, "</b>"), (14, 16, "{name}")]
+    moved = rewritten(Translation("die Löhne von XY", 0, doubts=doubts), Traced("die Löhne von XY").edited(edits))
     assert marked(moved) == [("unlikely", "Löhne"), ("unknown", "{name}"), ("missing", None)]
 
 

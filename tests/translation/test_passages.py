@@ -36,7 +36,7 @@ def through(text, rewrite=str, is_html=False):
     """The translation, and what the source of candidates was given."""
     pipeline = Pipeline([Masking(), source := Rewriting(rewrite)], Selecting(m=1))
     ((passage, record),) = pipeline.translate([Passage.of(1, text, TextOptions(), is_html)])
-    return next((passage.laid_out(each).text for each in record.translations), text), source.seen
+    return next((each.text for each in passage.laid_out(record)), text), source.seen
 
 
 @pytest.mark.parametrize("is_html", [False, True])
@@ -73,6 +73,6 @@ def test_wrapped_sentences_are_whole_and_are_spread_over_their_lines(width):
     records = list(Pipeline([source], Selecting(m=1)).translate_lines(running_on(lines, True, True)))
     assert source.seen == PROSE.replace(". ", ".|").split("|")
     assert [each.line.text for each in records] == [each.text for each in lines]
-    parts = [each.translations[0].text for each in records]
+    parts = [each[0].text for each in records]
     assert " ".join(parts) == " ".join(map(source.rewrite, source.seen))
     assert all(0.5 < len(part) / len(line.text) < 2.5 for part, line in zip(parts, lines, strict=True))

@@ -4,8 +4,8 @@ from ..._errors import HeaddivError, require
 from ..._language.glossary import Languages
 from ..._runs.output import format_suffix
 from ..archives import read_bytes
-from ..datasets.sheets import read_table
 from ..lines import display_name
+from ..sheets.files import read_table
 from .base import MOST_ROWS, TermFile
 from .tables import terms_of_table
 
@@ -24,7 +24,7 @@ def read_glossary(path: str, languages: Languages, encoding: str | None, columns
         else:
             too_many = f"{name} has more than {MOST_ROWS:,} rows"
             require(data.startswith(b"PK\3\4") or data.count(b"\n") <= 2 * MOST_ROWS, too_many)  # before it is parsed
-            rows = [each for each in read_table(name, data, encoding) if each.filled]
+            rows = [each for each in read_table(name, data, encoding, languages) if each.filled]
             require(len(rows) <= MOST_ROWS + 1, too_many)
             found = terms_of_table(name, rows, languages, named)
         require(found.rows or found.forbidden, f"{name} has no terms{found.origin and ' in '}{found.origin}")

@@ -8,7 +8,7 @@ from ..._errors import HeaddivError, require
 from ..._language.characters import clean
 from ..._language.codes import plain_language
 from ..._language.glossary import Languages
-from ..datasets.records import TableRow
+from ..sheets.records import TableRow
 from .base import TermFile, forbids, is_no, is_yes
 from .headers import CASE, FORBIDDEN, LANGUAGE, NOTE, STATUS, TERM, TRANSLATABLE, Column, as_code, codes_for, column_of
 

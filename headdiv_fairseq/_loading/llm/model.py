@@ -1,11 +1,14 @@
 """An LLM, with the parts of `Weights` and `Model` that need no tokens."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from ..._errors import require
 from ..._formats.completions import Answer
 from ..._options.running import ModelSettings, Resources
+from ..._runs.journal import Journal
+from ..._runs.workdir import hash_lines
 from ..folders import ModelFolder
 from .prompts import Prompt
 
@@ -44,6 +47,30 @@ class Llm:
     def __init__(self, folder: ModelFolder, resources: Resources, chat: Chat) -> None:
         self.folder, self.resources, self.chat = folder, resources, chat
         self.name, self.precision = chat.name, chat.precision
+        self.journal = Journal()
+
+    def remembered(self, draw: Draw) -> list[Answer]:
+        """The answers that an earlier run got for this draw, if there was one."""
+        kept = self.journal.get(self._key(draw)) if self.journal.is_open else None
+        return [
+            Answer(text, [(bytes.fromhex(token), score) for token, score in tokens], is_whole)
+            for text, tokens, is_whole in (kept or [])[: draw.count]
+        ]
+
+    def remember(self, draw: Draw, answers: list[Answer]) -> None:
+        """Unless none is of any use, since another try may do better."""
+        if self.journal.is_open and any(each.is_whole and each.text.strip() for each in answers):
+            kept = [
+                (each.text, [(token.hex(), score) for token, score in each.tokens], each.is_whole) for each in answers
+            ]
+            self.journal.add(self._key(draw), kept)
+
+    def _key(self, draw: Draw) -> str:
+        return hash_lines([self._identity, draw.prompt, repr((draw.temperature, draw.top_p, draw.seed))])[:32]
+
+    @cached_property
+    def _identity(self) -> str:
+        return repr(self.chat.fingerprint())
 
     def in_direction(self, direction: ModelSettings | None = None) -> "LlmModel":
         settings = (direction or ModelSettings()).over(self.folder.settings)

@@ -1,16 +1,15 @@
 """Markdown, as CommonMark's parser reads it, and slot annotations, which look like its links."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
-import pyromark
 import regex
 
 from ..._language.words import LETTER
+from ..markdown import Node, descendants, extensions, tree_of
 from .base import TAKEN, Mark
 
-_OPTIONS = pyromark.Options.ENABLE_TASKLISTS | pyromark.Options.ENABLE_STRIKETHROUGH
+_OPTIONS = extensions("TASKLISTS STRIKETHROUGH")
 _IS_LETTER = regex.compile(LETTER)
 _NOT_AN_AUTOLINK = regex.compile(r"<(?![\w.+-]{1,80}[:@])")  # the parser looks for no Markdown in a line of HTML
 _MAY_BE_STRUCTURE = regex.compile(r"[\[<]|^[#>*+|-]", regex.MULTILINE)
@@ -20,15 +19,6 @@ _BAR = regex.compile(r"(?<!\\)\|")
 _FOOTNOTE = regex.compile(r"\[\^\w{1,80}\](:(?= ))?")
 _SLOT = regex.compile(r"\[[^\[\]]{1,200}\](?:\((?!mailto:|tel:)[\w-]{1,80}(?::[^()/]{1,200})?\)|\{ ?\"[^{}]{1,500}\})")
 _DUNDER = regex.compile(rf"(?<!{LETTER})__[a-z\d][a-z\d_]{{0,80}}__(?!{LETTER})")  # more often a name than bold
-
-
-@dataclass
-class _Node:
-    kind: str
-    start: int
-    end: int
-    details: Any
-    children: list["_Node"] = field(default_factory=list)
 
 
 def code(text: str) -> Iterator[Mark]:
@@ -78,7 +68,7 @@ def _line_structure(line: str) -> Iterator[tuple[int, str, Any]]:
     if line.startswith("|") and line.endswith("|"):
         yield from ((each.start(), "|", "block") for each in _BAR.finditer(line))
     for node in (node for node in nodes if node.kind in ("Link", "Image")):
-        if node.details["link_type"] in ("Autolink", "Email"):
+        if node.is_autolink:
             yield node.start, line[node.start : node.end], "word"
         elif node.kind == "Image" or not _follows_a_letter(line, node):  # unlike a[i][j]
             label = line.index("[", node.start) + 1
@@ -87,30 +77,11 @@ def _line_structure(line: str) -> Iterator[tuple[int, str, Any]]:
             yield label_end, line[label_end : node.end], "close"
 
 
-def _nodes(text: str) -> list[_Node]:
-    """Every node of the tree, in the order of their starts."""
-    # The parser counts bytes, so it gets one for each character: a letter, or punctuation.
+def _nodes(text: str) -> list[Node]:
+    """To the parser, a script without spaces is shown as punctuation, so that emphasis may begin anywhere in it."""
     shown = regex.sub(r"[^\x00-\x7f]", lambda each: "a" if _IS_LETTER.match(each[0]) else ".", text.replace(TAKEN, "."))
-    nodes: list[_Node] = []
-    parents: list[_Node] = []
-    events: Any = pyromark.events_with_range(shown, options=_OPTIONS)
-    for event, place in events:
-        kind, details = named(event)
-        if kind == "End":
-            parents.pop()
-            continue
-        name, details = named(details) if kind == "Start" else (kind, details)
-        nodes.append(_Node(name, place["start"], place["end"], details))
-        if parents:
-            parents[-1].children.append(nodes[-1])
-        if kind == "Start":
-            parents.append(nodes[-1])
-    return nodes
+    return list(descendants(tree_of(shown, _OPTIONS)))
 
 
-def named(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
-
-
-def _follows_a_letter(text: str, node: _Node) -> bool:
+def _follows_a_letter(text: str, node: Node) -> bool:
     return bool(_IS_LETTER.match(text[node.start - 1 : node.start]))

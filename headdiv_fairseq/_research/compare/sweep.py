@@ -14,10 +14,10 @@ from ..._loading.llm.model import LlmModel
 from ..._metrics.tradeoff import Run, run_name
 from ..._options.running import Resources, TextOptions
 from ..._runs.workdir import announce_versions, changed_versions
+from ..._selection.results import UNANSWERED
 from ..._translation.job import job_for
 from ..._translation.joining import joined
 from ..._translation.passages import passages_of
-from ..._translation.segment import UNANSWERED
 from ..._translation.versions import versions
 from .corpus import Corpus
 from .plan import Setting
@@ -88,7 +88,7 @@ class Sweep:
         job = job_for(self.model, options[0], self.text, resources=self.resources, puts_doubted_last=False)
         pipeline, lines = job.pipeline, list(map(Line, count(1), corpus.sources))
         if self.text.long_lines == "refuse":
-            job.preflight(lines)
+            job.preflight(passages_of(lines))
         outputs: list[list[list[str]]] = [[] for _ in settings]
         seconds = [0.0] * len(settings)
         for passages in windows(passages_of(lines), pipeline.window):

@@ -32,7 +32,7 @@ def numbers_and_units(pool: Pool[Any]) -> list[list[Doubt]]:
     }
     return [
         [
-            _doubt(each, candidate.text)
+            doubt_of(each, candidate.text)
             for each, key in zip(own, own_keys, strict=True)
             if each.is_certain or key not in usual
         ]
@@ -45,7 +45,7 @@ def _key(difference: Difference, text: str) -> tuple[str, str]:
     return difference.was, re.sub(r"\D", "", text[slice(*difference.span)]) if difference.span else ""
 
 
-def _doubt(difference: Difference, text: str) -> Doubt:
+def doubt_of(difference: Difference, text: str) -> Doubt:
     if difference.span is None:
         return Doubt(difference.kind, message=f"{quoted(difference.was)} was lost")
     now = quoted(text[slice(*difference.span)])

@@ -1,18 +1,19 @@
-"""A caller's files and HTML, through the same parsers as `headdiv translate` has."""
+"""A caller's files and HTML, through the same job as `headdiv translate` has, but in memory."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..._documents import BINARY, PLAIN, Document, Request, format_of, open_document
-from ..._documents.review import Reviewed, by_text
-from ..._errors import require
+from ..._documents.review import Row
+from ..._errors import HeaddivError, require
 from ..._formats.archives import archive
 from ..._language.characters import clean
 from ..._options.files import FileOptions
 from ..._options.serving import MOST_FILE_BYTES, Serving
-from ..._selection.results import Sentence, Translations
-from ..._translation.documents import apply_review, fill, passage_of
+from ..._selection.results import Translations, sentence_location
+from ..._translation.files.reviewing import Reviewing
+from ..._translation.files.update import Update
 from .scheduler import Plan
 from .service import Order, TranslationService
 
@@ -55,40 +56,49 @@ class Files:
 
     def html(self, text: str, order: Order) -> Document:
         languages, options = self._service.languages(order.direction), replace(self._service.text, protect=True)
-        return open_document("html", Request("the text", text.encode(), FileOptions(), languages, options))
+        return open_document(
+            "html", Request("the text", text.encode(), FileOptions(), languages, options, is_typed=True)
+        )
 
     def translate(self, documents: Sequence[Document], order: Order) -> Plan:
         """It gives each document's different versions, best first."""
-        texts = [(document, text) for document in documents for text in document.texts]
+        updates = list(map(Update, documents))
+        waiting = [(update, *pair) for update in updates for pair in update.to_translate()]
 
         def written(found: list[list[Translations]]) -> list[list[bytes]]:
-            for (_, text), (own, *_) in zip(texts, found, strict=True):
-                fill(text, own)
-            return list(map(_versions, documents))
+            for (update, text, _), (result, *_) in zip(waiting, found, strict=True):
+                update.settle(text, result)
+            return list(map(_versions, updates))
 
-        return self._service.plan([passage_of(*each) for each in texts], order).then(written)
+        return self._service.plan([passage for _, _, passage in waiting], order).then(written)
 
     def sentences(self, document: Document, order: Order) -> list[tuple[str, str]]:
         """Each with its location, as in a review table."""
-        passages = [passage_of(document, each) for each in document.texts]
+        waiting = Update(document).to_translate()
+        split = self._service.split([passage for _, passage in waiting], order)
         return [
-            (location, sentence.source)
-            for text, own in zip(document.texts, self._service.split(passages, order), strict=True)
-            for location, sentence in Translations(
-                [], text.location, (Sentence(each.text, []) for each in own)
-            ).located()
+            (sentence_location(text.location, number, len(segments)), segment.text)
+            for (text, _), segments in zip(waiting, split, strict=True)
+            for number, segment in enumerate(segments, 1)
         ]
 
-    def written(self, document: Document, rows: Sequence[Reviewed]) -> bytes:
-        apply_review(document, name := document.request.name, by_text(name, rows))
-        return document.written()
+    def written(self, document: Document, rows: Sequence[Row]) -> bytes:
+        """No lock would tell of a text that was left out, so each sentence needs its row."""
+        update, name = Update(document), document.request.name
+        reviewing = Reviewing(update, rows, name)
+        if reviewing.stale:
+            raise HeaddivError(f"{name}: {reviewing.stale[0].location}: the source no longer matches")
+        if lacking := [text for text in reviewing.lacking() if text in update.pending]:
+            raise HeaddivError(f"{name}: {lacking[0].location} has no translation")
+        reviewing.apply(has_model=False)
+        return update.written()
 
 
-def _versions(document: Document) -> list[bytes]:
+def _versions(update: Update) -> list[bytes]:
     """Version n has each text's n-th translation."""
-    found = [document.written()]
-    for number in range(1, max((len(each.result) for each in document.texts), default=1)):
-        for each in (each for each in document.texts if each.result):
-            each.translation = each.result[number % len(each.result)].text
-        found.append(document.written())
+    found, texts = [update.written()], [text for text in update.document.texts if text.translation]
+    for number in range(1, max((len(text.result) for text in texts), default=1)):
+        for text in texts:
+            text.translation = text.result[number % len(text.result)].text
+        found.append(update.written())
     return list(dict.fromkeys(found))

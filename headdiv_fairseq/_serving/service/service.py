@@ -1,14 +1,12 @@
 """What callers can ask of a loaded model. All of it must run on one thread: see scheduler.py."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from ..._errors import require
-from ..._language.characters import clean
+from ..._language.characters import clean, traced_clean
 from ..._language.codes import plain_language
 from ..._language.glossary import Languages, Row
 from ..._language.lemmas import lemmas_for
@@ -21,15 +19,13 @@ from ..._options.serving import cost_of, served_options
 from ..._options.wording import Wording
 from ..._options.writing import Suggesting
 from ..._selection.candidates import Candidate
-from ..._selection.results import Translations
-from ..._selection.translation import EMPTY, Suggestion, Translation, rewritten
-from ..._translation.documents import laid_out
+from ..._selection.results import UNANSWERED, Translations
+from ..._selection.translation import EMPTY, Suggestion, Translation, with_moved_doubts
 from ..._translation.job import job_for
 from ..._translation.joining import copied_before, joined, wrapped
 from ..._translation.lexicon import Lexicon
 from ..._translation.passages import Passage
 from ..._translation.pipeline import Pipeline
-from ..._translation.record import UNANSWERED
 from ..._translation.segment import Segment, Stage
 from .directions import Direction, Directions
 from .scheduler import Plan
@@ -133,12 +129,12 @@ class TranslationService:
         parts = [
             each
             for gap, own in zip(gaps, segments, strict=True)
-            for each in (gap or "", wrapped(passage, own, own.text))
+            for each in (gap or "", wrapped(passage, own, own.text).text)
         ]
         # NUL is in no clean text.
-        *parts, after = passage.laid_out(Translation("\0".join([*parts, last or ""]), 0)).text.split("\0")
-        edges = _places_in(text, "".join([*parts, after]), accumulate(map(len, parts)))
-        found = zip(gaps, parts[::2], parts[1::2], zip(edges[::2], edges[1::2], strict=True), strict=True)
+        *parts, after = passage.with_spaces("\0".join([*parts, last or ""])).text.split("\0")
+        spans = [passage.original_span(each.span) for each in segments]
+        found = zip(gaps, parts[::2], parts[1::2], spans, strict=True)
         return [
             Located(None if gap is None else before, own, span, self.terms_in(own, order))
             for gap, before, own, span in found
@@ -166,7 +162,7 @@ class TranslationService:
                 rows = [next(left) for _ in own]
                 require(all(row[0].status != UNANSWERED for row in rows), "the model gave no whole answer")
                 records = (joined(passage, [row[at] for row in rows], each) for at, each in enumerate(order.options))
-                found.append([laid_out(passage, each) for each in records])
+                found.append(list(map(passage.laid_out, records)))
             return found
 
         segments = [each for own in split for each in own]
@@ -181,7 +177,8 @@ class TranslationService:
         segment = Segment(clean(sentence), self.languages(direction), candidates=[Candidate(clean(translation))])
         require(segment.text, "the sentence to check is empty")
         pipeline = self._checker(direction, terms)
-        return rewritten(pipeline.finish(pipeline.prepare([segment]))[0].checked().translations[0], translation)
+        checked = pipeline.finish(pipeline.prepare([segment]))[0].checked().translations[0]
+        return with_moved_doubts(replace(checked, text=translation), traced_clean(translation).backward)
 
     def suggest(
         self, sentence: str, prefix: str, m: int, direction: Direction, terms: tuple[Row, ...]
@@ -237,19 +234,6 @@ class TranslationService:
         from ..._translation.engine.suggest import Suggester
 
         return Suggester(model, self._lexicon_for(direction, terms), self._unreplaced)
-
-
-def _places_in(text: str, cleaned: str, places: Iterable[int]) -> list[int]:
-    """Where these places of a cleaned text lie in the text itself. They are starts and ends, in turn."""
-    from rapidfuzz.distance import Levenshtein
-
-    edits = [each for each in Levenshtein.opcodes(cleaned, text) if each.src_start < each.src_end]
-    found = []
-    for number, place in enumerate(places):
-        is_end = number % 2
-        edit = edits[bisect_right(edits, place - is_end, key=lambda each: each.src_start) - 1]
-        found.append(min(edit.dest_start + place - edit.src_start, edit.dest_end))
-    return found
 
 
 def _distinct(translations: Iterable[Translation]) -> list[Translation]:

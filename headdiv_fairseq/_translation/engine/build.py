@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from ..._formats.lines import Line
 from ..capitals import Capitals
 from ..job import Job
 from ..judges import load_judges
 from ..masking import Masking
-from ..passages import passages_of
+from ..passages import Passage
 from ..pipeline import Pipeline
 from ..segment import Stage
 from ..splitting import Splitter
@@ -57,10 +56,10 @@ def splitter_for(searcher: Searcher) -> Splitter:
     return Splitter(searcher.text, searcher.model.known_languages, searcher.encoding.fits)
 
 
-def preflight(searcher: Searcher, lines: Iterable[Line]) -> None:
+def preflight(searcher: Searcher, passages: Iterable[Passage]) -> None:
     """Refuses a line that is too long for the model, without decoding any."""
     limit = searcher.model.max_source_pieces
     pipeline = Pipeline([Masking(), searcher.encoding], searcher.options, splitter_for(searcher))
-    long = (each for each in passages_of(lines) if _PIECES_A_BYTE * len(each.text.encode()) > limit)
+    long = (each for each in passages if _PIECES_A_BYTE * len(each.text.encode()) > limit)
     for _, record in pipeline.translate(long):
         record.checked()

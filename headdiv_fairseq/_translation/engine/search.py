@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 import sys
 from dataclasses import dataclass, replace
 from itertools import chain, starmap
@@ -13,8 +14,9 @@ from ..._decoding.requests import Hypothesis, Run
 from ..._errors import HeaddivError
 from ..._language.glossary import lacking
 from ..._language.noise import control_noise
+from ..._language.tracing import Traced
 from ..._loading.speller import Decoded
-from ..._selection.translation import rewritten
+from ..._selection.translation import Translation, rewritten
 from ..segment import Segment, Stage
 from .attention import by_piece, copied_heads, record
 from .searcher import Searcher
@@ -106,7 +108,7 @@ class Rewording(Stage):
                 each.translations = [replace(first, text=finish(text)) for text in noisy]
             elif searcher.text.replace_unk is not None:
                 texts = (finish(self._tokenized(each, own)) for own in hypotheses)
-                each.translations = list(map(rewritten, each.translations, texts))
+                each.translations = list(map(_reworded, each.translations, texts))
 
     def _tokenized(self, segment: Segment, hypothesis: Hypothesis) -> str:
         model, replacements = self.searcher.model, self.searcher.text.replace_unk
@@ -123,3 +125,14 @@ class Rewording(Stage):
         for token, word in zip(hypothesis.tokens, attended, strict=True):
             pieces += [replacements.get(word, word)] if token == unk else model.target.pieces([token])
         return model.target.codec.merge(pieces)
+
+
+def _reworded(translation: Translation, text: str) -> Translation:
+    """With a text that has another word for each unknown one."""
+    old, new = list(re.finditer("[^ ]+| +", translation.text)), re.findall("[^ ]+| +", text)
+    if len(old) != len(new):  # a word became two, so the doubts have no sure places
+        return replace(
+            translation, text=text, doubts=tuple(replace(doubt, start=None, end=None) for doubt in translation.doubts)
+        )
+    edits = ((*was.span(), word) for was, word in zip(old, new, strict=True) if was[0] != word)
+    return rewritten(translation, Traced(translation.text).edited(edits))

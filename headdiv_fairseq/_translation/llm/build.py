@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..._errors import FlagError
-from ..._formats.lines import Line
 from ..._loading.llm.model import LlmModel
 from ..._options.decoding import Decoding
 from ..._options.running import TextOptions
@@ -12,7 +11,7 @@ from ..job import Job
 from ..judges import load_judges
 from ..lexicon import Lexicon
 from ..masking import Masking
-from ..passages import passages_of
+from ..passages import Passage
 from ..pipeline import Pipeline
 from ..segment import Segment, Stage
 from ..splitting import Splitter
@@ -33,8 +32,8 @@ def llm_job(model: LlmModel, options: Decoding, text: TextOptions, lexicon: Lexi
     window = _ROUNDS_IN_A_WINDOW * model.weights.chat.concurrency
     pipeline = Pipeline(stages, options, splitter, judges, window, puts_doubted_last)
 
-    def preflight(lines: Iterable[Line]) -> None:
-        long = (each for each in passages_of(lines) if len(each.text) > LONGEST)
+    def preflight(passages: Iterable[Passage]) -> None:
+        long = (each for each in passages if len(each.text) > LONGEST)
         for _, record in Pipeline([Masking(), limit], options, splitter).translate(long):
             record.checked()
 

@@ -19,8 +19,8 @@ from ..._pausing import pause_point
 from ..._runs.workdir import hash_lines
 from ..._selection.candidates import Candidate
 from ..._selection.choice import pool_for, sound_count
+from ..._selection.results import UNANSWERED
 from ..lexicon import Lexicon
-from ..record import UNANSWERED
 from ..segment import Segment, Stage
 from .tags import TAG, Tagged
 
@@ -120,7 +120,9 @@ class Sampling(Stage):
 
     def _answers(self, draw: Draw) -> list[Answer]:
         pause_point()
-        answers = self._chat.answers(draw)
+        if answers := self._model.weights.remembered(draw):
+            return answers
+        self._model.weights.remember(draw, answers := self._chat.answers(draw))
         with self._counting:
             self._spent.update(
                 requests=1, tokens=sum(each.spent for each in answers), cut=sum(not each.is_whole for each in answers)

@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from ..._errors import HeaddivError, require
-from ..._language.characters import clean
-from ..tables import not_a_formula
+from ..._formats.sheets.columns import matching
+from ..._formats.tables import not_a_formula
 
 ORIGIN = "source_row"
-_MOST_LISTED = 30
 
 
 Cell = str | float
@@ -41,30 +39,6 @@ class Dataset:
     def notes(self) -> list[str]:
         """What was assumed or altered, for the closing report."""
         return []
-
-
-def split_line_end(line: str, usual: str) -> tuple[str, str]:
-    """A last line that has no end gets the usual one."""
-    body = line.rstrip("\r\n")
-    return body, line[len(body) :] or usual
-
-
-def matching(names: Sequence[str], column: str) -> list[int]:
-    """Letter case and spaces count only where they tell two columns apart."""
-    alike = [index for index, name in enumerate(names) if clean(name).casefold() == clean(column).casefold()]
-    return [index for index in alike if names[index] == column] or alike
-
-
-def choose_column(file: str, names: Sequence[str], column: str | None) -> int:
-    listed = ", ".join(clean(name)[:40] for name in names[:_MOST_LISTED] if name.strip())
-    if column is None:
-        require(len(names) == 1, f"name the column of {file} that holds the text with --column; it has {listed}")
-        return 0
-    found = matching(names, column)
-    if not found:
-        raise HeaddivError(f"{file} has no column {column}; it has {listed}")
-    require(len(found) == 1, f"{file} has {len(found)} columns named {column}: rename all but one")
-    return found[0]
 
 
 def new_names(names: Sequence[str], added: Sequence[str]) -> list[str]:

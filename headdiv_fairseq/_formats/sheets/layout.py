@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..._errors import HeaddivError, require
-from .base import choose_column, matching
+from .columns import choose_column, matching
 from .records import NO_DELIMITER, TableRow, read_records
 
 _DELIMITERS = "\t;|,"  # by how seldom a text holds one

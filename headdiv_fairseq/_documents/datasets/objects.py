@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..._errors import HeaddivError, first_line, require
+from ..._formats.sheets.columns import choose_column, matching
+from ..._formats.sheets.records import split_line_end
 from ..._language.characters import clean
-from .base import Cell, Columns, Dataset, Row, choose_column, matching, new_names, split_line_end
+from .base import Cell, Columns, Dataset, Row, new_names
 
 _DECODER = json.JSONDecoder(parse_int=float)  # Python refuses whole numbers of many digits
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")

@@ -6,9 +6,10 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from ..._formats.sheets.records import split_line_end
+from ..._formats.tables import is_a_formula
 from ..._language.characters import clean
-from ..tables import is_a_formula
-from .base import ORIGIN, Cell, Dataset, Row, cell_text, split_line_end
+from .base import ORIGIN, Cell, Dataset, Row, cell_text
 
 
 class PlainLines(Dataset):

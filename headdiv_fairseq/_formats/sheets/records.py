@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from ..._errors import require
 from ..lines import MAX_LINE_CHARACTERS
-from .base import split_line_end
 
 NO_DELIMITER = "\x1f"  # for a table of one column, whose text may hold any other
 
@@ -56,6 +55,12 @@ def read_records(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Ta
         else:
             yield TableRow(number, cells or [], list(_as_saved(body, cells or [])), end)
         number += len(taken)
+
+
+def split_line_end(line: str, usual: str) -> tuple[str, str]:
+    """A last line that has no end gets the usual one."""
+    body = line.rstrip("\r\n")
+    return body, line[len(body) :] or usual
 
 
 def _as_saved(body: str, cells: list[str]) -> Iterator[str]:

@@ -6,46 +6,51 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..._errors import require
+from ..._formats.encodings import code_pages, encoding_of
+from ..._formats.lines import display_name, opened, stream_exact_lines
+from ..._formats.pipes import can_be_read_twice
+from ..._formats.sheets.layout import SAMPLE_LINES
+from ..._formats.structured import refuse_structured
 from ..._language.characters import clean
+from ..._options.files import FileOptions
 from ..._runs.output import format_suffix
-from ..lines import display_name, stream_exact_lines
-from ..structured import refuse_structured
+from ..tables.rewriting import SeparatedTable
 from .base import Columns, Dataset, Row
 from .delimited import Delimited
-from .layout import SAMPLE_LINES, find_layout
 from .objects import JsonArray, JsonLines
 from .plain import PlainLines
 
 __all__ = ["Dataset", "Row", "open_dataset"]
 
 _FORMATS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl", "json": "json"}
+_LOOKED_AT = 1 << 20  # bytes
 _JSON = ("json", "jsonl")
 _ARRAY = re.compile(r"\ufeff?\s*\[\s*\{")  # json.dump writes it on one line
 
 
 def open_dataset(
     path: str | Path,
-    column: str | None,
+    options: FileOptions,
     output: str | Path | None,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    header: bool | None = None,
     label: str | None = None,
     added: Sequence[str] = (),
-    as_lines: bool = False,
+    language: str | None = None,
 ) -> Dataset:
     """Reads only the start of any file but a JSON array. It is plain lines unless its name or a column says more."""
+    column, as_lines, header = options.column, options.as_lines, options.header
     require(column is None or not as_lines, "--as-lines cannot be combined with --column")
     name, kind, wanted = display_name(path), None if as_lines else _format_of(path), _format_of(output or "")
     columns = Columns(column, label, added)
-    lines = stream_exact_lines(path, encoding, None if as_lines or kind in ("csv", "tsv") else _ARRAY)
+    is_table = kind in ("csv", "tsv")
+    likely = code_pages([language]) if is_table else []
+    lines = stream_exact_lines(path, options.encoding, None if as_lines or is_table else _ARRAY, likely)
     sample = list(islice(lines, SAMPLE_LINES))
     has_mark = "".join(sample[:1]).startswith("\ufeff")
     sample[:1] = [line.removeprefix("\ufeff") for line in sample[:1]]
     everything, start = chain(sample, lines), "".join(sample).lstrip()
     is_plain = kind is None and column is None
     is_json = kind in _JSON or (kind is None and not is_plain and bool(re.match(r"\{|\[\s*[{\]]", start)))
-    for flag, value in (("--delimiter", delimiter), ("--header" if header else "--no-header", header)):
+    for flag, value in (("--delimiter", options.delimiter), ("--header" if header else "--no-header", header)):
         reading = "JSON" if is_json else "plain lines unless --column is given"
         require(value is None or not (is_plain or is_json), f"{flag} is for CSV and TSV, and {name} is {reading}")
     if not (as_lines or is_json or kind):
@@ -67,13 +72,21 @@ def open_dataset(
     else:
         is_fitting = wanted is None or wanted == kind or (kind is None and wanted not in _JSON)
         require(is_fitting, f"the output keeps the format of {name}: give it the same ending, not that of {output}")
-        usual = "\t" if kind == "tsv" else ","
-        layout = find_layout(name, sample, column, delimiter, header, usual)
-        dataset = Delimited(name, everything, layout, usual, columns)
+        table = SeparatedTable(name, everything, options, "\t" if kind == "tsv" else ",")
+        dataset = Delimited(name, table, columns)
         # The output is UTF-8, which spreadsheets know only by its mark.
-        has_mark |= encoding is not None and encoding.lower().replace("-", "") != "utf8"
+        has_mark |= _is_recoded(path, options.encoding, likely)
     dataset.head = "\ufeff" * has_mark + dataset.head
     return dataset
+
+
+def _is_recoded(path: str | Path, encoding: str | None, likely: list[str]) -> bool:
+    """A pipe cannot be read again, so there the flag has to tell."""
+    if not can_be_read_twice(str(path)):
+        return not str(encoding or "utf").lower().startswith("utf")
+    with opened(path) as (_, stream):
+        start = stream.read(_LOOKED_AT)
+    return encoding_of(display_name(path), start, encoding, likely, len(start) < _LOOKED_AT) != "utf-8"
 
 
 def _format_of(path: str | Path) -> str | None:

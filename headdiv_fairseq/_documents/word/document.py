@@ -1,4 +1,4 @@
-"""Word's DOCX. Runs keep their formatting, and a doubted sentence gets a comment."""
+"""A document's paragraphs. Runs keep their formatting, and a doubted sentence gets a comment."""
 
 import io
 from collections import Counter
@@ -16,11 +16,13 @@ from docx.oxml.ns import qn
 from docx.text.run import Run
 from lxml import etree
 
-from .._errors import first_line
-from .._formats.archives import archive
-from .._selection.results import doubts_of
-from .base import Document
-from .texts import TAG, Code, Part, Text
+from ..._errors import first_line
+from ..._formats.archives import archive
+from ..._selection.results import PERSON, doubts_of
+from ..base import Document, Slot
+from ..hashes import squeezed
+from ..texts import TAG, Code, Part, Text
+from .carrying import Carrier
 
 _STORIES = {
     CONTENT_TYPE.WML_HEADER: "header",
@@ -47,11 +49,14 @@ class _Words:
 @dataclass
 class _Paragraph:
     element: Any
+    part: Any  # of the package
     usual_style: bytes = b""
     pieces: list[Text] = field(default_factory=list)  # parted by tabs and line breaks
 
 
 class Word(Document):
+    """Each paragraph that has text is a slot."""
+
     def read(self) -> None:
         archive(self.request.name, self.request.data, "DOCX")
         try:
@@ -59,36 +64,92 @@ class Word(Document):
         except Exception as error:  # whatever zipfile, zlib or lxml raise for a damaged part
             self.request.refuse("DOCX", first_line(error))
         parts: list[Any] = [each for each in self._file.part.package.iter_parts() if each.content_type in _STORIES]
-        self._stories = [("", self._file.element), *((_STORIES[each.content_type], each.element) for each in parts)]
+        parts.sort(key=lambda part: (_STORIES[part.content_type], str(part.partname)))
+        self._stories = [self._file.part, *parts]
         self._styles: dict[bytes, Any] = {b"": None}
-        self._paragraphs: list[_Paragraph] = []
-        self._twins: list[Text] = []  # Word saves a text box twice, once for its older versions
-        for story, root in self._stories:
-            for number, element in enumerate(list(root.iter(qn("w:p"))), 1):
-                self._read_paragraph(element, f"{story}, " * bool(story) + f"paragraph {number}")
+        self._twins: list[_Paragraph] = []  # Word saves a text box twice, once for its older versions
+        self._stretches: list[tuple[range, range, _Paragraph, bool]] = []
+        for part in self._stories:
+            story = f"{_STORIES[part.content_type]}, " if part.content_type in _STORIES else ""
+            for number, element in enumerate(list(part.element.iter(qn("w:p"))), 1):
+                self._read_paragraph(_Paragraph(element, part), f"{story}paragraph {number}")
+        self.add_slot("its end", "", [])
+
+    def contents_in(self, data: bytes) -> list[str]:
+        return [self._content(slot.place.element) if slot.place else "" for slot in self.slots]
+
+    def uncarried(self) -> bytes:
+        return self.request.data
+
+    def wordings_in(self, slot: Slot) -> list[str]:
+        return [text.source for text in slot.place.pieces] if slot.place else []
+
+    def carry_stretch(self, slots: range, old_slots: range) -> bool:
+        """Only among the paragraphs of one cell, note or body, since all else is the source's."""
+        for is_after in (True, False):
+            if (beside := self._beside(slots, is_after)) and self.earlier._beside(old_slots, is_after):
+                self._stretches.append((slots, old_slots, beside, is_after))
+                return True
+        return False
+
+    def _beside(self, slots: range, is_after: bool) -> _Paragraph | None:
+        """The paragraph that these slots stand after, or before, if it has their parent."""
+        paragraph: _Paragraph | None = self.slots[slots.start - 1 if is_after else slots.stop].place
+        parents = {self.slots[at].place.element.getparent() for at in slots}
+        return paragraph if paragraph and parents <= {paragraph.element.getparent()} else None
 
     def written(self) -> bytes:
-        translations = {each.source: each.translation for each in self.texts}
+        carrier = self.earlier and Carrier(self._file, self.earlier._file, self.earlier.request.name)
+        wordings = {each.source: each.result[0].text for each in self.texts if each.result}
         for twin in self._twins:
-            twin.translation = translations.get(twin.source)
-        for paragraph in self._paragraphs:
-            if any(each.translation for each in paragraph.pieces):
+            for text in twin.pieces:
+                text.translation = wordings.get(text.source)
+        for paragraph in (
+            *self._twins,
+            *(slot.place for slot in self.slots if slot.place and slot not in self.carried),
+        ):
+            if any(each.is_rewritten for each in paragraph.pieces):
                 self._write_paragraph(paragraph)
-        roots = [self._file.styles.element, *(root for _, root in self._stories)]
+        for slot in (slot for slot in self.slots if slot.place and slot in self.carried):
+            old = self.counterparts[slot].place
+            carrier.fill(slot.place.element, slot.place.part, old.element, old.part)
+        for stretch in self._stretches:
+            self._write_stretch(*stretch, carrier)
+        roots = [self._file.styles.element, *(part.element for part in self._stories)]
         for language in (each for root in roots for each in root.iter(qn("w:lang"))):  # for the spelling checker
             if self.request.is_source(language.get(qn("w:val"))):
                 language.set(qn("w:val"), self.request.target)
         self._file.save(stream := io.BytesIO())
         return stream.getvalue()
 
-    def _read_paragraph(self, element: Any, location: str) -> None:
+    def _write_stretch(
+        self, slots: range, old_slots: range, beside: _Paragraph, is_after: bool, carrier: Carrier
+    ) -> None:
+        olds = [self.earlier.slots[at].place for at in old_slots]
+        for old in reversed(olds) if is_after else olds:
+            element = OxmlElement("w:p")
+            element.extend(map(deepcopy, old.element.findall(qn("w:pPr"))))
+            (beside.element.addnext if is_after else beside.element.addprevious)(element)
+            carrier.fill(element, beside.part, old.element, old.part)
+        for at in slots:
+            beside.element.getparent().remove(self.slots[at].place.element)
+
+    def _content(self, element: Any) -> str:
+        """Its words and their formatting, however Word has cut them into runs."""
+        items = self._items([each for each in element if _name(each) != "pPr"])
+        shown = (each for each in items if isinstance(each, _Words) or each.spelling or each.key == "break")
+        runs = groupby(shown, lambda each: each.style if isinstance(each, _Words) else None)
+        return repr([(style, "".join(map(_shown_text, own))) for style, own in runs])
+
+    def _read_paragraph(self, paragraph: _Paragraph, location: str) -> None:
+        element = paragraph.element
         items = list(self._items([each for each in element if _name(each) != "pPr"]))
         sizes = Counter[bytes]()
         for words in (each for each in items if isinstance(each, _Words)):
             sizes[words.style] += len(words.text)
-        if not sizes:
+        if not any(isinstance(each, _Words) and each.text.strip() for each in items):
             return
-        paragraph, pieces = _Paragraph(element, max(sizes, key=sizes.__getitem__)), [list[Part]()]
+        paragraph.usual_style, pieces = max(sizes, key=sizes.__getitem__), [list[Part]()]
         for style, own in groupby(items, lambda each: each.style if isinstance(each, _Words) else None):
             if style is None:
                 for code in (each for each in own if isinstance(each, Code)):
@@ -96,12 +157,14 @@ class Word(Document):
                     pieces += [[]] * (code.key == "break")
                 continue
             text = "".join(each.text for each in own if isinstance(each, _Words))
-            is_usual = style == paragraph.usual_style
-            pieces[-1] += [text] if is_usual else [Code("open", style, style), text, Code("close", style, style)]
+            opening, closing = Code("open", style, style, style.decode()), Code("close", style, style)
+            pieces[-1] += [text] if style == paragraph.usual_style else [opening, text, closing]
         is_twin = next(element.iterancestors(_FALLBACK), None) is not None
         paragraph.pieces = [Text(location, own) if is_twin else self.add(location, own) for own in pieces]
-        self._twins += paragraph.pieces * is_twin
-        self._paragraphs.append(paragraph)
+        if is_twin:
+            self._twins.append(paragraph)
+        else:
+            self.add_slot(location, self._content(element), paragraph.pieces, place=paragraph)
 
     def _items(self, children: list[Any]) -> Iterator[_Words | Code]:
         """A code's value is a style, a container, or a list of elements that move as they are."""
@@ -114,11 +177,11 @@ class Word(Document):
                 yield from self._run_items(child)
             elif name in _CONTAINERS:
                 inner = [each for each in child if not _name(each).endswith("Pr")]
-                yield from (Code("open", child, child), *self._items(inner), Code("close", child, child))
+                yield from (Code("open", child, child, name), *self._items(inner), Code("close", child, child))
             elif name.removesuffix("Start").removesuffix("End") in _RANGES:
                 yield Code("open" if name.endswith("Start") else "close", [child], (name[:4], child.get(qn("w:id"))))
             elif name not in _STALE:
-                yield Code("word" if name in _WORDS else "point", [child])
+                yield _whole([child], "word" if name in _WORDS else "point")
             at += len(field) if field else 1
 
     def _field_items(self, field: list[Any]) -> Iterator[_Words | Code]:
@@ -128,12 +191,12 @@ class Word(Document):
             inner = self._items(field[shown:-1])
             yield from (Code("open", field[:shown], field[0]), *inner, Code("close", field[shown:][-1:], field[0]))
         else:
-            yield Code("word", field)
+            yield _whole(field, "word")
 
     def _run_items(self, run: Any) -> Iterator[_Words | Code]:
         properties = run.find(qn("w:rPr"))
         shown = [each for each in ([] if properties is None else properties) if _name(each) not in ("lang", "noProof")]
-        style = b"".join(map(etree.tostring, shown))
+        style = "".join(f"{own.tag}{sorted(own.items())}" for each in shown for own in each.iter()).encode()
         self._styles.setdefault(style, properties)
         for child in run:
             if (name := _name(child)) in ("t", "noBreakHyphen"):
@@ -178,18 +241,31 @@ class Word(Document):
 
 def _comments(text: Text) -> dict[tuple[int, int], str]:
     """By the place of each doubted sentence. Word allows none in a header or a text box."""
-    comments, end = dict[tuple[int, int], str](), 0
-    for sentence in text.result.sentences if text.translation else ():
-        best, *others = sentence.translations
-        if (start := str(text.translation).find(best.text, end)) >= 0:
-            end = start + len(best.text)
+    comments = {}
+    for sentence in text.result.sentences if text.translation and text.state != PERSON else ():
+        best, *others = sentence.translations or text.result[:1]
+        if sentence.placed and (doubts := doubts_of(best)):
             lines = [
-                f"Doubt: {doubts_of(best)}",
+                f"Doubt: {doubts}",
                 f"Source: {sentence.source}",
                 *(f"Alternative: {each.text}" for each in others),
             ]
-            comments |= {(start, end): TAG.sub("", "\n".join(lines))} if doubts_of(best) else {}
+            comments[sentence.placed] = TAG.sub("", "\n".join(lines))
     return comments
+
+
+def _whole(elements: list[Any], role: Any) -> Code:
+    """A field is spelt as its instruction, since Word computes its words."""
+    instructions = [own.text or "" for each in elements for own in each.iter(qn("w:instrText"))]
+    spelling = "".join(instructions) or elements[0].get(qn("w:instr")) or _name(elements[0])
+    return Code(role, elements, None, squeezed(spelling))
+
+
+def _shown_text(item: _Words | Code) -> str:
+    if isinstance(item, _Words):
+        return item.text
+    elements = [each for each in item.value if not isinstance(each, tuple)] if isinstance(item.value, list) else []
+    return item.spelling + "".join(text for each in elements for own in each.iter("{*}t") if (text := own.text)) or "\t"
 
 
 def _field(children: list[Any]) -> list[Any]:

@@ -3,14 +3,14 @@
 import io
 import re
 import warnings
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from ..._errors import HeaddivError, first_line, require
 from ..._runs.output import format_suffix
 from ..archives import archive
-from ..lines import whole_text
+from ..encodings import code_pages, decoded, encoding_of
 from ..tables import is_a_formula
 from .layout import SAMPLE_LINES, likeliest_delimiter
 from .records import TableRow, read_records
@@ -18,43 +18,25 @@ from .records import TableRow, read_records
 MOST_CELLS = 5_000_000  # of a sheet, empty ones too
 
 
-@dataclass(frozen=True)
-class Separated:
-    """A CSV or TSV file."""
-
-    name: str
-    text: str
-
-    @cached_property
-    def hint(self) -> str:
-        """The byte-order mark, and the first line in which Excel may name the separator."""
-        return re.findall(r"\A\ufeff?(?:sep=.\r?\n)?", self.text)[0]
-
-    @cached_property
-    def lines(self) -> list[str]:
-        """With an empty one for the hint's."""
-        return io.StringIO("\n" * ("sep" in self.hint) + self.text[len(self.hint) :], newline="").readlines()
-
-    @property
-    def named_delimiter(self) -> str | None:
-        return self.hint.partition("=")[2][:1] or None
-
-    def rows(self, delimiter: str | None = None) -> list[TableRow]:
-        usual = "\t" if format_suffix(self.name) in ("tsv", "tab") else ","
-        delimiter = (
-            delimiter or self.named_delimiter or likeliest_delimiter(self.name, self.lines[:SAMPLE_LINES], usual)
-        )
-        return list(read_records(self.name, self.lines, delimiter))
+def without_hint(lines: Iterable[str]) -> tuple[str, Iterator[str]]:
+    """The first line if Excel names the separator in it, as in `sep=;`, and the lines with an empty one for that."""
+    rest = iter(lines)
+    first = next(rest, "")
+    hint = first if re.fullmatch(r"sep=.\r?\n", first) else ""
+    return hint, chain(["\n" if hint else first], rest)
 
 
-def read_table(name: str, data: bytes, encoding: str | None) -> list[TableRow]:
+def read_table(name: str, data: bytes, encoding: str | None, languages: Sequence[str | None]) -> list[TableRow]:
     """Of a workbook, the first sheet that has any cells."""
     kind = format_suffix(name)
     require(
         kind not in ("xls", "ods", "numbers"), f"{name} is {kind.upper()}, which is not read: save it as XLSX or CSV"
     )
     if kind != "xlsx" and not data.startswith(b"PK\3\4"):
-        return Separated(name, whole_text(name, data, encoding)).rows()
+        text = decoded(name, data, encoding_of(name, data, encoding, code_pages(languages)))
+        hint, rest = without_hint(io.StringIO(text.removeprefix("\ufeff"), newline=""))
+        lines, usual = list(rest), "\t" if kind in ("tsv", "tab") else ","
+        return list(read_records(name, lines, hint[4:5] or likeliest_delimiter(name, lines[:SAMPLE_LINES], usual)))
     sheets = (sheet_rows(name, each) for each in workbook(name, data, data_only=True).worksheets)
     return next((rows for rows in sheets if any(row.filled for row in rows)), [])
 

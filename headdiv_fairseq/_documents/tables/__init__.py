@@ -1,0 +1,1 @@
+"""Tables that get new columns or rows, and otherwise stay as they were saved."""

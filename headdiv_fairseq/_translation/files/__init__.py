@@ -1,0 +1,1 @@
+"""The one job that translates files, for the command, Python and the server. Start at job.py."""

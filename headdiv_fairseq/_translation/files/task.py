@@ -1,0 +1,105 @@
+"""What a caller asks for: which files, where to, and with which model for each language."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from ..._documents.hashes import digest
+from ..._documents.lock import Recipe
+from ..._language.glossary import Languages
+from ..._language.identification import load_identifier_meanwhile
+from ..._loading.folders import DEMO_MODEL, DEMO_NAME, ModelFolder
+from ..._options.decoding import Decoding
+from ..._options.files import FileOptions
+from ..._options.running import ModelSettings, Resources, TextOptions
+from ..._options.wording import Wording
+from ..._runs.workdir import hash_files
+from ..job import Job, job_for
+from ..lexicon import Lexicon
+from ..versions import judge_settings, storable
+
+if TYPE_CHECKING:
+    from ..._loading.llm.model import LlmModel
+    from ..._loading.model import Model
+
+# A model's files are known by their hash, and a server may move.
+_MODEL_SETTINGS = ("revision", "prompt", "formality", "instructions", "moses", "lowercase")
+
+
+@dataclass(frozen=True)
+class FileTask:
+    inputs: Sequence[str]  # files and folders
+    output: str | None
+    reading: FileOptions
+    text: TextOptions
+    wording: Wording
+    review: str | None = None
+    apply: str | None = None
+    format: str | None = None  # of records, in place of the input's own
+    resume: bool = False
+    overwrite: bool = False
+    check: bool = False
+    shows_progress: bool | None = None  # None: at a terminal
+    keeps_lines: bool = False  # plain text gets one translation for each line, in place of records
+    also_read: Sequence[str | None] = ()  # files that no output may replace
+
+    @property
+    def translates(self) -> bool:
+        return self.apply is None and not self.check
+
+
+@dataclass(frozen=True)
+class Setup:
+    """For one target language. Nothing is loaded until a text needs it."""
+
+    given: ModelSettings
+    folder: ModelFolder | None  # None where no model is needed, and none was named
+    options: Decoding
+    resources: Resources
+    load: Callable[[], "Model | LlmModel"]
+    added: tuple[Any, ...] = ()  # a user's rules on the next token
+
+    @property
+    def settings(self) -> ModelSettings:
+        return self.given.over(self.folder.settings) if self.folder else self.given
+
+    @property
+    def languages(self) -> Languages:
+        """As far as they are known without the model."""
+        return self.settings.source_lang, self.settings.target_lang
+
+    def model(self) -> "Model | LlmModel":
+        if self.options.has_doubts:
+            load_identifier_meanwhile()
+        return self.load()
+
+    def job(self, model: "Model | LlmModel", task: FileTask, lexicon: Lexicon) -> Job:
+        return job_for(model, self.options, task.text, lexicon, self.resources, self.added)
+
+    def model_identity(self) -> Recipe:
+        """A name on the hub stands for its model, so that nothing is fetched to tell that nothing has changed."""
+        folder = self.folder
+        if folder is None:
+            return Recipe()
+        if files := sorted(set(folder.files())):
+            name = DEMO_NAME if folder.path == DEMO_MODEL else folder.path.absolute().name
+            return Recipe(name, digest(hash_files(files)))
+        name = folder.served_name or folder.path.as_posix()
+        return Recipe(name, digest(name))
+
+    def recipe(self, model: Recipe, task: FileTask, lexicon: Lexicon, languages: Languages) -> Recipe:
+        """Only what differs from the defaults counts, so that a new option in a later release redoes nothing."""
+        usual = Decoding.usual({})
+        values = {name: value for name, value in vars(self.options).items() if value != getattr(usual, name)}
+        values |= {each.name: getattr(task.text, each.name) for each in task.text.changed()}
+        values |= {name: getattr(self.given, name) for name in _MODEL_SETTINGS}
+        values |= lexicon.fingerprint() | judge_settings(self.options)
+        usual_precision = "auto" if self.options.variety is not None else "fp32"
+        values["precision"] = None if self.resources.precision == usual_precision else self.resources.precision
+        values["rules"] = tuple(rule.rule for rule in self.added) or None
+        named = {name: storable(value) for name, value in values.items() if value is not None}
+        # --check compares only what it is given.
+        is_known = task.translates or (task.check and named)
+        settings = digest(json.dumps(named, sort_keys=True)) if is_known else None
+        return replace(model, settings_hash=settings, source_lang=languages[0], target_lang=languages[1])
