@@ -18,7 +18,7 @@ COMMANDS = [
     f"backtranslate --input test.de {SHORT} --out synthetic",
     f"backtranslate --input test.de {SHORT} --variety 0.3 --out varied",
     f"compare --source test.de --ref test.en {SHORT} --methods heads=4 --seeds 1 --out comparison",
-    *(f"translate notes.md {SHORT} -o notes.en.md --review review.{each}" for each in ("csv", "xlsx")),
+    *(f"translate notes.md {SHORT} -o notes.en.md --review review.{each} --overwrite" for each in ("csv", "xlsx")),
 ]
 
 if __name__ == "__main__":

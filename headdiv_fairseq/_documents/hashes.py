@@ -4,13 +4,13 @@ import base64
 import hashlib
 import re
 
-_LENGTH = 9  # characters, of five bits each
 _SPACES = re.compile(r"[ \t\r\n]+")
 
 
 def digest(*parts: str | bytes) -> str:
+    """Eight letters and digits."""
     data = b"\0".join(part if isinstance(part, bytes) else part.encode(errors="surrogatepass") for part in parts)
-    return base64.b32encode(hashlib.sha256(data).digest()[:10]).decode()[:_LENGTH].lower()
+    return base64.b64encode(hashlib.sha256(data).digest()[:6]).decode().replace("+", "x").replace("/", "y")
 
 
 def squeezed(text: str) -> str:

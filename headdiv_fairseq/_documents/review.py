@@ -94,8 +94,20 @@ def rows_of(result: Translations, language: str = "", file: str = "") -> Iterato
     """A sentence that failed has an empty translation."""
     for location, sentence in result.located():
         state = MACHINE if result.state == FAILED and sentence.translations else result.state
-        row = Row(location, sentence.source, sentence.translations, state, file)
-        yield replace(row, language=language, text_id=result.id, span=sentence.span).stamped()
+        stamp = checksum(sentence.translations[0].text if sentence.translations else "")
+        yield Row(
+            location,
+            sentence.source,
+            sentence.translations,
+            state,
+            file,
+            "",
+            {},
+            language,
+            result.id,
+            sentence.span,
+            stamp,
+        )
 
 
 def review_table(rows: Sequence[Row], kind: str, outputs: int) -> bytes:
@@ -140,13 +152,15 @@ def read_review(name: str, data: bytes, encoding: str | None, languages: Sequenc
     names, rows = _column_names(name, table[first].cells, max(len(row.cells) for row in table)), []
     for line in (line for line in table[first + 1 :] if line.filled):
         pause_point()
-        values = {
-            column: unguarded(without_controls(cell).text) for column, cell in zip(names, line.cells, strict=False)
-        }
+        values = {column: _typed(cell) for column, cell in zip(names, line.cells, strict=False)}
         require(values.get("location", "").strip() or values.get("id"), f"{name}: line {line.line} has no location")
         marked = page.cell(line.line, names.index("translation") + 1).value if page else None
         rows.append(_row(values, _doubted_spans(marked)))
     return Review(name, rows, has_more or any(row.filled for row in table[:first]))
+
+
+def _typed(cell: str) -> str:
+    return unguarded(cell.strip() if cell.isprintable() else without_controls(cell).text)
 
 
 def _is_header(names: list[str]) -> bool:

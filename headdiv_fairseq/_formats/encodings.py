@@ -57,10 +57,10 @@ def encoding_of(name: str, data: bytes, named: str | None, likely: Sequence[str]
     import chardet
 
     others = [] if named else list(likely)
-    if b"\0" in data:  # UTF-32 is known only in whole characters
+    # A last letter in a code page would pass for the start of one in UTF-8, and UTF-32 needs whole characters.
+    sample = data + b"  " if is_whole else data
+    if b"\0" in data:
         sample = data[: max(len(data) // 4, 1) * 4]
-    else:  # a last letter in a code page would pass for the start of one in UTF-8
-        sample = data + b"  " if is_whole else data
     found = chardet.detect(
         sample,
         max_bytes=len(sample),

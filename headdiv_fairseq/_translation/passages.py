@@ -98,6 +98,8 @@ class Passage:
     def _place_of(self, mark: Mark) -> int:
         at = bisect_right(self.originals, mark.start, key=lambda original: original[0]) - 1
         within = mark.start - self.originals[at][0]
+        if self.originals[at][1] == self.lines[at].text:
+            return self._starts[at] + within
         return self._starts[at] + self._cleaned[at].forward((within, within + len(mark.text)))[0]
 
 

@@ -225,11 +225,13 @@ def test_examples_run(example):
     assert len(printed) >= 5 and len(set(printed)) > 1
 
 
-def test_the_example_sentences_get_different_translations(demo):
-    assert all(
-        len({each.text for each in found}) > 1
-        for found in demo.translate(EXAMPLE_SENTENCES.read_text("utf-8").splitlines())
-    )
+@pytest.mark.parametrize("precision", ["auto", "fp32"])
+def test_the_example_sentences_get_several_translations_whatever_the_rounding_and_the_seed(precision):
+    for seed in (1, 2, 3):
+        done = headdiv("translate", EXAMPLE_SENTENCES, "--format", "grouped", "--precision", precision, "--seed", seed)
+        groups = [group.split("\n  ") for group in done.out.strip().split("\n\n")]
+        assert [group[0] for group in groups] == EXAMPLE_SENTENCES.read_text("utf-8").splitlines()
+        assert all(len(set(group[1:])) >= 3 for group in groups)
 
 
 def test_a_closing_line_counts_the_doubts(tiny):

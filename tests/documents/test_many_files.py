@@ -135,7 +135,8 @@ PO = 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n\nmsgid "{}"\n
         ("a.html", '<meta http-equiv="Content-Type" content="text/html; charset=Shift_JIS"><p>こんにちは', "sjis", ()),
         (
             "a.xliff",
-            '<?xml version="1.0" encoding="ISO-8859-1"?><xliff><file><trans-unit><source>café</source></trans-unit></file></xliff>',
+            '<?xml version="1.0" encoding="ISO-8859-1"?>'
+            "<xliff><file><trans-unit><source>café</source></trans-unit></file></xliff>",
             "latin1",
             (),
         ),

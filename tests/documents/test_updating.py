@@ -145,8 +145,8 @@ CATALOGUES = {
         "yaml",
         "en:\n  a: One a\n  # new\n  b:\n    - Two b\n    - x: Three x\n  c: |\n    Four c\n  d: Five d\n",
         "# mine\nde:\n    a: Eins  # checked\n\n    # keep\n    d: 'Fünf'\n",
-        "# mine\nde:\n    a: Eins  # checked\n    # new\n    b:\n      - TWO B\n      - x: THREE X\n    c: |\n      FOUR C\n"
-        "\n    # keep\n    d: 'Fünf'\n",
+        "# mine\nde:\n    a: Eins  # checked\n    # new\n    b:\n      - TWO B\n      - x: THREE X\n    c: |\n      "
+        "FOUR C\n\n    # keep\n    d: 'Fünf'\n",
     ),
 }
 

@@ -111,7 +111,7 @@ def test_an_answer_that_stopped_for_length_is_no_candidate():
 
     with served(always({"message": {"content": "Der Laden"}, "finish_reason": "length"})) as translate:
         done = translate("-m", 1)
-        assert done.lines == [""] and "line 1: the model gave no whole answer" in done.err
+        assert (done.status, done.out) == (1, "\n") and "line 1: the model gave no whole answer" in done.err
     with served(thinking) as translate:
         assert sorted(translate().lines) == sorted(GERMAN)
 

@@ -156,6 +156,17 @@ def test_a_review_table_is_applied(release, table):
     assert (release / "applied.md").read_text() == (release / "notes.en.md").read_text()
 
 
+def test_a_table_is_applied_to_the_output_that_it_was_written_with(release):
+    if not (release / "review.csv").exists():
+        pytest.skip("this release had no review tables")
+    table, output = release / "review.csv", release / "notes.en.md"
+    heading, *rest = output.read_text().splitlines()
+    table.write_text(table.read_text().replace(heading.removeprefix("# "), "Mine", 1))
+    done = headdiv("translate", "notes.md", "-o", output, "--apply", table)
+    assert done.status == 0 and output.read_text().splitlines() == ["# Mine", *rest], done.err
+    assert headdiv("translate", "notes.md", "-o", output, "--check").status == 0
+
+
 def test_an_unfinished_output_goes_on(release):
     folder = release / "long.jsonl.unfinished"
     if not folder.exists():

@@ -94,7 +94,8 @@ def test_a_name_is_kept_in_any_script(name):
 
 def test_the_demos_outputs_keep_their_clause(demo):
     (text,) = (each for each in CAPTIONS if "Zeitung" in each)
-    assert all(re.search("store|shop", each.text) for each in demo.translate(text, variety=0.3))
+    for seed in (1, 2, 3):
+        assert all(re.search("store|shop", each.text) for each in demo.translate(text, variety=0.3, seed=seed))
 
 
 def test_an_untranslated_copy_is_left_out_even_where_it_is_likeliest():
@@ -117,9 +118,11 @@ def test_short_and_long_sentences_in_one_batch_get_their_own_outputs(tiny, gener
 
 def test_scores_are_the_unmanipulated_models(tiny):
     translator = Translator(tiny, precision="fp32")
-    every = {each.text: each.score for each in translator.translate("w1 w2", k=0, m=1000, beam=1, max_len_b=2)}
-    found = translator.translate("w1 w2", variety=0.6, max_len_b=2)
-    assert [each.score for each in found] == pytest.approx([every[each.text] for each in found], abs=1e-4)
+    every = translator.translate("w1 w2", k=0, m=1000, beam=1, max_len_b=2)
+    for seed in (1, 2, 3):
+        for found in translator.translate("w1 w2", variety=0.6, max_len_b=2, seed=seed, fill=True):
+            # Two sequences of tokens may spell one text, since control symbols are not shown.
+            assert pytest.approx(found.score, abs=1e-4) in [each.score for each in every if each.text == found.text]
 
 
 @pytest.mark.parametrize("command", [generate, interactive])

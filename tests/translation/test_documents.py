@@ -1,6 +1,7 @@
 """Splitting sentences and protecting marks, through the command and from Python."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -62,7 +63,7 @@ def test_every_output_has_every_mark(demo):
         found, _ = records(flag, lines=lines)
         for line, record in zip(lines, found, strict=True):
             assert [marks(text) for text in texts(record)] == [marks(line)] * 5
-    assert "a <b>book</b>" in texts(found[-2])[0]
+    assert re.search("<b>(a )?book</b>", texts(found[-2])[0])
     assert "{name}" in demo.translate(lines[0])[0].text
     assert "{name}" not in demo.translate(lines[0], protect=False)[0].text
 

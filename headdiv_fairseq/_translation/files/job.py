@@ -5,6 +5,7 @@ outputs.py   one document on disk           reviewing.py   what a review table c
 lines.py     lines, which stream            replaced.py    where a person's replaced wording goes
 """
 
+import gc
 import logging
 import os
 from collections import Counter, defaultdict
@@ -90,6 +91,18 @@ def _check_paths(task: FileTask, setup: Setup, targets: Sequence[Target]) -> Non
     refuse_overwriting([*(target.output for target in targets), in_language(task.review, language)], inputs)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large document is a million objects that all stay, and searching them takes as long as making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _Run:
     """The documents of one language."""
 
@@ -103,11 +116,12 @@ class _Run:
 
     def run(self, targets: Sequence[Target]) -> None:
         task, self._first = self._task, targets[0]
-        for target in targets:
-            with self._guarded(target):
-                self._outputs.append(Output(target, task, self._locks, self._setup.languages))
-        for output in list(self._outputs):
-            self._plan(output)
+        with _without_collecting():
+            for target in targets:
+                with self._guarded(target):
+                    self._outputs.append(Output(target, task, self._locks, self._setup.languages))
+            for output in list(self._outputs):
+                self._plan(output)
         self._unsaved = list(self._outputs)
         if task.check:
             for output in list(self._outputs):
@@ -242,6 +256,7 @@ class _Run:
         sound = set(self._outputs)
         return [output for output in outputs if output in sound]
 
+    @_without_collecting()
     def _finish(self) -> None:
         """The tables are made before any file is replaced, since they alone have the doubts and alternatives."""
         outputs, task, tables = self._finished(self._unsaved), self._task, []

@@ -51,7 +51,8 @@ class Reviewing:
         """A person's rows come before the output. Without a model, the machine's rows fill what the output lacks."""
         update = self._update
         for text in list(self._rows):
-            final = self._final(text)
+            if not (final := self._final(text)) and text in update.standing:
+                continue
             worded: Worded = {span: row.translations for span, row in self._of(text) if row.translation} | final
             if text in update.standing:
                 self._apply_over_output(text, worded)

@@ -37,7 +37,9 @@ class TableFile:
 
     def rendered(self, rows: Sequence[Row], outputs: int) -> bytes | None:
         """None if the table says all that already."""
-        if self.review.rows and review_table(rows, "csv", outputs) == review_table(self.review.rows, "csv", outputs):
+        old = self.review.rows
+        is_alike = old and [row.checksum for row in rows] == [row.checksum for row in old]
+        if is_alike and review_table(rows, "csv", outputs) == review_table(old, "csv", outputs):
             return None
         return review_table(rows, review_kind(self.path), outputs)
 
