@@ -32,7 +32,7 @@ _TABLE_FLAGS = ("column", "label_column", "delimiter", "header", "scores", "as_l
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STDIN, help="plain lines, or a table (default: standard input)")
-    arguments.add_options(parser, FileOptions, but=("input_format", "paragraphs"))
+    arguments.add_options(parser, FileOptions, but=("input_format", "paragraphs", "keys", "skip_keys"))
     parser.add_argument("-o", "--output", metavar="FILE", help="written whole or not at all (default: standard output)")
     files.add_resume(parser)
     parser.add_argument(

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 
 from .._errors import FlagError, require
+from .._formats.structured import EXPORTING
 from .._options.files import FileOptions
 from .._options.running import TextOptions
 from .._runs.output import format_suffix
@@ -12,18 +13,20 @@ from .base import Document, Request
 PLAIN = "txt"
 TABLES = ("csv", "tsv", "xlsx")
 BINARY = ("docx", "xlsx")
+JSON_LINES = ("jsonl", "ndjson")  # JSON, if a flag says which of their keys to translate
 
 # Each format's class, and its other names. A format's libraries are imported only when it is used.
 _FORMATS = {
-    "md": ("markdown.Markdown", "markdown", "mdown", "mkd"),
+    "md": ("markdown.document.Markdown", "markdown", "mdown", "mkd"),
+    "mdx": ("markdown.document.Mdx",),
     "html": ("html.Html", "htm", "xhtml"),
     "po": ("gettext.Catalogue", "pot"),
     "xliff": ("xliff.Xliff", "xlf"),
     "json": ("values.json.Json", "jsonc", "arb"),
     "yaml": ("values.yaml.Yaml", "yml"),
-    "srt": ("subtitles.SubRip",),
-    "vtt": ("subtitles.WebVtt", "webvtt"),
-    "ass": ("subtitles.Ass", "ssa"),
+    "srt": ("subtitles.subrip.SubRip",),
+    "vtt": ("subtitles.webvtt.WebVtt", "webvtt"),
+    "ass": ("subtitles.ass.Ass", "ssa"),
     "docx": ("word.document.Word",),
     "csv": ("tables.separated.Csv",),
     "tsv": ("tables.separated.Tsv", "tab"),
@@ -34,9 +37,11 @@ NAMES = {name: kind for kind, (_, *others) in _FORMATS.items() for name in (kind
 _REFUSED = {
     **dict.fromkeys("pdf epub doc docm odt rtf pages".split(), "save it as DOCX"),
     **dict.fromkeys("xls xlsm ods numbers".split(), "save it as XLSX or CSV"),
+    **dict.fromkeys("xcstrings stringsdict".split(), EXPORTING["Xcode"]),
+    "strings": f"{EXPORTING['Xcode']}, or pass --as-lines to read it as lines anyway",
     **dict.fromkeys("ppt pptx odp idml mobi zip".split(), "extract its texts"),
     **dict.fromkeys(
-        "tex rst adoc mdx ipynb toml ini properties strings resx tmx".split(),
+        "tex rst adoc ipynb toml ini properties resx tmx".split(),
         "extract its texts, or pass --as-lines to read it as lines anyway",
     ),
 }
@@ -47,9 +52,15 @@ def format_of(name: str | Path, options: FileOptions, text: TextOptions) -> str 
     given, suffix = (options.input_format or "").lower().lstrip("."), format_suffix(name)
     if given and given not in NAMES:
         raise FlagError(f"--input-format must be one of {', '.join(_FORMATS)}, not {given:.40}")
-    if not (given or options.as_lines):
+    if not (given or options.as_lines) or (suffix == "xcstrings" and given):
         require(suffix not in _REFUSED, f"{name} is {suffix.upper()}, which is not read: {_REFUSED.get(suffix)}")
     kind = NAMES[given] if given else None if options.as_lines or NAMES.get(suffix) == PLAIN else NAMES.get(suffix)
+    if (
+        not (given or options.as_lines)
+        and suffix in JSON_LINES
+        and (options.column or options.keys or options.skip_keys)
+    ):
+        kind = "json"
     idle = idle_options(kind, options)
     if kind not in (None, PLAIN):
         idle += ["pre_encoded"] * text.pre_encoded + ["no_protect"] * (text.protect is False)
@@ -60,14 +71,19 @@ def format_of(name: str | Path, options: FileOptions, text: TextOptions) -> str 
 
 def idle_options(kind: str | None, options: FileOptions) -> list[str]:
     """Those that are given, and are for other formats."""
-    formats = {"column": TABLES, "header": TABLES, "delimiter": ("csv", "tsv"), "paragraphs": (None, PLAIN)}
+    formats = {"column": (*TABLES, "json"), "header": TABLES, "delimiter": ("csv", "tsv"), "paragraphs": (None, PLAIN)}
+    formats |= dict.fromkeys(("keys", "skip_keys"), ("json", "yaml"))
     return [each.name for each in options.changed() if kind not in formats.get(each.name, [kind])]
 
 
 def check_output_name(kind: str | None, output: str | Path | None) -> None:
     suffix = format_suffix(output)
     wanted = NAMES.get(suffix, suffix if "--as-lines" not in _REFUSED.get(suffix, "--as-lines") else None)
-    is_fitting = wanted in (None, PLAIN, kind) or (kind in (None, PLAIN) and wanted in NAMES.keys() - set(BINARY))
+    is_fitting = (
+        wanted in (None, PLAIN, kind)
+        or {wanted, kind} == {"md", "mdx"}
+        or (kind in (None, PLAIN) and wanted in NAMES.keys() - set(BINARY))
+    )
     require(is_fitting, f"-o {output}: the output keeps the format of the input, which is {kind or 'lines'}")
 
 

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NoReturn
 
 from .._errors import HeaddivError, require
 from .._formats.encodings import decoded, encoding_of
 from .._language.characters import clean
-from .._language.codes import plain_language
+from .._language.codes import is_right_to_left, plain_language
+from .._language.tracing import Traced
+from .._markup.counts import missing_branches
 from .._options.files import FileOptions
 from .._options.running import TextOptions
 from .._pausing import pause_point
@@ -30,6 +33,8 @@ class Request:
     languages: tuple[str | None, str | None] = (None, None)
     text_options: TextOptions = TextOptions()
     output_of: "Document | None" = None  # if the file is an output, its source
+    earlier: "Document | None" = None  # if it is a source, an output that it must be read to fit
+    path: Path | None = None  # where it lies, for a look at the project around it
     is_typed: bool = False  # a caller's text, which has no encoding of its own
 
     @cached_property
@@ -41,6 +46,12 @@ class Request:
         code = str(self.languages[1])
         is_a_models_own = not langcodes.tag_is_valid(code) or code.endswith("_XX")
         return str(plain_language(code)) if is_a_models_own else langcodes.standardize_tag(code)
+
+    @cached_property
+    def direction(self) -> str | None:
+        """`ltr` or `rtl`, if the target language is written the other way than the source."""
+        source, target = map(is_right_to_left, self.languages)
+        return None if source == target or not self.languages[1] else "rtl" if target else "ltr"
 
     def is_target(self, code: str | None) -> bool:
         return bool(code) and plain_language(code) == plain_language(self.languages[1])
@@ -77,6 +88,7 @@ class Document:
         self.texts: list[Text] = []
         self.slots: list[Slot] = []
         self.notes: list[str] = []  # what was assumed
+        self.warnings: list[str] = []
         self.earlier: Any = None  # the output that is being updated
         self.counterparts: Mapping[Slot, Slot] = {}  # each slot's in that output
         self.carried: set[Slot] = set()  # those that are written as they stand there
@@ -117,6 +129,10 @@ class Document:
     def add(self, location: str, parts: Iterable[Part], flows: bool = False, name: str = "") -> Text:
         """One without words is not listed."""
         pause_point()
+        parts = list(parts)
+        if len(parts) == 1 and isinstance(parts[0], str) and not self.request.output_of:
+            edits = missing_branches(parts[0], self.request.languages) if self.request.text_options.protects() else []
+            parts = [Traced(parts[0]).edited(edits).text]
         text = Text(" ".join(location.split()), parts, flows, name)
         if text.has_words:
             self._locations[text.location] += 1
@@ -143,6 +159,10 @@ class Document:
     def output(self, name: str, data: bytes) -> "Document":
         """Reads a file that was translated from this one."""
         return type(self)(replace(self.request, name=name, data=data, output_of=self))
+
+    def fitted_to(self, earlier: "Document") -> "Document":
+        """Itself, or the same file read again, where its texts depend on what its output says."""
+        return self
 
     def wording_of(self, text: Text, pairs: Sequence[tuple[Slot, Slot]]) -> Text | None:
         """What an output says for this text. pairs: each slot that holds it, with its counterpart there."""

@@ -7,7 +7,7 @@ from functools import partial
 
 from .._language.characters import clean
 from .._markup.html import INLINE, Token, tokens_of
-from .._selection.results import KEPT
+from .hashes import squeezed
 from .spliced import Spliced
 from .texts import Code, Part, Text
 
@@ -62,6 +62,8 @@ class Html(Spliced):
 
     def read_attributes(self, token: Token, is_kept: bool = False) -> None:
         values, names = token.attributes, list(_SPOKEN)
+        is_whole_page = token.tag in ("html", "body") or self.request.is_source(values.get("lang"))
+        direction = self.request.direction if is_whole_page and not is_kept else None
         if (values.get("name") or values.get("property")) in _DESCRIPTIONS:
             names.append("content")
         if token.tag == "input" and values.get("type") in ("button", "submit", "reset"):
@@ -72,10 +74,23 @@ class Html(Spliced):
                 location = f"line {self.line_of(found.start())}, {name}"
                 owner = f"{name} of {values.get('src') or values.get('href') or token.tag}"
                 text = self.add(location, [values.get(name) or ""], flows=True, name=owner)
-                text.state = KEPT if is_kept else None
+                text.is_kept = is_kept
                 self.edit(*found.span(2), text, partial(_quoted, text), "attribute")
             elif name in ("lang", "xml:lang") and self._is_of_source(token, values.get(name)) and not is_kept:
                 self.edit(*found.span(2), None, lambda: f'"{self.request.target}"')
+            elif name == "dir" and direction and (values[name] or "").lower() in ("ltr", "rtl"):
+                self.edit(*found.span(2), None, lambda: f'"{direction}"')
+        if direction and token.tag == "html" and "dir" not in values:
+            self._add_attribute(token, f'dir="{direction}"')
+
+    def _add_attribute(self, token: Token, attribute: str) -> None:
+        place = token.start + len(self.content[token.start : token.end].rstrip("> \t\r\n"))
+        self.edit(place, place, None, lambda: f" {attribute}")
+
+    def _keep_value(self, option: Token, label: str) -> None:
+        """An option without a value submits its text."""
+        if "value" not in option.attributes and any(map(str.isalpha, label)):
+            self._add_attribute(option, f'value="{html.escape(squeezed(html.unescape(label)))}"')
 
     def _is_in_the_target_language(self, token: Token) -> bool:
         """In an output, it may well be one that was translated."""
@@ -114,6 +129,9 @@ class Html(Spliced):
                 continue
             if token.kind == "start":
                 self.read_attributes(token, is_kept)
+            if token.kind == "start" and token.tag == "option" and not is_kept:
+                for label in (each for each in tokens[at + 1 : at + 2] if each.kind == "text"):
+                    self._keep_value(token, stretch[label.start - offset : label.end - offset])
             yield token, self.code_of(token) if is_inline else None
 
     def _add_run(self, parts: list[Part], start: int, end: int, margin: str) -> None:
@@ -127,13 +145,13 @@ class Html(Spliced):
 
         first = end - len(self.content[start:end].lstrip())
         text = self.add(f"line {self.line_of(first)}", parts, flows=True)
-        text.state = KEPT if start < self._kept_until else None
+        text.is_kept = start < self._kept_until
         self.edit(start, end, text, write, "html")
 
 
 def _escaped(text: str, margin: str) -> str:
     escaped = html.escape(text, False).replace("\xa0", "&nbsp;")
-    return re.sub(rf"\n {{0,{len(margin)}}}", f"\n{margin}", escaped) if margin else escaped
+    return re.sub(rf"\n {{1,{len(margin)}}}", f"\n{margin}", escaped) if margin else escaped
 
 
 def _end_of(tokens: list[Token], first: int) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 
 from .._errors import FlagError, require
 from .._formats.sheets.columns import matching
-from .._formats.sheets.files import read_table, saved, set_text, sheet_rows, workbook
+from .._formats.sheets.files import cells_of, read_table, saved, set_text, sheet_rows, workbook
 from .._formats.tables import guarded, unguarded
 from .._language.characters import clean, without_controls
 from .._language.words import Span
@@ -143,7 +143,7 @@ def read_review(name: str, data: bytes, encoding: str | None, languages: Sequenc
         sheets = {each: sheet_rows(name, each) for each in book.worksheets}
         page = next((each for each, rows in sheets.items() if any(_is_header(row.cells) for row in rows)), None)
         table = sheets.get(page, [])
-        has_more = len(sheets) > 1 or any(cell.comment for each in sheets for row in each.iter_rows() for cell in row)
+        has_more = len(sheets) > 1 or any(cell.comment for each in sheets for cell in cells_of(each).values())
     else:
         table = read_table(name, data, encoding, languages)
     first = next((at for at, row in enumerate(table) if _is_header(row.cells)), None)

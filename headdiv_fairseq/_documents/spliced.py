@@ -41,6 +41,11 @@ class Spliced(Document):
         found = LINE_END.search(self.content)
         return found[0] if found else "\n"
 
+    def replace_content(self, content: str) -> None:
+        """Before any edit."""
+        self.content = content
+        vars(self).pop("_line_ends", None)
+
     def line_of(self, place: int) -> int:
         return bisect_right(self._line_ends, place) + 1
 

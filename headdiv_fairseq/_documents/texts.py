@@ -33,6 +33,7 @@ class Text:
         """flows: a line break in it ends no sentence. name: tells it from the other texts of its slot."""
         self.location, self.flows, self.name = location, flows, name
         self.id = ""  # the same after other texts were edited
+        self.is_kept = False  # on purpose, by its format
         self.state: str | None = None  # until it is known who translates it
         self.result = Translations()
         self.translation: str | None = None  # what its format is to write
@@ -57,7 +58,8 @@ class Text:
     def hash(self) -> str:
         """Of all that its translation depends on. A link's target is no part of that."""
         words = (each.spelling for each in self._body if isinstance(each, Code) and each.role == "word")
-        return digest(squeezed(self.source) if self.flows else self.source, *words)
+        counts = (mark.reading for mark in self.marks if mark.is_count)
+        return digest(squeezed(self.source) if self.flows else self.source, *words, *counts, str(self.is_kept))
 
     @property
     def is_rewritten(self) -> bool:
@@ -67,8 +69,15 @@ class Text:
 
     @property
     def whole(self) -> str:
-        """The translation of a text that has no codes, with the white space that it had around it."""
-        return "".join(map(str, self.parts()))
+        """The translation with the white space that its source had around it. Any code's value must be text."""
+        return "".join(part if isinstance(part, str) else part.value for part in self.parts())
+
+    def protect(self, marks: Iterable[Mark]) -> None:
+        """Adds marks that a person sees as they are. Of two that overlap, the first stays."""
+        apart: list[Mark] = []
+        for mark in sorted([*self.marks, *marks], key=lambda mark: mark.start):
+            apart += [mark] if not apart or apart[-1].end <= mark.start else []
+        self.marks = apart
 
     def parts(self, translation: str | None = None, cuts: Collection[int] = ()) -> list[Part]:
         return [part for _, part in self.placed_parts(translation, cuts)]

@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from .._errors import require
-from .._selection.results import KEPT, PERSON
+from .._selection.results import PERSON
 from .base import Document, Slot, is_translated, remarks
 from .hashes import squeezed
 from .texts import Code, Part, Text
@@ -73,7 +73,7 @@ class Xliff(Document):
         text, target = self.add(location, parts, flows), holder.find(self._prefix + "target")
         if not text.has_words and not marks[0][1]:
             text = self.add(location, _parts(source, [("", True)]), flows)
-            text.state = KEPT
+            text.is_kept = True
         is_filled = not self._lacks_translation(holder, source)
         states = [each.get(name) for each in (holder, target) if each is not None for name in ("state", "approved")]
         file = next(unit.iterancestors(self._prefix + "file"), unit)

@@ -25,6 +25,11 @@ _STARTS = {
     "ASS": re.compile(r"\[Script Info\]\n"),
     "RTF": re.compile(r"\{\\rtf"),
 }
+# How to get a file that is read.
+EXPORTING = {
+    "Xcode": "export XLIFF with Xcode's Product > Export Localizations, translate that, and import it again",
+    "Android": "extract XLIFF with Okapi's `tikal -x -fc okf_xml-AndroidStrings`, and merge it back with `tikal -m`",
+}
 _TRANSLATED = ("JSON", "XLIFF", "PO", "SRT", "VTT", "ASS")
 
 
@@ -36,6 +41,12 @@ def refuse_structured(
     kind = _json(head) or _xml(head) or next((name for name, start in _STARTS.items() if start.match(head)), None)
     if reads_documents and kind in _TRANSLATED:
         advice = f"pass --input-format {str(kind).lower()}"
+    elif reads_documents and kind == "JSONL":
+        advice = "name the text's key with --column"
+    if reads_documents and kind == "JSON" and '"sourceLanguage"' in head and '"strings"' in head:
+        kind, advice = "a string catalogue of Xcode's", EXPORTING["Xcode"]
+    elif reads_documents and kind == _ROOTS["resources"]:
+        advice = EXPORTING["Android"]
     require(
         kind is None,
         f"{display_name(path)} is {kind}, not lines of text, and translating it would spoil its syntax: "

@@ -52,6 +52,11 @@ def choose_language(given: str | None, offered: Collection[str], flag: str) -> s
     return min(found)
 
 
+def is_right_to_left(code: str | None) -> bool:
+    parsed = _parse(code) if code else None
+    return parsed is not None and parsed.likely_script in ("Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa")
+
+
 def plain_language(code: str | None) -> str | None:
     """The language alone, as CLDR names it: `de` for `de_DE` and `deu_Latn`. A name that is no code stays as it is."""
     parsed = _parse(code) if code else None

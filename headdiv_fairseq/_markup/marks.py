@@ -9,7 +9,8 @@ from .syntax import markdown
 from .syntax.base import TAKEN, Mark
 from .syntax.escapes import escapes
 from .syntax.icu import icu_syntax
-from .syntax.placeholders import placeholders
+from .syntax.placeholders import placeholders, references
+from .syntax.rst import roles
 from .syntax.social import addresses, emojis
 from .syntax.tags import tags
 from .syntax.typography import raised, shortcut
@@ -18,6 +19,7 @@ __all__ = ["Mark", "find_marks", "marks_within", "places_of"]
 
 # Each round sees the text without what those before it took: the braces of a plural are no placeholder's.
 _ROUNDS = (
+    (roles, references),
     (markdown.code,),
     (icu_syntax, markdown.names),
     (markdown.structure, shortcut),

@@ -148,7 +148,7 @@ class Masked:
 
     def _hide(self, start: int, stop: int, marks: list[Mark]) -> None:
         text = self.source[start:stop]
-        if not (word := self._uses_readings and self._reading(start, stop, marks)):
+        if not (word := (self._uses_readings or marks[0].is_count) and self._reading(start, stop, marks)):
             rest = text.replace(marks[0].text, "", 1)
             word = next(self._stand_ins[marks[0].kind if not rest or rest.isdecimal() else "word"])
         self._taken.add(word)

@@ -12,11 +12,15 @@ class FileOptions(Options):
 
     input_format: str | None = option(
         None,
-        "md, html, po, xliff, json, yaml, srt, vtt, ass, docx, csv, tsv, xlsx or txt (default: by the file's name)",
+        "md, mdx, html, po, xliff, json, yaml, srt, vtt, ass, docx, csv, tsv, xlsx or txt (default: by its name)",
         metavar="FORMAT",
     )
     as_lines: bool = option(False, "read the file as plain lines, whatever its format")
-    column: str | None = option(None, "in a table, the name of the text's column, or its number from 1", metavar="NAME")
+    column: str | None = option(
+        None, "the text's column, by name or from 1, or its key in JSON's objects", metavar="NAME"
+    )
+    keys: tuple[str, ...] = option((), "in JSON or YAML, translate only these, as in title,menu.*", metavar="PATTERNS")
+    skip_keys: tuple[str, ...] = option((), "in JSON or YAML, leave these as they are", metavar="PATTERNS")
     delimiter: str | None = option(None, "between a table's cells, such as ';' or tab", metavar="CHAR")
     header: bool | None = option(None, "whether a row names the columns (default: yes, unless --column is a number)")
     paragraphs: bool = option(False, "join the lines between blank ones into one record")
@@ -29,6 +33,14 @@ class FileOptions(Options):
             object.__setattr__(self, "delimiter", "\t")
         super().__post_init__()
 
+    @property
+    def key_patterns(self) -> list[str]:
+        return _patterns(self.keys)
+
+    @property
+    def skipped_patterns(self) -> list[str]:
+        return _patterns(self.skip_keys)
+
     def check(self) -> None:
         require(not (self.as_lines and self.input_format), "--as-lines cannot be combined with --input-format")
         sign = self.delimiter
@@ -37,3 +49,7 @@ class FileOptions(Options):
             or (sign and len(sign) == 1 and sign.isprintable() and not (sign.isalnum() or sign in '" ')),
             f"--delimiter must be tab or one sign such as ';', and not a space or a double quote: {sign!r:.40}",
         )
+
+
+def _patterns(given: tuple[str, ...]) -> list[str]:
+    return [pattern.strip() for each in given for pattern in str(each).split(",")]

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +11,7 @@ from itertools import pairwise
 from .._formats.lines import Line
 from .._formats.paragraphs import gap_at_wrap, running_on
 from .._language.characters import clean, traced_clean
-from .._language.tracing import Traced
+from .._language.tracing import Edit, Traced
 from .._language.words import Span
 from .._markup.marks import Mark
 from .._options.running import TextOptions
@@ -67,6 +68,13 @@ class Passage:
         passage = cls([line for line in marked if line and line.text], [*spaces, text[end:]], is_html, originals)
         moved = (replace(mark, start=passage._place_of(mark)) for mark in marks)
         passage.marks = [mark for mark in moved if passage.text.startswith(mark.text, mark.start)]
+        return passage
+
+    def edited(self, edits: Sequence[Edit]) -> "Passage":
+        """Its lines stay as they were read. An edit across two of them is left out."""
+        within = (edit for edit in edits if bisect_right(self._starts, edit[0]) == bisect_right(self._starts, edit[1]))
+        traced, passage = Traced(self.text).edited(within), copy(self)
+        passage.text, passage.wraps = traced.text, [traced.forward((wrap, wrap))[0] for wrap in self.wraps]
         return passage
 
     def original_span(self, span: Span) -> Span:

@@ -39,7 +39,7 @@ class Pipeline:
 
     def translate(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, Translations]]:
         """The work is cut into windows of segments, since a passage may hold thousands. before: the text before."""
-        ahead, behind = tee(self.splitter.in_context(passages, before))
+        ahead, behind = tee(self.splitter.in_context(map(self.splitter.with_plural_forms, passages), before))
         batches = windows((segment for _, own in ahead for segment in own), self.window)
         done = (segment for batch in batches for segment in self.finish(self.prepare(batch), is_last=True))
         for passage, own in behind:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .._language.sentences import spans_between
 from .._language.words import Span
 from .._markup.boundaries import block_cuts, pause_cut, sentence_cuts
+from .._markup.counts import missing_branches, with_counts
 from .._markup.marks import Mark, find_marks, marks_within
 from .._markup.masking import Masked
 from .._options.running import TextOptions
@@ -29,7 +30,7 @@ class Splitter:
         splits = self.options.splits(first.is_of_test_set) and not first.fault
         protects = (self.options.protects(first.is_of_test_set) or passage.is_html) and not first.fault
         marks = find_marks(text, self.options.patterns(), passage.marks) if splits or protects else []
-        kept = marks if protects else []
+        kept = with_counts(text, marks, self.languages[1]) if protects else []
         inside = {at for mark in kept if "\n" in mark.text for at in range(mark.start, mark.end)}
         breaks = [at for at, each in enumerate(text) if each == "\n" and at not in inside] if "\n" in text else []
         spans = spans_between(text, [*block_cuts(kept), *breaks])
@@ -55,6 +56,12 @@ class Splitter:
             each.status = "truncated"  # the reader kept only its start
         # Given no words, a model would make some up.
         return [each for each in segments if not (splits or protects) or Masked(each.text, each.marks).has_words]
+
+    def with_plural_forms(self, passage: Passage) -> Passage:
+        """With a branch in each ICU plural for each form of the target language."""
+        is_protected = self.options.protects(passage.lines[0].is_of_test_set) and not passage.marks
+        edits = missing_branches(passage.text, self.languages) if is_protected else []
+        return passage.edited(edits) if edits else passage
 
     def in_context(self, passages: Iterable[Passage], before: str = "") -> Iterator[tuple[Passage, list[Segment]]]:
         """Each with its segments. Where sentences are split, those know the sentence before them."""

@@ -19,7 +19,7 @@ from headdiv_fairseq import HeaddivError
 # What must be translated stands in «guillemets».
 CASES = {
     "md": [
-        "---\ntitle: a b\n---\n# «a title»\n\n«some» *«nice»* «words\nand» `some code`«.»\n\n```sh\nrun it\n```\n",
+        "---\ntitle: «a b»\nslug: a b\n---\n# «a title»\n\n«some» *«nice»* «words\nand» `some code`«.»\n\n```sh\nrun it\n```\n",
         "- «save it»\n  - «share it with» [«other people»](docs/share.md)\n\n> [!WARNING]\n> «it is\n> gone.»\r\n",
         '| «name» | «size» |\n|---|--:|\n| «a dog» | 3 |\n\n![«a cat»](cat.png) <img src="a.png" alt="«a hat»">',
     ],
@@ -33,7 +33,7 @@ CASES = {
         '{ // a comment\n "$schema": "a b", "a": "«say» \\"«hello»\\"\\n«to» {name}", }',
     ],
     "yaml": [
-        "# a comment\nen:\n  title: \"«sign in»\"  # more\n  b: '«it''s»'\n  n: 3\n  on: yes\n  del: «do it»\n",
+        "# a comment\napp:\n  title: \"«sign in»\"  # more\n  b: '«it''s»'\n  n: 3\n  on: yes\n  del: «do it»\n",
         "a: &x «the same»\nb: *x\nc: |\n  «first line.»\n  «second line.»\nd: [«one day», «two days»]\n",
     ],
     "srt": ["1\r\n00:00:01,000 --> 00:00:02,000\r\n- <i>«hello there.»</i>\r\n- «good day.»\r\n\r\n"],

@@ -14,7 +14,7 @@ from lxml import etree
 from support import SHARED, needs_shared
 from translators import translated, upper
 
-from headdiv_fairseq._documents.markdown import _OPTIONS
+from headdiv_fairseq._documents.markdown.dialects import OPTIONS
 
 pytestmark = needs_shared
 FILES = SHARED / "data/files"
@@ -32,7 +32,7 @@ class Page(HTMLParser):
     def __init__(self, markdown):
         super().__init__()
         self.shape, self.prose, self._kept = [], "", 0
-        self.feed(pyromark.html(markdown, options=_OPTIONS))
+        self.feed(pyromark.html(markdown, options=OPTIONS))
         self.shape = re.sub(r"\s+", " ", "".join(self.shape))
 
     def handle_starttag(self, tag, attrs):

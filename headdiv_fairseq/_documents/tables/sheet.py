@@ -95,6 +95,10 @@ class Table(Document):
         ours = [name for name in carried if name.startswith(sheet.name)]
         return list(dict.fromkeys([*max(names, ours, key=len), *names, *carried])), values
 
+    def row_number(self, at: int, row: TableRow) -> int:
+        """As a spreadsheet shows it."""
+        return at + 1
+
     def value_at(self, slot: Slot, name: str) -> Any:
         sheet, at = slot.place
         return unguarded(_cell(sheet.rows[at], sheet.place_of(name)))
@@ -113,7 +117,7 @@ class Table(Document):
         counts = Counter(_cell(row, layout.column) for row in sheet.rows[first:])
         for at, row in enumerate(sheet.rows[first:], first):
             source, translation = _cell(row, layout.column), unguarded(_cell(row, done))
-            location = f"{title}, row {at + 1}" if title else f"row {at + 1}"
+            location = (f"{title}, " if title else "") + f"row {self.row_number(at, row)}"
             if source.strip():
                 sheet.slots[at] = self.add_slot(
                     location,

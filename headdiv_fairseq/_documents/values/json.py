@@ -1,11 +1,14 @@
-"""JSON, with the comments and last commas that editors' own files have."""
+"""JSON, with the comments and last commas that editors' own files have, and JSONL."""
 
 import json
 import re
 from functools import cached_property
 
+from ..._runs.output import format_suffix
+from .. import JSON_LINES
 from ..texts import Text
-from .tree import DEEPEST, Node, Values
+from .catalogue import Values
+from .nodes import DEEPEST, Item, Node
 
 _TOKEN = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//.*|/\*(?s:.*?)(?:\*/|\Z)|[{}\[\],:]|[\w.+-]+')
 
@@ -26,7 +29,24 @@ class Json(Values):
                 key = None
                 if len(parents) > DEEPEST:
                     self.request.refuse("JSON", "it is nested too deeply", self.line_of(token.start()))
-        return parents[0].children
+        if not self._has_lines:
+            return parents[0].children
+        root = parents[0]
+        root.is_in_brackets, root.end = False, root.children[-1].end if root.children else 0
+        return [root]
+
+    def joined(self, node: Node, items: list[Item]) -> str:
+        return super().joined(node, items) if node.is_in_brackets else self.line_end.join(item.text for item in items)
+
+    @cached_property
+    def _has_lines(self) -> bool:
+        """Whether each line is a value of its own."""
+        source = self.request.output_of
+        if isinstance(source, Json):
+            return source._has_lines
+        return format_suffix(self.request.name) in JSON_LINES or bool(
+            re.match(r"\s*\{.*\}[ \t\r]*\n\s*\{", self.content)
+        )
 
     def literal(self, node: Node, text: Text) -> str:
         literal = json.dumps(text.whole, ensure_ascii=self._escapes)
@@ -54,9 +74,10 @@ class Json(Values):
             lambda each: re.sub(".", " ", each[0]) if each[0][0] == "/" or each.start() in last_commas else each[0],
             self.content,
         )
-        try:
-            json.loads(plain, parse_int=float)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is nested too deeply")
-            self.request.refuse("JSON", cause, getattr(error, "lineno", None))
+        for number, value in enumerate(plain.split("\n") if self._has_lines else [plain]):
+            try:
+                json.loads("0" if self._has_lines and not value.strip() else value, parse_int=float)
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", "it is nested too deeply")
+                self.request.refuse("JSON", cause, number + getattr(error, "lineno", 0))
         return tokens

@@ -8,7 +8,8 @@ import yaml
 
 from ..._pausing import pause_point
 from ..texts import Text
-from .tree import DEEPEST, Node, Values
+from .catalogue import Values
+from .nodes import DEEPEST, Node
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")  # an anchor or a tag

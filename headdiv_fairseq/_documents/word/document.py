@@ -1,6 +1,7 @@
 """A document's paragraphs. Runs keep their formatting, and a doubted sentence gets a comment."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
@@ -23,6 +24,7 @@ from ..base import Document, Slot
 from ..hashes import squeezed
 from ..texts import TAG, Code, Part, Text
 from .carrying import Carrier
+from .finishing import bound_texts, follow_bindings, set_direction
 
 _STORIES = {
     CONTENT_TYPE.WML_HEADER: "header",
@@ -36,6 +38,8 @@ for _kind in _STORIES:
 _CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml", "sdt", "sdtContent", "dir", "bdo")
 _STALE = ("proofErr", "lastRenderedPageBreak", "softHyphen")  # they belong to the old words
 _RANGES = ("bookmark", "commentRange", "perm", "moveToRange", "moveFromRange")
+_NO_FORMATTING = ("lang", "noProof", "rtl", "cs", "bCs", "iCs")  # these follow from the language
+_DESCRIPTIONS = {"docPr": ("descr", "title"), "shape": ("alt",)}
 _WORDS = ("sym", "fldSimple", "oMath", "ruby")
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 
@@ -52,6 +56,7 @@ class _Paragraph:
     part: Any  # of the package
     usual_style: bytes = b""
     pieces: list[Text] = field(default_factory=list)  # parted by tabs and line breaks
+    descriptions: list[tuple[Any, str, Text]] = field(default_factory=list)  # of its pictures, by attribute
 
 
 class Word(Document):
@@ -74,6 +79,11 @@ class Word(Document):
             for number, element in enumerate(list(part.element.iter(qn("w:p"))), 1):
                 self._read_paragraph(_Paragraph(element, part), f"{story}paragraph {number}")
         self.add_slot("its end", "", [])
+        if deleted := sum(1 for part in self._stories for _ in part.element.iter(qn("w:delText"))):
+            self.warnings.append(
+                f"{self.request.name} has tracked deletions ({deleted:,}), which are not translated: "
+                "accept or reject its changes in Word first"
+            )
 
     def contents_in(self, data: bytes) -> list[str]:
         return [self._content(slot.place.element) if slot.place else "" for slot in self.slots]
@@ -82,7 +92,7 @@ class Word(Document):
         return self.request.data
 
     def wordings_in(self, slot: Slot) -> list[str]:
-        return [text.source for text in slot.place.pieces] if slot.place else []
+        return [text.source for text in slot.texts or (slot.place.pieces if slot.place else [])]
 
     def carry_stretch(self, slots: range, old_slots: range) -> bool:
         """Only among the paragraphs of one cell, note or body, since all else is the source's."""
@@ -99,6 +109,7 @@ class Word(Document):
         return paragraph if paragraph and parents <= {paragraph.element.getparent()} else None
 
     def written(self) -> bytes:
+        bound = set(bound_texts(part.element for part in self._stories).values())
         carrier = self.earlier and Carrier(self._file, self.earlier._file, self.earlier.request.name)
         wordings = {each.source: each.result[0].text for each in self.texts if each.result}
         for twin in self._twins:
@@ -115,9 +126,16 @@ class Word(Document):
             carrier.fill(slot.place.element, slot.place.part, old.element, old.part)
         for stretch in self._stretches:
             self._write_stretch(*stretch, carrier)
+        for element, name, text in (each for own in (*self._twins, *self._paragraphs) for each in own.descriptions):
+            element.set(name, text.result[0].text if text.result else wordings.get(text.source, text.source))
+        follow_bindings(self._file, [part.element for part in self._stories], bound)
+        if self.request.direction:
+            set_direction((part.element for part in self._stories), self.request.direction == "rtl")
         roots = [self._file.styles.element, *(part.element for part in self._stories)]
         for language in (each for root in roots for each in root.iter(qn("w:lang"))):  # for the spelling checker
-            if self.request.is_source(language.get(qn("w:val"))):
+            if self.request.direction == "rtl":
+                language.set(qn("w:bidi"), self.request.target)
+            elif self.request.is_source(language.get(qn("w:val"))):
                 language.set(qn("w:val"), self.request.target)
         self._file.save(stream := io.BytesIO())
         return stream.getvalue()
@@ -139,7 +157,12 @@ class Word(Document):
         items = self._items([each for each in element if _name(each) != "pPr"])
         shown = (each for each in items if isinstance(each, _Words) or each.spelling or each.key == "break")
         runs = groupby(shown, lambda each: each.style if isinstance(each, _Words) else None)
-        return repr([(style, "".join(map(_shown_text, own))) for style, own in runs])
+        descriptions = [picture.get(name) for picture, name in _described(element)]
+        return repr([[(style, "".join(map(_shown_text, own))) for style, own in runs], sorted(descriptions)])
+
+    @property
+    def _paragraphs(self) -> list[_Paragraph]:
+        return [slot.place for slot in self.slots if slot.place]
 
     def _read_paragraph(self, paragraph: _Paragraph, location: str) -> None:
         element = paragraph.element
@@ -147,9 +170,9 @@ class Word(Document):
         sizes = Counter[bytes]()
         for words in (each for each in items if isinstance(each, _Words)):
             sizes[words.style] += len(words.text)
-        if not any(isinstance(each, _Words) and each.text.strip() for each in items):
+        if not (_described(element) or any(isinstance(each, _Words) and each.text.strip() for each in items)):
             return
-        paragraph.usual_style, pieces = max(sizes, key=sizes.__getitem__), [list[Part]()]
+        paragraph.usual_style, pieces = max(sizes, key=sizes.__getitem__, default=b""), [list[Part]()]
         for style, own in groupby(items, lambda each: each.style if isinstance(each, _Words) else None):
             if style is None:
                 for code in (each for each in own if isinstance(each, Code)):
@@ -161,10 +184,19 @@ class Word(Document):
             pieces[-1] += [text] if style == paragraph.usual_style else [opening, text, closing]
         is_twin = next(element.iterancestors(_FALLBACK), None) is not None
         paragraph.pieces = [Text(location, own) if is_twin else self.add(location, own) for own in pieces]
+        for picture, name in _described(element):
+            is_hidden = next(picture.iterancestors(_FALLBACK), None) is not None
+            make = Text if is_hidden else self.add
+            alt = make(f"{location}, alt text", [picture.get(name)], name=f"{name} of {picture.get('name')}")
+            alt.is_kept = bool(re.fullmatch(r"\S+\.\w{3,4}|[A-Z]:\\.*", alt.source))  # a file's name
+            paragraph.descriptions.append((picture, name, alt))
         if is_twin:
             self._twins.append(paragraph)
         else:
-            self.add_slot(location, self._content(element), paragraph.pieces, place=paragraph)
+            alt_texts = [
+                text for _, _, text in paragraph.descriptions if text in self.texts[-len(paragraph.descriptions) :]
+            ]
+            self.add_slot(location, self._content(element), [*paragraph.pieces, *alt_texts], place=paragraph)
 
     def _items(self, children: list[Any]) -> Iterator[_Words | Code]:
         """A code's value is a style, a container, or a list of elements that move as they are."""
@@ -195,7 +227,7 @@ class Word(Document):
 
     def _run_items(self, run: Any) -> Iterator[_Words | Code]:
         properties = run.find(qn("w:rPr"))
-        shown = [each for each in ([] if properties is None else properties) if _name(each) not in ("lang", "noProof")]
+        shown = [each for each in ([] if properties is None else properties) if _name(each) not in _NO_FORMATTING]
         style = "".join(f"{own.tag}{sorted(own.items())}" for each in shown for own in each.iter()).encode()
         self._styles.setdefault(style, properties)
         for child in run:
@@ -252,6 +284,14 @@ def _comments(text: Text) -> dict[tuple[int, int], str]:
             ]
             comments[sentence.placed] = TAG.sub("", "\n".join(lines))
     return comments
+
+
+def _described(paragraph: Any) -> list[tuple[Any, str]]:
+    """Each of its own pictures, with each attribute that describes it."""
+    pictures = (
+        each for each in paragraph.iter("{*}docPr", "{*}shape") if next(each.iterancestors(qn("w:p"))) is paragraph
+    )
+    return [(picture, name) for picture in pictures for name in _DESCRIPTIONS[_name(picture)] if picture.get(name)]
 
 
 def _whole(elements: list[Any], role: Any) -> Code:

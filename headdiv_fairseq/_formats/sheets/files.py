@@ -15,7 +15,8 @@ from ..tables import is_a_formula
 from .layout import SAMPLE_LINES, likeliest_delimiter
 from .records import TableRow, read_records
 
-MOST_CELLS = 5_000_000  # of a sheet, empty ones too
+MOST_CELLS = 5_000_000  # in the rows of a sheet that hold something
+_MOST_MERGED = 200_000
 
 
 def without_hint(lines: Iterable[str]) -> tuple[str, Iterator[str]]:
@@ -43,9 +44,20 @@ def read_table(name: str, data: bytes, encoding: str | None, languages: Sequence
 
 def workbook(name: str, data: bytes, **options: bool) -> Any:
     import openpyxl
+    from openpyxl.utils import range_boundaries
 
-    archive(name, data, "XLSX")
+    files = archive(name, data, "XLSX")
     try:
+        sheets = (files.read(part) for part in files.namelist() if "worksheets/" in part)
+        # The library makes each cell of these.
+        ranges = (
+            found
+            for sheet in sheets
+            for found in re.findall(rb'(?:mergeCell|hyperlink)\b[^<>]*?\bref="(\w+:\w+)"', sheet)
+        )
+        edges = (range_boundaries(found.decode()) for found in ranges)
+        if sum((right - left + 1) * (bottom - top + 1) for left, top, right, bottom in edges) > _MOST_MERGED:
+            raise ValueError(f"it has more than {_MOST_MERGED:,} merged or linked cells")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return openpyxl.load_workbook(io.BytesIO(data), **options)
@@ -53,10 +65,18 @@ def workbook(name: str, data: bytes, **options: bool) -> Any:
         raise HeaddivError(f"{name} is not valid XLSX ({first_line(error):.200})") from None
 
 
+def cells_of(sheet: Any) -> dict[tuple[int, int], Any]:
+    """Those that it has, by row and column. The library's public ways make every cell between them."""
+    return sheet._cells  # type: ignore[no-any-return]
+
+
 def sheet_rows(name: str, sheet: Any) -> list[TableRow]:
-    require(sheet.max_row * sheet.max_column <= MOST_CELLS, f"{name} has a sheet of more than {MOST_CELLS:,} cells")
-    rows = ([("" if value is None else str(value)) for value in own] for own in sheet.iter_rows(values_only=True))
-    return [TableRow(number, cells, cells, "") for number, cells in enumerate(rows, 1)]
+    """Those that hold something."""
+    values = {place: str(cell.value) for place, cell in cells_of(sheet).items() if cell.value is not None}
+    numbers, width = sorted({row for row, _ in values}), max((column for _, column in values), default=0)
+    require(len(numbers) * width <= MOST_CELLS, f"{name} has a sheet of more than {MOST_CELLS:,} cells")
+    rows = ((row, [values.get((row, column), "") for column in range(1, width + 1)]) for row in numbers)
+    return [TableRow(row, cells, cells, "") for row, cells in rows]
 
 
 def set_text(cell: Any, value: Any) -> None:

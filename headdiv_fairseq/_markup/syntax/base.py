@@ -21,6 +21,7 @@ class Mark:
     is_address: bool = False  # it has no closing character, so whatever touched it would become part of it
     is_filled_by_position: bool = False  # a program would put the wrong values into two that had changed places
     is_raised: bool = False  # or lowered
+    is_count: bool = False  # its reading selects a plural form, so no other stand-in will do
 
     @property
     def end(self) -> int:

@@ -154,6 +154,7 @@ class TranslationService:
 
     def plan(self, passages: list[Passage], order: Order) -> Plan:
         """It gives each passage's `Translations`, for each of the order's options."""
+        passages = list(map(self._pipeline(order).splitter.with_plural_forms, passages))
         split = self.split(passages, order)
 
         def finish(results: list[tuple[Segment, ...]]) -> list[list[Translations]]:

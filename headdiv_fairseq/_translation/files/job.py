@@ -299,6 +299,8 @@ class _Run:
             self.translated += sum(text.state == MACHINE for text in output.to_translate)
             for note in output.document.notes:
                 logger.info(note)
+            for warning in output.document.warnings:
+                logger.warning(warning)
             log_kept(output)
         if self._task.apply is not None and self._table:
             log_applied(self._table.review, self._outputs)
@@ -307,4 +309,4 @@ class _Run:
 
 
 def _key(text: Text) -> str:
-    return digest(text.source, str(text.flows))
+    return digest(text.source, text.hash)

@@ -54,6 +54,7 @@ class Output:
         if locked and not task.translates:
             languages = languages[0] or locked.recipe.source_lang, languages[1] or locked.recipe.target_lang
         request = Request(display_name(source.path), read_bytes(source.path), source.options, languages, task.text)
+        request = replace(request, path=Path(source.path) if os.path.isfile(source.path) else None)
         self.document = open_document(source.kind or PLAIN, request)
         if not (source.kind or source.options.as_lines):
             refuse_structured(map(clean, self.document.decoded.splitlines()), source.path, reads_documents=True)
@@ -74,6 +75,7 @@ class Output:
         document, task = self.document, self._task
         is_new = task.overwrite or not self._old.strip() or self._old == document.request.data
         earlier = None if is_new else document.output(self.name, self._old)
+        self.document = document = document.fitted_to(earlier) if earlier else document
         trusts_order = task.apply is not None and not self._locked
         label = f"{self.target.source.path}: " if self.target.source.name else ""
         self.update = Update(document, earlier, self._locked, recipe(languages), trusts_order, label)

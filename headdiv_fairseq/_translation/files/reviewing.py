@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ..._documents.directives import unnumbered
 from ..._documents.hashes import digest
 from ..._documents.review import STALE, Row, checksum, rows_of
 from ..._documents.texts import Text
@@ -257,7 +258,7 @@ class Reviewing:
             if mark.text[0] in "<{%$" or (mark.is_spoken and mark.text[0] not in "#&\\" and not mark.reading)
         )
         for mark in needed if row.translation else ():
-            found, wanted = row.translation.count(mark), row.source.count(mark)
+            found, wanted = (unnumbered(each).count(unnumbered(mark)) for each in (row.translation, row.source))
             fault = "lacks" if found < wanted else "repeats"
             require(found == wanted, f"{self._name}: {row.location}: the translation {fault} {mark:.80}")
 

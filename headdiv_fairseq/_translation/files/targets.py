@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..._documents import NAMES, PLAIN, check_output_name, format_of, idle_options
+from ..._documents import JSON_LINES, NAMES, PLAIN, check_output_name, format_of, idle_options
 from ..._documents.lock import LOCK_NAME
 from ..._documents.review import KINDS as TABLES
 from ..._documents.review import review_kind
@@ -17,6 +17,7 @@ from ..._formats.pipes import can_be_read_twice
 from ..._options.files import FileOptions
 from ..._runs.output import format_suffix
 from .replaced import TABLE_NAME
+from .tables import bytes_at
 from .task import FileTask
 
 logger = logging.getLogger("headdiv_fairseq")
@@ -125,7 +126,8 @@ def targets_of(task: FileTask, sources: Sequence[Source], language: str | None) 
     (source,) = sources
     is_spliced = task.keeps_lines or task.apply is not None
     usual = source.kind or (PLAIN if is_spliced else "text")
-    form = task.format or (format_by_name(output, usual) if task.apply is None else usual)
+    keeps_its_format = task.apply is not None or (source.kind and format_suffix(source.path) in JSON_LINES)
+    form = task.format or (usual if keeps_its_format else format_by_name(output, usual))
     target = Target(source, output, os.path.dirname(output or ""), form)
     if not task.format and (form == usual or target.is_document):
         check_output_name(source.kind, output)
@@ -163,7 +165,10 @@ def _source(path: str, name: str, task: FileTask) -> Source:
         raise
     except HeaddivError as error:
         return Source(path, name, PLAIN, fault=error)
-    defaults = {option: FileOptions.defaults()[option] for option in idle_options(kind, reading)}
+    idle = idle_options(kind, reading)
+    if kind == "json" and reading.column and not bytes_at(path).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+        idle.append("column")  # a catalogue among tables
+    defaults = {option: FileOptions.defaults()[option] for option in idle}
     return Source(path, name, kind, replace(reading, **defaults))
 
 

@@ -66,7 +66,7 @@ class Update:
 
     @property
     def changes_anything(self) -> bool:
-        is_same_source = self._locked and self._locked.source == digest(self.document.request.data)
+        is_same_source = self._locked and self._locked.source == self._source_hash
         stays = len(self.standing) == len(self.document.texts)
         return not (self.document.earlier and is_same_source and stays and not self._is_redone)
 
@@ -138,7 +138,7 @@ class Update:
             slots.sort(key=lambda slot: slot.place)
         uncarried = document.uncarried() and document.output(document.request.name, data).uncarried()
         recipe = self._recipe if self._recipe.model_hash or not self._locked else self._locked.recipe
-        return LockedFile(recipe, digest(document.request.data), digest(uncarried) if uncarried else None, slots)
+        return LockedFile(recipe, self._source_hash, digest(uncarried) if uncarried else None, slots)
 
     def would_lose_edits(self) -> bool:
         """Whether a person may have changed something in the earlier output that cannot be carried over."""
@@ -153,6 +153,12 @@ class Update:
             f"{self.document.earlier.request.name} cannot be matched with {text.location} of "
             f"{self.document.request.name}, since a person has rearranged it there: edit it in place"
         )
+
+    @property
+    def _source_hash(self) -> str:
+        """With the flags that choose its texts."""
+        options = self.document.request.options
+        return digest(self.document.request.data, *options.keys, "", *options.skip_keys, options.column or "")
 
     @property
     def _is_redone(self) -> bool:
@@ -182,7 +188,7 @@ class Update:
         if given and slots[0].is_stale:
             self.replaced.append(Replaced(text.location, text.worded_as(given)[0], text))
         own = Standing(text.worded_as(given)[0], KEPT) if given and not slots[0].is_stale else None
-        own = own or (Standing(text.source, KEPT) if text.state == KEPT else None)
+        own = own or (Standing(text.source, KEPT) if text.is_kept else None)
         standing, reason = self._in_output(text, has_its_own=bool(given and own))
         if standing := standing or own:
             self._stay(text, standing)
@@ -232,7 +238,7 @@ class Update:
 
     def _is_a_name(self, text: Text) -> bool:
         """Such as OK, which a person may well leave as it is. A longer text that is the same was only copied."""
-        return text.state == KEPT or all(not word[0].islower() for word in text.source.split())
+        return text.is_kept or all(not word[0].islower() for word in text.source.split())
 
     def _has_same_source(self, text: Text, pair: Pair) -> bool:
         return not self.document.is_bilingual or any(each.hash == text.hash for each in pair.old.texts)

@@ -1,47 +1,21 @@
 """What JSON and YAML share: a tree of values, of which each leaf is a slot."""
 
+import glob
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cached_property, partial
 
 from ..._errors import HeaddivError, require
-from ..._selection.results import FAILED, KEPT
+from ..._formats.structured import EXPORTING
+from ..._language.tracing import Traced
+from ..._markup.counts import as_count
+from ..._selection.results import FAILED
 from ..base import Slot
 from ..spliced import Spliced
 from ..texts import Text
-from .names import is_prose
-
-DEEPEST = 100
-
-
-@dataclass(eq=False)
-class Node:
-    kind: str  # mapping, list or leaf
-    key: str | int
-    item_start: int  # of its key
-    start: int
-    end: int = 0
-    value: str | None = None  # of a string
-    is_in_brackets: bool = True  # itself or, for a leaf, its parent
-    comment: str = ""  # what follows it on its line, in YAML
-    children: list["Node"] = field(default_factory=list)
-    slot: Slot | None = None
-
-    def leaves(self) -> Iterator[Slot]:
-        if self.slot:
-            yield self.slot
-        for child in self.children:
-            yield from child.leaves()
-
-
-@dataclass(frozen=True)
-class _Item:
-    """A member of a mapping or a list, as it is written."""
-
-    text: str
-    above: list[str]  # comments and blank lines
-    beside: str  # a comment
+from .dialects import Count, is_xcodes, language_names, notes_for_translators, plural_keys
+from .names import is_prose, matches, references
+from .nodes import DEEPEST, Item, Node
 
 
 class Values(Spliced):
@@ -58,9 +32,42 @@ class Values(Spliced):
         raise NotImplementedError
 
     def read(self) -> None:
-        self._roots, self._extras, self._rebuilt = self.roots(), set[Slot](), set[Node]()
+        """A source is first given the target language's name and plural keys, and then read as any other."""
+        request, self._roots = self.request, self.roots()
+        self._extras, self._rebuilt, self._counts = set[Slot](), set[Node](), dict[tuple[str | int, ...], Count]()
+        require(not is_xcodes(self._roots), f"{request.name} is a string catalogue of Xcode's: {EXPORTING['Xcode']}")
+        edits = list(language_names(self, self._roots))
+        edits += [] if request.output_of else plural_keys(self, self._roots, self._counts)
+        if edits:
+            self.replace_content(Traced(self.content).edited(sorted(edits)).text)
+            self._roots = self.roots()
+        self._notes, self._chosen = notes_for_translators(self._roots), self._patterns()
         for number, root in enumerate(self._roots):
             self._add_node(root, [], [number])
+        if self._chosen and not request.output_of and all(text.is_kept for text in self.texts):
+            flag, known = (
+                "--column" if request.options.column else "--keys",
+                ", ".join(text.location for text in self.texts[:3]),
+            )
+            raise HeaddivError(f"{request.name} has no text at the keys that {flag} names; it has {known or 'none'}")
+
+    def _patterns(self) -> list[str]:
+        """Of the keys that the user has chosen."""
+        options = self.request.options
+        if options.column is None:
+            return options.key_patterns
+        require(
+            self.request.output_of or all(root.kind == "list" for root in self._roots),
+            f"--column needs an array of objects or JSONL, and {self.request.name} is neither: choose with --keys",
+        )
+        return [glob.escape(options.column), *options.key_patterns]
+
+    def _is_chosen(self, node: Node, path: list[str | int]) -> bool:
+        if matches(path, self.request.options.skipped_patterns):
+            return False
+        if self._chosen:
+            return matches(path, self._chosen) and is_prose([], node.value or "")
+        return node not in self._notes and is_prose(path, node.value or "")
 
     def rebuilt(self, is_known: Callable[[Slot], bool]) -> set[Slot]:
         require(
@@ -123,7 +130,10 @@ class Values(Spliced):
         # It begins with a word, so that no spreadsheet takes it for a number.
         location = "key " + ".".join(map(str, path)) if path else "the value"
         text, saved = self.add(location, [node.value or ""]), self.content[node.start : node.end]
-        text.state = None if is_prose(path, node.value or "") else KEPT
+        text.is_kept = not self._is_chosen(node, path)
+        if count := self._counts.get(tuple(keys[1:])):
+            text.protect(as_count(text.source, count.placeholder, count.example))
+        text.protect(references(text.source))
         self.edit(node.start, node.end, text, partial(self.literal, node, text))
         content = node.value if node.value is not None else "" if saved in ("null", "~") else saved
         node.slot = self.add_slot(location, content, [text], repr(keys), place=(node.start, node.end))
@@ -195,11 +205,11 @@ class Values(Spliced):
             if text is None:
                 above += filter(None, lines) if old else []
             else:
-                items.append(_Item(text, above + lines, beside))
+                items.append(Item(text, above + lines, beside))
                 above = []
-        return head + base._joined(node, items) + tail
+        return head + base.joined(node, items) + tail
 
-    def _joined(self, node: Node, items: list[_Item]) -> str:
+    def joined(self, node: Node, items: list[Item]) -> str:
         first, comma = node.children[0], "," if node.is_in_brackets else ""
         if comma and "\n" not in self.content[node.start : node.end] and not any(i.above or i.beside for i in items):
             is_tight = (
