@@ -13,6 +13,7 @@ from .._errors import HeaddivError, require
 from .._formats.encodings import decoded, encoding_of
 from .._language.characters import clean
 from .._language.codes import is_right_to_left, plain_language
+from .._language.lemmas import is_an_acronym
 from .._language.tracing import Traced
 from .._markup.counts import missing_branches
 from .._options.files import FileOptions
@@ -134,6 +135,7 @@ class Document:
             edits = missing_branches(parts[0], self.request.languages) if self.request.text_options.protects() else []
             parts = [Traced(parts[0]).edited(edits).text]
         text = Text(" ".join(location.split()), parts, flows, name)
+        text.is_kept = is_an_acronym(text.source, self.request.languages[0])
         if text.has_words:
             self._locations[text.location] += 1
             if (count := self._locations[text.location]) > 1:

@@ -74,7 +74,7 @@ class Html(Spliced):
                 location = f"line {self.line_of(found.start())}, {name}"
                 owner = f"{name} of {values.get('src') or values.get('href') or token.tag}"
                 text = self.add(location, [values.get(name) or ""], flows=True, name=owner)
-                text.is_kept = is_kept
+                text.is_kept |= is_kept
                 self.edit(*found.span(2), text, partial(_quoted, text), "attribute")
             elif name in ("lang", "xml:lang") and self._is_of_source(token, values.get(name)) and not is_kept:
                 self.edit(*found.span(2), None, lambda: f'"{self.request.target}"')
@@ -145,7 +145,7 @@ class Html(Spliced):
 
         first = end - len(self.content[start:end].lstrip())
         text = self.add(f"line {self.line_of(first)}", parts, flows=True)
-        text.is_kept = start < self._kept_until
+        text.is_kept |= start < self._kept_until
         self.edit(start, end, text, write, "html")
 
 

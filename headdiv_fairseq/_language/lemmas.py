@@ -15,6 +15,7 @@ from pathlib import Path
 
 from .._cache import cached_file
 from .._pausing import pause_point
+from .codes import plain_language
 
 _LISTS = {"no": "nb", "fil": "tl", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 _KEPT = 50_000  # words
@@ -98,6 +99,16 @@ def lemmas_for(language: str | None) -> Lemmas | None:
     if code not in SUPPORTED_LANGUAGES:
         return None
     return Lemmas(cached_file(f"lemmas-{version('simplemma')}-{code}.sqlite", functools.partial(_write, str(code))))
+
+
+def is_an_acronym(text: str, language: str | None) -> bool:
+    """Such as HTML, and unlike SAVE. Given one alone, a model makes up a sentence."""
+    if not (2 <= len(text) <= 5 and text.isascii() and text.isalpha() and text.isupper()):
+        return False
+    lemmas = lemmas_for(plain_language(language))
+    return set(text).isdisjoint("AEIOUY") or bool(
+        lemmas and not (lemmas.knows(text.lower()) or lemmas.knows(text.title()))
+    )
 
 
 def _write(code: str, path: Path) -> None:

@@ -65,7 +65,8 @@ def _edits(message: Plural, text: str, forms: dict[str, list[int]], source: str 
     for category in (category for category in CATEGORIES if category != "other"):
         if category not in message.bodies:
             counts = [each for each in forms.get(category, ()) if f"={each}" not in message.bodies]
-            added += f"{category} {{{plural}}} " if counts and counts != forms["other"] else ""
+            is_for_millions = category == "many" and counts == forms["other"]  # for which `other` will do
+            added += f"{category} {{{plural}}} " if counts and not is_for_millions else ""
             continue
         start, (first, last) = message.selectors[category], message.bodies[category]
         if category not in forms:

@@ -1,7 +1,7 @@
 """Join the translations of a passage's segments, over as many lines as the passage has."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 
 from .._language.sentences import gap_after
@@ -15,6 +15,7 @@ from .._selection.translation import Doubt, Translation, rewritten, shifted
 from .passages import Passage
 from .segment import Segment
 
+_AFTER_A_SPACE = (": ", "; ", "!", "?", "»")  # in French; no line begins with these
 _FAILED = "the model gave no whole answer"
 
 
@@ -67,7 +68,11 @@ def wrapped(passage: Passage, segment: Segment, text: str) -> Traced:
     start, end = segment.span
     wraps = _wraps(passage, start + 1, end)
     inside = {at for low, high in places_of(segment.marks, text) for at in range(low + 1, high)} if wraps else ()
-    spaced = [at for at, each in enumerate(text) if each == " "] if wraps else []
+    spaced = (
+        [at for at, each in enumerate(text) if each == " " and not text.startswith(_AFTER_A_SPACE, at + 1)]
+        if wraps
+        else []
+    )
     edges = (
         spaced if len(spaced) >= len(wraps) else [low for low, high in word_spans(text)[1:] if text[low:high].isalnum()]
     )
@@ -75,7 +80,9 @@ def wrapped(passage: Passage, segment: Segment, text: str) -> Traced:
     edits, done, end_of_gap = [], 0, 0
     for wrap in wraps:
         wanted = (wrap + 1) * len(text) / (end - start)
-        place = min((at for at in free if at > done), key=lambda at: abs(at - wanted), default=len(text))
+        first = bisect_right(free, done)
+        near = max(bisect_left(free, wanted) - 1, first)
+        place = min(free[near : near + 2], key=lambda at: abs(at - wanted), default=len(text))
         gap = max(len(text[:place].rstrip(" ")), end_of_gap)
         done, end_of_gap = place, len(text) - len(text[place:].lstrip(" "))
         edits.append((gap, end_of_gap, "\n"))

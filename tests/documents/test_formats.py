@@ -19,7 +19,8 @@ from headdiv_fairseq import HeaddivError
 # What must be translated stands in «guillemets».
 CASES = {
     "md": [
-        "---\ntitle: «a b»\nslug: a b\n---\n# «a title»\n\n«some» *«nice»* «words\nand» `some code`«.»\n\n```sh\nrun it\n```\n",
+        "---\ntitle: «a b»\nslug: a b\n---\n# «a title»\n\n"
+        "«some» *«nice»* «words\nand» `some code`«.»\n\n```sh\nrun it\n```\n",
         "- «save it»\n  - «share it with» [«other people»](docs/share.md)\n\n> [!WARNING]\n> «it is\n> gone.»\r\n",
         '| «name» | «size» |\n|---|--:|\n| «a dog» | 3 |\n\n![«a cat»](cat.png) <img src="a.png" alt="«a hat»">',
     ],

@@ -44,11 +44,12 @@ _SHORTCODE = regex.compile(
     r"|(?P<attributes>(?<=[)\]])\{ ?(?:[:.#]|\w+=)[^{}\n]*\})"
 )
 _IMPORT = regex.compile(r"(?m)^import [^\n]*(?:\n[^\n]+)*? from ['\"][^'\"\n]+['\"]")
-_BRACES = r"(?P<braces>\{(?:[^{}]++|(?&braces))*+\})"
+# Six deep at most, so that a page of braces that never close takes linear time.
+_BRACES = "(?P<braces>" + r"\{(?:[^{}]++|" * 5 + r"\{[^{}]*+\}" + r")*+\}" * 5 + ")"
 _PROPERTIES = rf"""(?:\s(?:[^<>{{}}"']++|"[^"]*+"|'[^']*+'|{_BRACES})*+)?"""
 _JSX = regex.compile(
     r"(?m)(?<=\A|\n\r?\n|^---\r?\n)(?:import|export) .*(?:\n[ \t]*\S.*)*"
-    rf"|(?s:<(?P<verbatim>{_VERBATIM})\b[^<>]*(?<!/)>.*?</(?P=verbatim)>)"
+    rf"|(?s:<(?P<verbatim>{_VERBATIM})\b[^<>]*(?<!/)>.{{0,20000}}?</(?P=verbatim)>)"
     rf"|(?<!\\)(?P<tag><(?P<closes>/)?(?P<name>[A-Za-z][\w.-]*|(?=>)){_PROPERTIES}/?>)"
     r"|(?<!\\)(?!\{#[\w-]+\}[ \t]*\r?$)(?&braces)"
 )

@@ -13,7 +13,7 @@ from ..._selection.results import FAILED
 from ..base import Slot
 from ..spliced import Spliced
 from ..texts import Text
-from .dialects import Count, is_xcodes, language_names, notes_for_translators, plural_keys
+from .dialects import Count, calendar_names, is_xcodes, language_names, notes_for_translators, plural_keys
 from .names import is_prose, matches, references
 from .nodes import DEEPEST, Item, Node
 
@@ -37,11 +37,16 @@ class Values(Spliced):
         self._extras, self._rebuilt, self._counts = set[Slot](), set[Node](), dict[tuple[str | int, ...], Count]()
         require(not is_xcodes(self._roots), f"{request.name} is a string catalogue of Xcode's: {EXPORTING['Xcode']}")
         edits = list(language_names(self, self._roots))
-        edits += [] if request.output_of else plural_keys(self, self._roots, self._counts)
+        if not request.output_of:
+            edits += plural_keys(self, self._roots, self._counts)
+            names = calendar_names(self, self._roots)
+            edits += [(node.start, node.end, self.literal(node, Text("", [name]))) for node, name in names]
+        self._top_keys = [node.key for root in self._roots[:1] for node in root.children[:1]]
         if edits:
             self.replace_content(Traced(self.content).edited(sorted(edits)).text)
             self._roots = self.roots()
-        self._notes, self._chosen = notes_for_translators(self._roots), self._patterns()
+        self._kept, self._chosen = notes_for_translators(self._roots), self._patterns()
+        self._kept.update(node for node, _ in calendar_names(self, self._roots))
         for number, root in enumerate(self._roots):
             self._add_node(root, [], [number])
         if self._chosen and not request.output_of and all(text.is_kept for text in self.texts):
@@ -67,7 +72,7 @@ class Values(Spliced):
             return False
         if self._chosen:
             return matches(path, self._chosen) and is_prose([], node.value or "")
-        return node not in self._notes and is_prose(path, node.value or "")
+        return node not in self._kept and is_prose(path, node.value or "")
 
     def rebuilt(self, is_known: Callable[[Slot], bool]) -> set[Slot]:
         require(
@@ -128,9 +133,10 @@ class Values(Spliced):
         if node.kind != "leaf":
             return
         # It begins with a word, so that no spreadsheet takes it for a number.
-        location = "key " + ".".join(map(str, path)) if path else "the value"
+        named = [*self._top_keys, *path[1:]] if keys[1:2] == [""] else path  # with the source's own language
+        location = "key " + ".".join(map(str, named)) if path else "the value"
         text, saved = self.add(location, [node.value or ""]), self.content[node.start : node.end]
-        text.is_kept = not self._is_chosen(node, path)
+        text.is_kept |= not self._is_chosen(node, path)
         if count := self._counts.get(tuple(keys[1:])):
             text.protect(as_count(text.source, count.placeholder, count.example))
         text.protect(references(text.source))

@@ -25,7 +25,7 @@ _KEY_OF_DATA = re.compile(
 )
 _KEY_OF_A_SETTING = re.compile(
     "(?:.*[_-])?(?:align|alignment|class|color|colour|format|icon|id|key|layout|lang|locale|position|role|size|slug|"
-    "style|target|template|theme|type|variant)"
+    "style|target|template|theme|type|variant)|.*_mode"
 )
 _KEYS_OF_A_CLASS = ("category", "intent", "label", "sentiment", "split", "status", "tag")  # in a list of records
 _STRFTIME = re.compile(r"%[-_0^]?[A-Za-z]")
@@ -46,6 +46,7 @@ def is_prose(path: Path, value: str) -> bool:
     if any(map(_KEY_OF_DATA.fullmatch, keys)) or _is_a_date_pattern(keys, value):
         return False
     is_a_class = len(path) > 1 and isinstance(path[-2], int) and keys[-1] in _KEYS_OF_A_CLASS
+    is_a_class = is_a_class or keys[-3:-1] == ["date", "order"]  # of Rails
     is_a_setting = is_a_class or bool(keys and _KEY_OF_A_SETTING.fullmatch(keys[-1]))
     if is_a_setting and re.fullmatch("[a-z-]+", value) and value not in keys[-1]:
         return False

@@ -188,7 +188,7 @@ class Word(Document):
             is_hidden = next(picture.iterancestors(_FALLBACK), None) is not None
             make = Text if is_hidden else self.add
             alt = make(f"{location}, alt text", [picture.get(name)], name=f"{name} of {picture.get('name')}")
-            alt.is_kept = bool(re.fullmatch(r"\S+\.\w{3,4}|[A-Z]:\\.*", alt.source))  # a file's name
+            alt.is_kept |= bool(re.fullmatch(r"\S+\.\w{3,4}|[A-Z]:\\.*", alt.source))  # a file's name
             paragraph.descriptions.append((picture, name, alt))
         if is_twin:
             self._twins.append(paragraph)
