@@ -13,6 +13,7 @@ dependencies:
   - pip:
       - ahocorasick-rs
       - babel
+      - chardet>=7.8,<8
       - emoji
       - fastapi
       - langcodes
@@ -21,7 +22,6 @@ dependencies:
       - openai
       - openpyxl
       - platformdirs
-      - polib
       - py3langid
       - pyromark
       - python-docx

@@ -64,7 +64,6 @@ setup(
         "openai>=2",
         "openpyxl>=3.1",
         "platformdirs",
-        "polib",
         "python-docx>=1.2",
         "PyYAML",
         "xopen>=2",

@@ -10,7 +10,7 @@ conda_forge=$PWD/.builds/conda-forge
 if [[ ! -x $conda_forge/bin/pytest ]]; then
   rm -rf "$conda_forge"
   "$conda" env create --yes --quiet --prefix "$conda_forge" --file environment.yml
-  "$conda_forge/bin/python" -m pip install --quiet pytest pytest-xdist libretranslatepy playwright
+  "$conda_forge/bin/python" -m pip install --quiet pytest pytest-xdist libretranslatepy playwright polib
 fi
 make .builds/official/.tools VENV=.builds/official PYTHON="$conda_forge/bin/python"
 
