@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import select
 import signal
@@ -240,14 +241,19 @@ def test_a_closing_line_counts_the_doubts(tiny):
     assert "doubts" not in headdiv(*command, stdin="w1\n").err
 
 
-@pytest.mark.parametrize(
-    ("k", "advice"),
-    [
-        (1, "; the outputs hardly differ, so raise -k (up to 8) or use --variety 0.3"),
-        (3, "; --variety 0.3 gives distinct ones"),
-        (8, ""),
-    ],
-)
-def test_the_closing_line_points_to_variety_when_outputs_repeat(k, advice):
-    result = headdiv("translate", EXAMPLE_SENTENCES, "-k", k)
-    assert result.err.endswith(f"of outputs are duplicates{advice}\n")
+def test_the_closing_line_points_to_variety_when_outputs_repeat():
+    people = ["Ein Mann", "Eine alte Frau", "Ein kleines Mädchen", "Ein Junge", "Ein Arbeiter", "Eine Studentin"]
+    actions = [
+        "fährt auf dem Fahrrad durch eine belebte Straße",
+        "sitzt vor einem kleinen Laden und liest eine Zeitung",
+    ]
+    text = "".join(f"{person} mit rotem Helm {action}.\n" for person in people for action in actions)
+    advice = ["", "; --variety 0.3 gives distinct ones"]
+    advice.append("; the outputs hardly differ, so raise -k (up to 8) or use --variety 0.3")
+    given = set()
+    for k in (1, 4, 5, 6, 8):  # which K gives which advice hangs on the seed
+        line = headdiv("translate", "-k", k, stdin=text).err.splitlines()[-1]
+        share, own = re.search(r"([\d.]+)% of outputs are duplicates(.*)", line).groups()
+        assert own == advice[(float(share) > 10) + (float(share) > 48)]
+        given.add(own)
+    assert given == set(advice)
