@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from .._errors import FlagError, require
 from .._formats.sheets.columns import matching
@@ -81,7 +82,7 @@ class Review:
 
 
 def checksum(translation: str) -> str:
-    return digest(squeezed(translation))[:6]
+    return digest(normalize("NFC", squeezed(translation)))[:6]
 
 
 def review_kind(path: str | Path) -> str:

@@ -150,7 +150,7 @@ def spy(seen):
 
 
 @pytest.mark.parametrize("name", MARKED)
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"], ids=["lf", "crlf", "cr"])
 def test_a_dialect_keeps_its_syntax_and_its_prose_is_translated(name, line_end):
     page = MARKED[name].replace("\n", line_end)
     wanted = re.sub("«(.*?)»", lambda found: upper(found[1]), page)
@@ -158,14 +158,16 @@ def test_a_dialect_keeps_its_syntax_and_its_prose_is_translated(name, line_end):
         assert translated(kind, re.sub("[«»]", "", page), upper) == wanted
 
 
+@pytest.mark.parametrize("end", ["\n", "\r"], ids=["lf", "cr"])
 @pytest.mark.parametrize("name", MARKED)
-def test_a_dialects_page_is_updated(model, name):
+def test_a_dialects_page_is_updated(model, name, end):
     model.changes = (lambda text: "Ü " + upper(text),)
-    Path("en.md").write_text(page := re.sub("[«»]", "", MARKED[name]))
+    Path("en.md").write_text(page := re.sub("[«»]", "", MARKED[name]), newline=end)
     command("md")
     first = text_of("de.md")
-    Path("en.md").write_text(page + "\nA new one.\n")
-    assert "(1 in this run), 0 by a person" in command("md").err and text_of("de.md") == first + "\nÜ A NEW ONE.\n"
+    Path("en.md").write_text(page + "\nA new one.\n", newline=end)
+    assert "(1 in this run), 0 by a person" in command("md").err
+    assert text_of("de.md") == f"{first}{end}Ü A NEW ONE.{end}"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A review table, over several runs."""
 
 import json
+import unicodedata
 from pathlib import Path
 
 import openpyxl
@@ -40,6 +41,15 @@ def test_a_table_that_lacks_rows_or_has_stale_ones_is_applied_and_counted(review
     assert command("json", *REVIEW).status == 0 and reviewed.seen == ["A new one.", "Four birds."]
     assert values()["a"].startswith("Ein\u00a0Hund.")
     assert [row["alternative 1"] for row in table("r.csv") if row["source"] == "Four birds."] == ["Drei Vögel."]
+
+
+def test_a_table_that_is_saved_with_decomposed_accents_has_no_edits(model):
+    Path("en.json").write_text(json.dumps({"a": "A café. Two crêpes.", "b": "Naïve."}))
+    command("json", *REVIEW)
+    before = text_of("de.json")
+    Path("r.csv").write_bytes(unicodedata.normalize("NFD", Path("r.csv").read_bytes().decode()).encode())
+    done = apply()
+    assert "0 by a person" in done.err and "stale" not in done.err and text_of("de.json") == before
 
 
 @pytest.mark.parametrize("kind", ["po", "xliff", "xlf"])

@@ -26,7 +26,14 @@ class Markdown(Html):
     def declared_encoding(self) -> None:
         return None
 
+    def whole(self) -> str:
+        return super().whole().replace("\n", "\r") if self._lacks_line_feeds else super().whole()
+
     def read(self) -> None:
+        # The parser finds no front matter or code in a page whose lines end in a carriage return alone.
+        self._lacks_line_feeds = "\r" in self.content and "\n" not in self.content
+        if self._lacks_line_feeds:
+            self.replace_content(self.content.replace("\r", "\n"))
         self._run: Run | None = None
         self._block, self._kept_from = "", list[Token]()
         self._shown = Shown(self.content, self.is_mdx)

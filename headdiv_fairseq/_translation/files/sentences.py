@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from ..._documents.texts import TAG, Text
 from ..._formats.paragraphs import gap_at_wrap
@@ -78,5 +79,6 @@ def unwrapped(text: str) -> str:
 
 
 def is_same(one: str, other: str) -> bool:
-    """But for plain spaces and line breaks, which a format may move."""
-    return re.sub(r"[ \t\r\n]", "", one) == re.sub(r"[ \t\r\n]", "", other)
+    """But for plain spaces and line breaks, which a format may move, and accents, which an editor may decompose."""
+    one, other = (normalize("NFC", re.sub(r"[ \t\r\n]", "", each)) for each in (one, other))
+    return one == other
