@@ -158,6 +158,17 @@ def test_a_dialect_keeps_its_syntax_and_its_prose_is_translated(name, line_end):
         assert translated(kind, re.sub("[«»]", "", page), upper) == wanted
 
 
+def test_rails_gets_the_target_languages_own_calendar_words(model):
+    days = "[Sun, Mon, Tue, Wed, Thu, Fri, Sat]"
+    Path("en.yml").write_text(f"en:\n  date:\n    abbr_day_names: {days}\n  time:\n    am: am\n    pm: pm\n  a: Hi.\n")
+    for pm in ("午後", "ごご"):
+        assert headdiv("translate", "en.yml", "-o", "ja.yml", "--source-lang", "en", "--target-lang", "ja").status == 0
+        words = yaml.safe_load(text_of("ja.yml"))["ja"]
+        assert words["date"]["abbr_day_names"] == list("日月火水木金土") and words["time"] == {"am": "午前", "pm": pm}
+        Path("ja.yml").write_text(text_of("ja.yml").replace("午後", "ごご"))
+    assert model.seen == ["Hi."]
+
+
 @pytest.mark.parametrize("end", ["\n", "\r"], ids=["lf", "cr"])
 @pytest.mark.parametrize("name", MARKED)
 def test_a_dialects_page_is_updated(model, name, end):

@@ -63,20 +63,24 @@ def plural_keys(file: "Values", roots: list[Node], counts: dict[tuple[str | int,
 
 
 def calendar_names(file: "Values", roots: list[Node]) -> Iterator[tuple[Node, str]]:
-    """Rails's names of days and months, as CLDR has them. No model can tell Sun from the sun."""
+    """Rails's names of days, months and the halves of a day, as CLDR has them. No model can tell Sun from the sun."""
     from babel import Locale, UnknownLocaleError
 
-    lists = (pair for root in roots for pair in walk(root) if pair[0][-2:-1] == ("date",) and pair[1].kind == "list")
-    for _, node in lists if file.request.languages[1] else ():
-        if not (found := re.fullmatch("(abbr_)?(day|month)_names", str(node.key))):
+    nodes = (pair for root in roots for pair in walk(root) if pair[0][-2:-1] in (("date",), ("time",)))
+    for _, node in nodes if file.request.languages[1] else ():
+        found = re.fullmatch("(abbr_)?(day|month)_names", str(node.key))
+        if not (found or (node.key in ("am", "pm") and node.value)):
             continue
         try:
             locale = Locale.parse(file.request.target, sep="-")
         except (UnknownLocaleError, ValueError):
             return
+        if not found:
+            yield node, locale.day_periods["format"]["abbreviated"].get(node.key, node.value)
+            continue
         names = (locale.days if found[2] == "day" else locale.months)["format"]["abbreviated" if found[1] else "wide"]
         order = [6, *range(6)] if found[2] == "day" else range(1, 13)  # its weeks begin on Sunday
-        if len(leaves := [leaf for leaf in node.children if leaf.value]) == len(order):
+        if node.kind == "list" and len(leaves := [leaf for leaf in node.children if leaf.value]) == len(order):
             yield from zip(leaves, (names[number] for number in order), strict=True)
 
 
