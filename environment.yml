@@ -13,6 +13,7 @@ dependencies:
   - pip:
       - ahocorasick-rs
       - babel
+      - bm25s
       - chardet>=7.8,<8
       - emoji
       - fastapi

@@ -50,6 +50,7 @@ setup(
         "huggingface_hub>=1.31",
         "protobuf",  # for tokenizers that come without tokenizer.json, as mBART-50's does
         "babel>=2.14",
+        "bm25s>=0.2",
         "chardet>=7.8,<8",
         "unicode-rbnf>=2.4",
         "rapidfuzz>=3",

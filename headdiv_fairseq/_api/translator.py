@@ -19,7 +19,7 @@ from .._options.declare import refuse_unknown
 from .._options.decoding import Decoding, SearchOptions
 from .._options.files import FileOptions
 from .._options.running import PROTECTING, ModelSettings, Resources, TextOptions
-from .._options.wording import Wording
+from .._options.wording import Terminology, Wording
 from .._options.writing import Paraphrasing, Suggesting
 from .._reports.terminal import progress_bar
 from .._selection.results import Results, Translations
@@ -105,6 +105,7 @@ class Translator:
         output: str | os.PathLike[str],
         *,
         review: str | os.PathLike[str] | None = None,
+        save_memory: str | os.PathLike[str] | None = None,
         resume: bool = False,
         overwrite: bool = False,
         progress: bool = False,
@@ -113,6 +114,7 @@ class Translator:
         """Translates a file or a folder as `headdiv translate` does, and gives each text's translations and state.
 
         An output that exists is updated: what people wrote in it, or in the table `review`, stays.
+        It guides the other texts too, unless `memory` is False.
         """
         from .._translation.files.job import translate_files
         from .._translation.files.task import FileTask, Setup
@@ -129,6 +131,8 @@ class Translator:
             TextOptions.among(options),
             Wording.among(options),
             review=None if review is None else checked_path(review, "review"),
+            save_memory=None if save_memory is None else checked_path(save_memory, "save_memory"),
+            uses_own_memory=options.get("memory") is not False,
             resume=resume,
             overwrite=overwrite,
             shows_progress=progress,
@@ -153,7 +157,7 @@ class Translator:
         self, sentences: Iterable[str], *, back_model: Translator | None = ..., **options: Any
     ) -> list[list[Paraphrase]]: ...
 
-    @takes(Paraphrasing, Wording, also=("source_lang",))
+    @takes(Paraphrasing, Terminology, also=("source_lang",))
     @fork_safe
     def paraphrase(
         self, sentences: str | Iterable[str], *, back_model: Translator | None = None, **options: Any
@@ -165,7 +169,7 @@ class Translator:
         from .._paraphrase.round_trip import Paraphraser, directions
 
         language = options.pop("source_lang", None)
-        refuse_unknown(options, Paraphrasing, Wording)
+        refuse_unknown(options, Paraphrasing, Terminology)
         if not isinstance(back_model, Translator | None):
             raise HeaddivTypeError(f"back_model must be a Translator, not {back_model!r:.40}")
         back, wanted = back_model._weights_for(True) if back_model else None, Paraphrasing.among(options)

@@ -17,7 +17,7 @@ from .._options.declare import Option, Options
 from .._options.decoding import REPLACED_BY_VARIETY, USUAL_VARIETY, Decoding, SearchOptions
 from .._options.files import FileOptions
 from .._options.running import FOR_LLMS, ModelSettings, Resources, TextOptions
-from .._options.wording import Wording
+from .._options.wording import Terminology, Wording
 from .._runs.migrations import former_precision
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ def _for_argparse(option: Option) -> dict[str, Any]:
     if option.kind is bool:
         return shown | {"action": BooleanOptionalAction if option.is_optional else "store_true"}
     if option.kind is tuple:
-        return shown | {"action": "append", "default": [], "type": typed_text, "metavar": declared.metavar}
+        read = str if declared.metavar == "FILE" else typed_text
+        return shown | {"action": "append", "default": [], "type": read, "metavar": declared.metavar}
     is_number, is_path = option.kind in (int, float), declared.metavar in ("FILE", "DIR", "DICT")
     return shown | {
         "help": shown["help"]
@@ -145,12 +146,12 @@ def named_options(args: Namespace) -> dict[str, Any]:
     return {name: value for name, value in vars(args).items() if name in Decoding.defaults() and value is not None}
 
 
-def add_wording(parser: ArgumentParser) -> None:
-    add_options(parser.add_argument_group(Wording.title), Wording)
+def add_wording(parser: ArgumentParser, kind: type[Terminology] = Wording) -> Any:
+    return add_options(parser.add_argument_group(kind.title), kind)
 
 
 def wording_files(args: Namespace) -> list[str | None]:
-    return [args.glossary, args.ban_file]
+    return [args.glossary, args.ban_file, *getattr(args, "memory", ())]
 
 
 def lexicon(args: Namespace, languages: tuple[str | None, str | None]) -> "Lexicon":

@@ -16,6 +16,7 @@ from .._formats.pipes import as_files, is_pipe, refuse_pipes
 from .._formats.structured import HEAD_LINES, refuse_structured
 from .._loading.llm.model import LlmModel
 from .._options.decoding import Decoding
+from .._options.wording import Terminology
 from .._runs import workdir
 from .._runs.output import refuse_overwriting
 from . import arguments
@@ -43,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     given.add_argument("--self", action="store_true", help="back-translate the targets of --parallel")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the same command resumes here")
     arguments.add_methods(parser)
-    arguments.add_wording(parser)
+    arguments.add_wording(parser, Terminology)
 
     group = parser.add_argument_group("filters and marks")
     group.add_argument("--min-words", type=positive, metavar="N", help="on both sides")

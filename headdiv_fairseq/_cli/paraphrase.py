@@ -15,6 +15,7 @@ from .._loading.load import load_weights
 from .._options.decoding import SearchOptions
 from .._options.files import FileOptions
 from .._options.running import ModelSettings
+from .._options.wording import Terminology
 from .._options.writing import Paraphrasing
 from .._reports.terminal import progress_bar, write_safely
 from .._runs.migrations import former_defaults
@@ -54,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.set_defaults(check_meaning=None)  # so that work which is resumed can keep its own default
     group.add_argument("--back-model", metavar="MODEL", help="for the way back, unless --model goes both ways")
-    arguments.add_wording(parser)
+    arguments.add_wording(parser, Terminology)
     arguments.add_model(parser, chooses=True)
     arguments.add_search(parser)
     arguments.add_compute(parser)

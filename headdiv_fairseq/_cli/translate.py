@@ -11,7 +11,7 @@ from .._language.characters import printable
 from .._options.decoding import Decoding
 from .._options.files import FileOptions
 from .._options.running import ModelSettings, TextOptions
-from .._options.wording import Wording
+from .._options.wording import Terminology, Wording
 from .._runs.migrations import former_defaults
 from .._runs.unfinished import resumed_settings
 from . import arguments, files
@@ -30,7 +30,9 @@ EXAMPLES = (
     "headdiv translate input.de --model my-model -k 4 -m 10 -o output.jsonl",
 )
 # What --help shows. --help-all has the rest.
-COMMON = "file output review column format model source_lang target_lang m variety fill k glossary precision".split()
+COMMON = (
+    "file output review column format model source_lang target_lang m variety fill k glossary memory precision".split()
+)
 # What a review's rows depend on, what they are checked against, and what a document records.
 _USED_BY_APPLY = "file output apply overwrite source_lang target_lang split_sentences protect protect_pattern".split()
 
@@ -52,7 +54,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     files.add_resume(parser)
     arguments.add_options(parser.add_argument_group(FileOptions.title), FileOptions)
     arguments.add_usual_methods(parser)
-    arguments.add_wording(parser)
+    wording = arguments.add_wording(parser)
+    wording.add_argument(
+        "--no-memory", action="store_true", help="do not follow what people have translated in the files themselves"
+    )
+    wording.add_argument("--save-memory", metavar="FILE", help="add what people wrote or approved to this TMX file")
     arguments.add_model(parser, chooses=True)
     arguments.add_options(parser.add_argument_group(TextOptions.title), TextOptions)
     arguments.add_search(parser)
@@ -79,6 +85,8 @@ def run(args: Namespace) -> None:
         review=args.review if args.apply is None else None,
         apply=args.apply,
         format=args.format if args.apply is None else None,
+        save_memory=args.save_memory,
+        uses_own_memory=not args.no_memory,
         resume=args.resume and args.apply is None,
         overwrite=args.overwrite,
         check=args.check,
@@ -96,10 +104,10 @@ def run(args: Namespace) -> None:
 
 
 def _check_flags(args: Namespace) -> None:
-    for name in ("apply", "overwrite", "resume") if args.check else ():
+    for name in ("apply", "overwrite", "resume", "save_memory") if args.check else ():
         if getattr(args, name):
-            raise FlagError(f"--check writes nothing, so it cannot be combined with --{name}")
-    used = (*_USED_BY_APPLY, *FileOptions.defaults(), *Wording.defaults())
+            raise FlagError(f"--check writes nothing, so it cannot be combined with {FileOptions.flag(name)}")
+    used = (*_USED_BY_APPLY, *FileOptions.defaults(), *Terminology.defaults(), "save_memory")
     for name, value in vars(args).items() if args.apply is not None else ():
         if value != args.defaults(name) and name not in used:
             logger.warning(f"{FileOptions.flag(name)} has no effect here: --apply translates nothing")

@@ -7,6 +7,7 @@ from itertools import chain
 
 from .._options.decoding import Decoding
 from . import variety
+from .guidance import Store
 from .requests import Hypothesis, Request, Run, SearchPath
 from .rules import Rules
 from .strategies import strategy_for
@@ -52,13 +53,17 @@ class Decoder:
         return max(strategy.k for strategy in self._strategies)
 
     def find(
-        self, sources: list[list[int]], prefixes: list[list[int]] | None = None, rules: Rules | None = None
+        self,
+        sources: list[list[int]],
+        prefixes: list[list[int]] | None = None,
+        rules: Rules | None = None,
+        stores: list[Store | None] | None = None,
     ) -> list[list[Run]]:
         """Each sentence's runs, or none if it is UNFINISHED. The n best of a single search count as n runs."""
         options, found = self.options, [list[Run]() for _ in sources]
         rescore = options.is_pooled or options.has_doubts
         answer = self.path.find(
-            Request(sources, self._strategies, rules or self.rules, options.seed, rescore, prefixes)
+            Request(sources, self._strategies, rules or self.rules, options.seed, rescore, prefixes, stores)
         )
         self.summary.steps += answer.steps
         self.summary.confusing_steps += answer.confusing_steps

@@ -18,13 +18,14 @@ from .batches import BUDGET_BEAM, Batch, SearchTask, plan_batches, plan_work
 from .beams import Beams
 from .draws import Runs
 from .ensemble import Ensemble
+from .guidance import Guide, Space, Store
 from .kernels import say_if_slow
 from .kernels.linear import BalancedInt8
 from .network import Network
 from .requests import Found, Recording, Request, Run, SearchPath
 from .rules import Rules, SpecialTokens
 from .search import search
-from .shortlist import MOST_WANTED, BatchShortlist, VocabularyShortlist, can_shortlist
+from .shortlist import MOST_WANTED, BatchShortlist, VocabularyShortlist, can_shortlist, nonsense
 from .shortlist_setup import set_up_shortlist
 from .step import DecoderState, Memory, padded
 from .strategies.base import Strategy
@@ -40,7 +41,9 @@ Result = TypeVar("Result")
 _CPU_BYTES = 240_000_000  # for each thread
 _GPU_SHARE = 0.25  # of the free memory
 _MOST_GPU_TOKENS = 200_000
+_FEWEST_REPLAYED = 400  # tokens in a batch; less work than this is not split among threads
 _KEPT_SHORTLISTS = 4  # one for each direction
+_UNRELATED_SHAPE = 24, 8  # sentences and steps, which show how far apart a model's states lie
 
 
 class Engine:
@@ -54,6 +57,7 @@ class Engine:
         self._last_sentence: tuple[list[list[int]], list[Memory]] = ([], [])
         self._is_int8 = isinstance(networks[0].output, BalancedInt8)
         self._shortlists: dict[SpecialTokens, VocabularyShortlist | None] = {}
+        self._spaces: dict[object, Space] = {}
 
     def find(self, request: Request) -> Found:
         lengths = request.lengths()
@@ -82,6 +86,36 @@ class Engine:
         )
         by_index = {index: each for batch, scores in done for index, each in zip(batch.sentences, scores, strict=True)}
         return [by_index[index] for index in lengths]
+
+    def states(self, sources: list[list[int]], targets: list[list[int]], rules: Rules) -> list[tuple[Tensor, Tensor]]:
+        """For each pair: what goes into the output layer before each token, [T, D], and attention, [layers, T, S]."""
+        lengths = dict(enumerate(map(len, sources)))
+
+        def replayed(batch: Batch) -> list[tuple[Tensor, Tensor]]:
+            with self.ensemble([sources[index] for index in batch.sentences], rules, 1) as model:
+                return replay.states(model, [targets[index] for index in batch.sentences])
+
+        def plan() -> list[Batch]:
+            share = max(sum(lengths.values()) // self._shares()[0], _FEWEST_REPLAYED)
+            return plan_batches(lengths, 1, BUDGET_BEAM, min(share, self.max_tokens), self.resources.batch_size, False)
+
+        done = self._in_batches(plan, replayed)
+        by_index = {index: each for batch, own in done for index, each in zip(batch.sentences, own, strict=True)}
+        return [(by_index[index][0], by_index[index][1][..., :length]) for index, length in lengths.items()]
+
+    def space(self, rules: Rules, before: tuple[int, ...], after: tuple[int, ...], vocabulary: int) -> Space:
+        """It comes from translating fixed nonsense, so it depends on the model alone. The rest is about a source."""
+        count, steps = _UNRELATED_SHAPE[0], min(_UNRELATED_SHAPE[1], rules.special_tokens.max_len)
+
+        def measured(sources: list[list[int]]) -> Space:
+            with self.ensemble(sources, rules, 1) as model:
+                states = model.states_of_samples(Runs.start(sources, range(1), 0, torch.device("cpu")), steps)
+                return Space.of(states.view(steps, count, -1))
+
+        if (key := (rules.special_tokens, before, after)) not in self._spaces:
+            sources = nonsense(before, after, vocabulary=vocabulary)[:count]
+            (self._spaces[key],) = run_side_by_side(measured, [sources], 1, True)  # more would change its rounding
+        return self._spaces[key]
 
     def record(
         self, sources: list[list[int]], targets: list[list[int]], rules: Rules, whole: bool = True
@@ -114,7 +148,8 @@ class Engine:
             )
             rows = [torch.tensor(prefix, dtype=torch.long) for prefix in fitting]
             forced = pad_sequence(rows, batch_first=True, padding_value=-1)
-        with self.ensemble(sources, request.rules, width, forced) as model:
+        stores = [request.stores[index] for index in work.sentences] if request.stores else []
+        with self.ensemble(sources, request.rules, width, forced, stores) as model:
             if shortlist and all(_needs_few(request.strategies[index]) for index in work.runs):
                 model.shortlist = BatchShortlist.of(shortlist, sources, request.rules.special_tokens.eos)
             # A length penalty above 1 rewards the long hypotheses that trail.
@@ -172,7 +207,12 @@ class Engine:
 
     @contextmanager
     def ensemble(
-        self, sources: list[list[int]], rules: Rules, width: int, forced: Tensor | None = None
+        self,
+        sources: list[list[int]],
+        rules: Rules,
+        width: int,
+        forced: Tensor | None = None,
+        stores: Sequence[Store | None] = (),
     ) -> Iterator[Ensemble]:
         """width: the hypotheses of one sentence."""
         try:
@@ -183,9 +223,10 @@ class Engine:
         nodes = width * len(sources) * min(len(sources[0]), max(limits) + 1)
         with torch.inference_mode():
             parts = zip(self.networks, self._memories(sources), workspaces, strict=True)
-            yield Ensemble(
-                [DecoderState(network, memory, nodes, space) for network, memory, space in parts], rules, limits, forced
-            )
+            members = [DecoderState(network, memory, nodes, space) for network, memory, space in parts]
+            model = Ensemble(members, rules, limits, forced)
+            model.guide = Guide(stores) if any(stores) else None
+            yield model
         self._idle_workspaces.append(workspaces)
 
     def _memories(self, sources: list[list[int]]) -> list[Memory]:

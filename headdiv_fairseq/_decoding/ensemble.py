@@ -10,6 +10,7 @@ from torch import Tensor
 from .algorithm import UNCHANGED, copy_heads, guard
 from .candidates import TopTokens, top_k
 from .draws import Runs
+from .guidance import Guide
 from .prefixes import Prefixes
 from .rules import Rules
 from .shortlist import BatchShortlist
@@ -54,6 +55,7 @@ class Ensemble:
         self._limits, self._forced = limits, forced
         self.history: list[list[LastAttention]] | None = None  # set to [] to keep what `plain_scores` needs
         self.shortlist: BatchShortlist | None = None  # set it to use `shortlisted`
+        self.guide: Guide | None = None  # set it to lean to earlier translations, by the first member's states
 
     def start(self) -> Prefixes:
         """Feeds all the start tokens but the last, which is the first step's to feed."""
@@ -82,7 +84,8 @@ class Ensemble:
         """The rows' log-probabilities under the rules and a guard of this share, `chunk_rows` at a time."""
 
         def restricted(prefix: Tensor, features: list[Tensor]) -> Tensor:
-            return self._restricted(self._log_probs(features, temperature), prefixes, prefix)
+            log_probs = self._guided(self._log_probs(features, temperature), features[0], prefixes.sentence[prefix])
+            return self._restricted(log_probs, prefixes, prefix)
 
         features = self._features(attended, rows.prefix, rows.heads)
         for chunk in self._chunks(len(rows.prefix)):
@@ -107,6 +110,8 @@ class Ensemble:
                 for chunk in self._chunks(len(features))
             ]
         )
+        if self.guide and (leaning := self.guide.leaning(features, sentence)):
+            found = leaning.applied_to_best(found)
         if step >= min(self._limits):
             found.scores[(torch.tensor(self._limits) <= step)[sentence]] = -math.inf
         if step < self.rules.options.min_len:
@@ -115,14 +120,21 @@ class Ensemble:
 
     def plain(self, attended: list[LastAttention], prefix: Tensor) -> Tensor:
         """[n, V], the unmanipulated log-probabilities after these prefixes. The next call may overwrite them."""
-        return self._log_probs(self._features(attended, prefix), 1.0)
+        features = self._features(attended, prefix)
+        log_probs = self._log_probs(features, 1.0)
+        return self._guided(log_probs, features[0], attended[0].sentence.cpu()[prefix]) if self.guide else log_probs
+
+    def states(self, attended: list[LastAttention], prefix: Tensor) -> Tensor:
+        """[n, D], what the first member's output layer gets after these prefixes."""
+        return self._features(attended[:1], prefix)[0]
 
     def states_of_samples(self, runs: Runs, steps: int) -> Tensor:
         """[B * steps, D], along one endless sample of each sentence."""
         prefixes, rows, states = self.start(), torch.arange(self.sentences), []
         for step in range(steps):
-            states += self._features(self.attend(prefixes), rows)
-            log_probs = self._log_probs(states[-1:], 1.0)
+            features = self._features(self.attend(prefixes), rows)
+            states.append(features[0])
+            log_probs = self._log_probs(features, 1.0)
             log_probs[:, self.rules.special_tokens.eos] = -math.inf
             scores, tokens = top_k(log_probs, _SAMPLED_AMONG)
             prefixes, _ = prefixes.extend(rows, runs.choose(step, scores, tokens))
@@ -153,6 +165,10 @@ class Ensemble:
     def _chunks(self, count: int) -> Iterator[slice]:
         return (slice(start, start + self.chunk_rows) for start in range(0, count, self.chunk_rows))
 
+    def _guided(self, log_probs: Tensor, states: Tensor, sentence: Tensor) -> Tensor:
+        leaning = self.guide.leaning(states, sentence) if self.guide else None
+        return leaning.applied(log_probs) if leaning else log_probs
+
     def _restricted(self, log_probs: Tensor, prefixes: Prefixes, prefix: Tensor) -> Tensor:
         step, at_limit, forced = prefixes.length - len(self.rules.special_tokens.start), None, None
         if step >= min(self._limits):
@@ -163,7 +179,7 @@ class Ensemble:
 
     def _features(self, attended: list[LastAttention], prefix: Tensor, heads: Tensor | None = None) -> list[Tensor]:
         features, prefix = [], send(prefix, self.device)
-        for index, (member, last) in enumerate(zip(self.members, attended, strict=True)):
+        for index, (member, last) in enumerate(zip(self.members, attended, strict=False)):
             weights = last.weights.index_select(0, prefix)
             if heads is not None and (heads[index] != UNCHANGED).any():
                 weights = copy_heads(weights, send(heads[index], self.device))

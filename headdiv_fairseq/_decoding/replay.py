@@ -38,6 +38,18 @@ def token_scores(model: Ensemble, targets: list[list[list[int]]]) -> list[list[l
     return [[list(islice(scores, len(target))) for target in own] for own in targets]
 
 
+def states(model: Ensemble, targets: list[list[int]]) -> list[tuple[Tensor, Tensor]]:
+    """For each sentence's one target: the state that predicts each token, [T, D], and its attention, [layers, T, S]."""
+    steps = []
+    for prefixes, live, prefix, _ in _walk(model, [[each] for each in targets]):
+        by_layer: list[Tensor] = []
+        found = model.states(model.attend(prefixes, by_layer), prefix)
+        steps.append((live, found, torch.stack(by_layer, 1).float().mean(2).cpu()[prefix]))
+    owner, found, weights = map(torch.cat, zip(*steps, strict=True))
+    order, lengths = owner.argsort(stable=True), list(map(len, targets))
+    return list(zip(found[order].split(lengths), weights[order].transpose(0, 1).split(lengths, 1), strict=True))
+
+
 def _walk(model: Ensemble, targets: list[list[list[int]]]) -> Iterator[tuple[Prefixes, Tensor, Tensor, Tensor]]:
     """Each step's prefixes, and for the n targets that go on: their numbers, prefixes and next tokens, all [n]."""
     rows = [torch.tensor(target) for own in targets for target in own]

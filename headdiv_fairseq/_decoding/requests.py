@@ -6,6 +6,7 @@ from typing import Protocol
 
 from torch import Tensor
 
+from .guidance import Store
 from .rules import Rules
 from .strategies.base import Strategy
 
@@ -18,6 +19,7 @@ class Request:
     seed: int = 1
     rescore: bool = False  # also score each hypothesis under the unmanipulated model
     prefixes: list[list[int]] | None = None  # for each sentence, how its translations must begin
+    stores: list[Store | None] | None = None  # for each sentence, the earlier translations that guide it
 
     @property
     def is_free(self) -> bool:

@@ -36,11 +36,14 @@ def can_shortlist(layer: Linear) -> bool:
     return is_ours and layer.outputs >= LEAST_TOKENS and layer.inputs % 64 == 0
 
 
-def nonsense(before: tuple[int, ...], after: tuple[int, ...], is_trial: bool = False) -> list[list[int]]:
+def nonsense(
+    before: tuple[int, ...], after: tuple[int, ...], is_trial: bool = False, vocabulary: int = _COMMON_TOKENS.stop
+) -> list[list[int]]:
     """Sources whose tokens follow Zipf's law. Those of the trial are fewer, and others."""
+    common = _COMMON_TOKENS[: vocabulary - _COMMON_TOKENS.start]
 
     def token(sentence: int, place: int) -> int:
-        return _COMMON_TOKENS[int(len(_COMMON_TOKENS) ** (stable_hash(sentence, place) % 1000 / 1000)) - 1]
+        return common[int(len(common) ** (stable_hash(sentence, place) % 1000 / 1000)) - 1]
 
     count, length = _NONSENSE_SHAPE
     numbers = range(count, count + count // 4) if is_trial else range(count)

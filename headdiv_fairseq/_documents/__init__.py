@@ -39,9 +39,10 @@ _REFUSED = {
     **dict.fromkeys("xls xlsm ods numbers".split(), "save it as XLSX or CSV"),
     **dict.fromkeys("xcstrings stringsdict".split(), EXPORTING["Xcode"]),
     "strings": f"{EXPORTING['Xcode']}, or pass --as-lines to read it as lines anyway",
+    "tmx": "pass it as --memory to translate another file with it, or pass --as-lines to read it as lines anyway",
     **dict.fromkeys("ppt pptx odp idml mobi zip".split(), "extract its texts"),
     **dict.fromkeys(
-        "tex rst adoc ipynb toml ini properties resx tmx".split(),
+        "tex rst adoc ipynb toml ini properties resx".split(),
         "extract its texts, or pass --as-lines to read it as lines anyway",
     ),
 }

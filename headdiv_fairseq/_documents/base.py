@@ -77,6 +77,7 @@ class Slot:
     place: Any = None  # whatever its format needs to write it
     translations: list[Text] = field(default_factory=list)  # in a file that holds both languages
     is_stale: bool = False  # the file itself says that those were made for another source
+    is_draft: bool = False  # the file itself says that nobody has approved those
 
 
 class Document:

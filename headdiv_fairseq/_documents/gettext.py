@@ -15,6 +15,8 @@ from .directives import directive_marks, mended
 from .spliced import LINE_END
 from .texts import Code, Part, Text
 
+TEMPLATE_ADVICE = ": give its template instead"
+
 _OURS = ("# Doubt: ", "# Alternative: ")
 _CONTROL = re.compile(r"(\x1b\[[0-?]*[@-~]|[\x01-\x08\x0e-\x1b])")  # a terminal's colours, or its bell
 
@@ -39,10 +41,10 @@ class Catalogue(Document):
         for entry in self._entries:
             if entry.values and not (entry.is_obsolete or entry.is_header):
                 self._add_entry(entry)
-        advice = "name another -o" if request.output_of else "give its template instead"
+        advice = ": name another -o" if request.output_of else TEMPLATE_ADVICE
         require(
             self._is_of_target or not language or not any(slot.translations for slot in self.slots),
-            f"{request.name} has translations into {language}, not {request.languages[1]}: {advice}",
+            f"{request.name} has translations into {language}, not {request.languages[1]}{advice}",
         )
 
     def keep_extra(self, old: Slot, was_in_source: bool) -> bool:
@@ -85,11 +87,13 @@ class Catalogue(Document):
             entry.key,
             place=(entry, texts),
             translations=translations if any(forms) else [],
+            is_draft=is_fuzzy,
             is_stale=is_fuzzy and bool(entry.comments_of("|")),
         )
 
     def _add_text(self, location: str, source: str, entry: Entry, name: str = "") -> Text:
         text = self.add(location, _parts(source), name=name)
+        text.key = entry.values.get("msgctxt", "")
         text.protect(directive_marks(text.source, entry.flags))
         return text
 

@@ -1,6 +1,5 @@
 """headdiv.lock: what each output of a folder was made from, in hashes, so that a run can tell what has changed."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import HeaddivError
-from .._runs.output import read_versioned_json, reporting, whole_file
+from .._runs.output import read_versioned_json, whole_file
+from .._runs.workdir import holding_folder
 
 LOCK_NAME = "headdiv.lock"
 FORMAT_VERSION = 1
@@ -96,18 +96,13 @@ class Locks:
     @contextmanager
     def saving(self, lock: Path, entries: Mapping[str, LockedFile]) -> Iterator[None]:
         """It is replaced when the block ends. It is read again first, since another run may have added its own."""
-        with reporting(lock):
-            folder = os.open(lock.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with holding_folder(lock.parent):
             files = self._files[lock] = _read(lock) | {name: entry.stored() for name, entry in entries.items()}
             with whole_file(lock) as stream:
                 value = {"format_version": FORMAT_VERSION, "files": dict(sorted(files.items()))}
                 stream.write(json.dumps(value, ensure_ascii=False, indent=1) + "\n")
                 stream.flush()  # so that a full disk shows before any output is replaced
                 yield
-        finally:
-            os.close(folder)
 
 
 def _read(lock: Path) -> dict[str, Any]:

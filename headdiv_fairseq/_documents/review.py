@@ -19,14 +19,15 @@ from .._language.words import Span
 from .._pausing import pause_point
 from .._runs.output import format_suffix
 from .._selection.results import FAILED, MACHINE, PERSON, Translations, cells
-from .._selection.translation import Doubt, Translation
+from .._selection.translation import Doubt, Match, Translation
 from .hashes import digest, squeezed
 
 KINDS = ("csv", "tsv", "xlsx")
 STALE = "stale"  # a row's state: the source no longer has its sentence
 
 _NEEDED = ("location", "source", "translation")
-_OURS = re.compile(r"location|source|translation|confidence|doubts|alternative \d+|approved|state|file|id")
+_OURS = re.compile(r"location|source|translation|confidence|doubts|alternative \d+|approved|state|file|id|match")
+_MATCH = re.compile(r"\d{1,3}%: .* → .*", re.DOTALL)
 _ID = re.compile(r"([\w-]*)/(\w*)/(?:(\d{1,9})-(\d{1,9}))?/(\w+)")
 _NO = ("", "no", "n", "false", "0", "-", "nein", "falsch", "non", "faux", "falso", "нет", "ложь", "?")
 _WIDTHS = {"location": 20, "confidence": 12, "doubts": 35, "approved": 12, "state": 12, "id": 12}  # in characters
@@ -48,6 +49,7 @@ class Row:
     text_id: str = ""
     span: Span | None = None  # of its sentence, in its text's passage
     checksum: str = ""  # of its translation, as we wrote that
+    match: str = ""  # a memory's nearest pair
 
     @property
     def translation(self) -> str:
@@ -60,7 +62,11 @@ class Row:
 
     @property
     def is_final(self) -> bool:
-        return bool(self.translation) and (self.is_edited or self.state == PERSON or self.approved.lower() not in _NO)
+        return bool(self.translation) and (self.is_edited or self.state == PERSON or self.is_approved)
+
+    @property
+    def is_approved(self) -> bool:
+        return self.approved.lower() not in _NO
 
     @property
     def has_work(self) -> bool:
@@ -108,6 +114,7 @@ def rows_of(result: Translations, language: str = "", file: str = "") -> Iterato
             result.id,
             sentence.span,
             stamp,
+            _spelt(sentence.match),
         )
 
 
@@ -119,6 +126,7 @@ def review_table(rows: Sequence[Row], kind: str, outputs: int) -> bytes:
         "location",
         "source",
         *cells([], width),
+        *(["match"] if any(row.match for row in rows) else []),
         "approved",
         "state",
         *(["file"] if has_files else []),
@@ -142,12 +150,12 @@ def read_review(name: str, data: bytes, encoding: str | None, languages: Sequenc
     if data.startswith(b"PK\3\4"):
         book = workbook(name, data, data_only=True, rich_text=True)
         sheets = {each: sheet_rows(name, each) for each in book.worksheets}
-        page = next((each for each, rows in sheets.items() if any(_is_header(row.cells) for row in rows)), None)
+        page = next((each for each, rows in sheets.items() if any(is_header(row.cells) for row in rows)), None)
         table = sheets.get(page, [])
         has_more = len(sheets) > 1 or any(cell.comment for each in sheets for cell in cells_of(each).values())
     else:
         table = read_table(name, data, encoding, languages)
-    first = next((at for at, row in enumerate(table) if _is_header(row.cells)), None)
+    first = next((at for at, row in enumerate(table) if is_header(row.cells)), None)
     require(first is not None, f"{name} is no review table: it needs the columns location, source and translation")
     assert first is not None
     names, rows = _column_names(name, table[first].cells, max(len(row.cells) for row in table)), []
@@ -164,7 +172,7 @@ def _typed(cell: str) -> str:
     return unguarded(cell.strip() if cell.isprintable() else without_controls(cell).text)
 
 
-def _is_header(names: list[str]) -> bool:
+def is_header(names: list[str]) -> bool:
     return all(matching(names, each) for each in _NEEDED)
 
 
@@ -191,13 +199,20 @@ def _row(values: dict[str, str], doubted: list[Span]) -> Row:
     translations = [own, *(Translation(text, 0.0) for text in alternatives if text)]
     notes = {column: value for column, value in values.items() if not _OURS.fullmatch(column)}
     notes = {column: value for column, value in notes.items() if value or not re.fullmatch(r"column \d+", column)}
+    match = cell("match") if _MATCH.fullmatch(cell("match")) else ""
+    notes |= {"match (yours)": cell("match")} if cell("match") != match else {}
     row = Row(
         clean(cell("location")), cell("source"), translations, cell("state"), cell("file"), cell("approved"), notes
     )
+    row = replace(row, match=match) if match else row
     if not (found := _ID.fullmatch(cell("id"))):
         return replace(row, state="" if row.state == MACHINE else row.state)  # without its id, an edit would not show
     span = (int(found[3]), int(found[4])) if found[3] else None
     return replace(row, language=found[1].removeprefix("und"), text_id=found[2], span=span, checksum=found[5])
+
+
+def _spelt(match: Match | None) -> str:
+    return f"{match.similarity:.0%}: {match.source} → {match.translation}"[:_LONGEST_CELL] if match else ""
 
 
 def _id_of(row: Row) -> str:

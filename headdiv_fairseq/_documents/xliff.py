@@ -76,6 +76,7 @@ class Xliff(Document):
             text.is_kept = True
         is_filled = not self._lacks_translation(holder, source)
         states = [each.get(name) for each in (holder, target) if each is not None for name in ("state", "approved")]
+        text.key = unit.get("resname") or unit.get("name") or unit.get("id") or ""
         file = next(unit.iterancestors(self._prefix + "file"), unit)
         self.add_slot(
             location,
@@ -83,6 +84,7 @@ class Xliff(Document):
             [text],
             repr((file.get("original") or file.get("id"), unit.get("id"))),
             place=holder,
+            is_draft=is_filled and _is_a_draft(holder, target),
             translations=[Text(location, _parts(target, marks), flows)] if is_filled else [],
         )
 
@@ -219,6 +221,16 @@ def _parts(element: Any, marks: list[tuple[str, bool]]) -> Iterator[Part]:
         if name in (*_SPANS, "em"):
             marks[1:] = [each for each in marks[1:] if each[0] != key]
         yield words(child.tail)
+
+
+def _is_a_draft(holder: Any, target: Any) -> bool:
+    """A tool's suggestion counts only once it has been reviewed."""
+    state = target.get("state") or holder.get("state") or ""
+    if holder.get("approved") == "yes" or state in ("reviewed", "signed-off", "final"):
+        return False
+    origin = target.get("state-qualifier") or holder.get("subState") or ""
+    is_suggested = bool(re.search(r"machine|\bmt\b|fuzzy|suggestion|rejected", origin))
+    return is_suggested or holder.get("approved") == "no" or state.startswith(("needs-", *_UNTRANSLATED))
 
 
 def _content(element: Any) -> str:

@@ -103,3 +103,11 @@ def _in_messages(texts: Sequence[str]) -> Iterator[int]:
         if found := _MESSAGE.search(text):
             own = "\n".join([text[found.start() :], *texts[first + 1 : first + _LONGEST_MESSAGE]]).partition("\n\n")[0]
             yield from range(first, first + own.count("\n", 0, message_end(own) or 0))
+
+
+def unwrapped(text: str) -> str:
+    return regex.sub(
+        r"[ \t]*[\r\n][ \t\r\n]*",
+        lambda found: gap_at_wrap(text[: found.start()][-2:], text[found.end() :][:1]),
+        text,
+    )

@@ -66,7 +66,7 @@ class LeftOut:
 
 class Masked:
     def __init__(self, source: str, marks: Sequence[Mark], attempt: int = 0) -> None:
-        self.source, self.marks = source, marks
+        self.source, self.marks, self.attempt = source, marks, attempt
         self.hidden: list[Hidden] = []
         self.left_out: list[LeftOut] = []
         self.escaped: dict[int, str] = {}  # how the source spells the character at each of these places

@@ -12,6 +12,7 @@ from .decoding import Decoding
 
 KEY_VARIABLE = "HEADDIV_API_KEY"
 MOST_OUTPUTS, MOST_TEXTS, MOST_TERMS, MOST_VARIETIES = 20, 500, 200, 21
+MOST_PAIRS = 1000  # of a request's own memory
 LONGEST_SENTENCE = 2000  # characters, where a request is about one sentence
 
 MOST_FILE_BYTES = 10 * 2**20  # of a Word or Excel file, with its pictures

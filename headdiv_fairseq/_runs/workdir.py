@@ -12,7 +12,7 @@ from typing import Any
 
 from .._errors import HeaddivError, require
 from .migrations import upgraded
-from .output import PARTIAL_SUFFIX, read_versioned_json, remove, write_json
+from .output import PARTIAL_SUFFIX, read_versioned_json, remove, reporting, write_json
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -46,6 +46,19 @@ def locked(path: Path, busy: str, shared: bool = False, wait: bool = False) -> I
         except BlockingIOError:
             raise HeaddivError(busy) from None
         yield
+
+
+@contextmanager
+def holding_folder(folder: Path) -> Iterator[None]:
+    """While one of its files is read and written again. It waits for any other run, and leaves no file of its own."""
+    with reporting(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -12,9 +12,10 @@ from .candidates import Candidate
 from .checks import CHECKS, ON_SIGHT
 from .checks.demands import breaks_terms
 from .confidence import judges_odds, unlikely
+from .merit import precedent
 from .ngrams import Matrix
 from .pool import Opinion, Pool, Some, Source
-from .recipes import JUDGES, Recipe, recipe_for
+from .recipes import JUDGES, PRECEDENT, Recipe, recipe_for
 
 _FEWEST_JUDGED = 3  # so that a judge has a say in a single output too
 
@@ -42,7 +43,8 @@ def outputs(pool: Pool[Some], options: Choosing) -> list[tuple[Some, float]]:
             for each in pool.given
         ]
     if options.variety is not None and pool.typical.scores:
-        picks.sort(key=lambda pick: -pick[1])
+        bonus = PRECEDENT * pool.measured(precedent)
+        picks.sort(key=lambda pick: -pick[1] - bonus[pool.index[pick[0].text]])
     if options.keeps_all:
         return picks
     if options.fills:
@@ -53,7 +55,7 @@ def outputs(pool: Pool[Some], options: Choosing) -> list[tuple[Some, float]]:
 
 def choose(pool: Pool[Some], recipe: Recipe, judged_only: bool = True) -> list[tuple[Some, float]]:
     """Each with its merit, best first. They are distinct, and so are fewer than M where the candidates run out."""
-    merit, faults = JUDGES * judges_odds(pool), np.zeros(len(pool.candidates))
+    merit, faults = JUDGES * judges_odds(pool) + PRECEDENT * pool.measured(precedent), np.zeros(len(pool.candidates))
     for term, weight in recipe.terms.items():
         merit += weight * pool.measured(term)
     for check, weight in recipe.checks.items():

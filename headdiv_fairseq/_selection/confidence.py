@@ -85,6 +85,7 @@ def _unscored_margins(pool: Pool[Any]) -> Matrix:
     if pool.source.is_by_one_model and len(pool.given) >= _FEWEST_SAMPLES:
         for at, each in enumerate(pool.candidates):
             others = {word for other in pool.candidates if other is not each for word in other.wording}
+            others.update(word for example in pool.source.examples for word in example.words)
             if pool.votes[at] < 2 and len(each.wording & others) < _LEAST_SHARED * len(each.wording):
                 margins[at] = -_UNSCORED_LEEWAY
     return margins

@@ -1,6 +1,8 @@
 """The terms that merit adds up. Each gives [n] for a pool, and a recipe gives it a weight."""
 
 from collections.abc import Callable
+from itertools import pairwise
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,22 @@ def length(pool: Pool[Any]) -> Matrix:
     reward = np.interp(usual, _LETTERS, _REWARDS)
     ratios = np.array([len(each.gist) for each in pool.candidates]) / usual
     return np.asarray(np.minimum(reward * ratios, max(reward, 0) * _LONGEST_REWARDED))
+
+
+def precedent(pool: Pool[Any]) -> Matrix:
+    """The share of a candidate's words and pairs of words that an example has, each as far as that is similar."""
+    known: dict[object, float] = {}
+    for example in reversed(pool.source.examples):
+        known |= dict.fromkeys(_phrases(example.words), example.similarity)
+    if not known:
+        return np.zeros(len(pool.candidates))
+    phrases = [_phrases(each.words) for each in pool.candidates]
+    usual = median(map(len, phrases))  # so that a candidate gains nothing by leaving the rest out
+    return np.array([sum(known.get(each, 0.0) for each in own) / max(len(own), usual) for own in phrases])
+
+
+def _phrases(words: list[str]) -> list[object]:
+    return [*words, *pairwise([" ", *words, " "])]
 
 
 def confidence(pool: Pool[Any]) -> Matrix:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from .._language.words import gist_of, words_of
+from .._language.words import Span, gist_of, word_spans, words_of
 from .._pausing import pause_point
 from .candidates import Candidate
 from .metrics import OF_TEXTS, OwnMetric, ngram_f1, own_metric
@@ -26,6 +26,24 @@ _FEWEST_WITNESSES = 3
 _TRANSLATED_VOTES = 0.2  # with fewer, copying is what this model or this sentence calls for
 
 
+@dataclass(frozen=True)
+class Example:
+    """An earlier translation of a similar sentence, with the stand-ins that a model sees."""
+
+    source: str
+    target: str
+    similarity: float
+    foreign: tuple[Span, ...] = ()  # the target's names and numbers that this sentence lacks
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Of the target, with a blank for each foreign one."""
+        return [
+            "" if any(low < end and start < high for low, high in self.foreign) else self.target[start:end].casefold()
+            for start, end in word_spans(self.target)
+        ]
+
+
 @dataclass(eq=False)
 class Source:
     """What is to be translated, and what is asked of its translations."""
@@ -36,15 +54,21 @@ class Source:
     wording: Callable[[str], str] | None = None  # of a text, without the parts that do not make it another one
     given: Callable[[str], list[tuple[int, int]]] | None = None  # the places in a text that a user's terms fill
     is_by_one_model: bool = False  # its candidates then share their mistakes
+    examples: Sequence[Example] = ()  # the most similar first
 
     def given_words(self, candidate: Candidate) -> set[int]:
-        """No model's doubt of these counts."""
-        return {
+        """No model's doubt of these counts: a user's terms, and the phrases that people have used before."""
+        return self._supported_words(candidate) | {
             word
             for start, end in (self.given(candidate.text) if self.given else ())
             for word, (low, high) in enumerate(candidate.spans)
             if low < end and start < high
         }
+
+    def _supported_words(self, candidate: Candidate) -> set[int]:
+        """Those that an example has after the same word, or also at its start."""
+        known = {pair for each in self.examples for pair in pairwise([" ", *each.words])}
+        return {at for at, pair in enumerate(pairwise([" ", *candidate.words])) if pair in known} if known else set()
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ _VARIETY_TERMS: dict[Term, float] = {
 _DIVERSE_TERMS: dict[Term, float] = {merit.agreement: 1.0, merit.likelihood: 0.5}
 _DEMANDS: dict[Check, int] = {breaks_terms: 1}
 JUDGES = 0.06  # the weight of their log-odds, in every recipe
+PRECEDENT = 1.0  # the same for agreement with a memory, which also counts beside a model's score
 
 
 @dataclass(frozen=True)

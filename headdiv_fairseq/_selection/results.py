@@ -10,7 +10,7 @@ from .._errors import HeaddivTypeError, require
 from .._formats.lines import Line
 from .._language.pieces import LOST_LETTER
 from .._language.words import Span
-from .translation import Doubt, Translation, described
+from .translation import Doubt, Match, Translation, described
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -27,6 +27,7 @@ class Sentence:
     translations: list[Translation]  # none if it failed
     span: Span | None = None  # in its passage
     placed: Span | None = None  # of its best translation, in the text's best
+    match: Match | None = None  # a memory's nearest pair
 
 
 class Translations(list[Translation]):
@@ -52,6 +53,13 @@ class Translations(list[Translation]):
     @property
     def unplaced(self) -> list[str]:
         return list(dict.fromkeys(mark for each in self for mark in each.unplaced))
+
+    @property
+    def match(self) -> Match | None:
+        """A memory's pair that is nearest to any of its sentences."""
+        return max(
+            (each.match for each in self.sentences if each.match), key=lambda each: each.similarity, default=None
+        )
 
     def checked(self) -> "Translations":
         require(self.error is None, str(self.error))
@@ -102,7 +110,8 @@ def sentence_location(location: str, number: int, count: int) -> str:
 
 def _sentence(stored: dict[str, Any]) -> Sentence:
     span, placed = (stored.get(name) and tuple(stored[name]) for name in ("span", "placed"))
-    return Sentence(stored["source"], list(map(_translation, stored["translations"])), span, placed)
+    match = Match(**stored["match"]) if stored.get("match") else None
+    return Sentence(stored["source"], list(map(_translation, stored["translations"])), span, placed, match)
 
 
 def _translation(stored: dict[str, Any]) -> Translation:

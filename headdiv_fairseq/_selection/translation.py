@@ -60,6 +60,15 @@ class Translation:
 
 
 @dataclass(frozen=True)
+class Match:
+    """A pair of a translation memory."""
+
+    source: str
+    translation: str
+    similarity: float  # of its source to the text: up to 0.99 by their words, and 1 if it is that text
+
+
+@dataclass(frozen=True)
 class Suggestion:
     """One way to go on."""
 

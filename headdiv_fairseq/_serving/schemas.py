@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from .._options.serving import LONGEST_SENTENCE, MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS, MOST_VARIETIES
-from .._selection.translation import Doubt, Suggestion
+from .._options.serving import LONGEST_SENTENCE, MOST_OUTPUTS, MOST_PAIRS, MOST_TERMS, MOST_TEXTS, MOST_VARIETIES
+from .._selection.translation import Doubt, Match, Suggestion
 from .service.directions import Language
 
 Text = Annotated[str, Field(min_length=0)]  # a constraint makes pydantic refuse half a surrogate pair
@@ -32,6 +32,16 @@ class Term(_Strict):
 
 
 Glossary = Annotated[list[Term], Field(max_length=MOST_TERMS, description="These come before the server's own terms")]
+
+
+class Pair(_Strict):
+    source: Short
+    target: Short
+
+
+Memory = Annotated[
+    list[Pair], Field(max_length=MOST_PAIRS, description="Approved translations, which come before the server's own")
+]
 
 
 class Directed(_Strict):
@@ -76,6 +86,7 @@ class TranslateQuestion(Directed):
     )
     doubted: bool = Field(False, description="Also give the outputs that were left out for their doubts")
     glossary: Glossary = []
+    memory: Memory = []
 
 
 class HeadsQuestion(Directed):
@@ -86,6 +97,7 @@ class HeadsQuestion(Directed):
 class SuggestQuestion(HeadsQuestion):
     m: Count = 5
     glossary: Glossary = []
+    memory: Memory = []
 
 
 class AlignQuestion(Directed):
@@ -163,6 +175,7 @@ class Result(BaseModel):
     source: str
     choices: list[Choice] = Field(description="One for each variety")
     doubted: list[Alternative] = Field([], description="If they were asked for")
+    match: Match | None = Field(None, description="The memory's nearest pair")
 
 
 class TranslateAnswer(BaseModel):

@@ -9,10 +9,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from .._documents.review import Row, review_table
 from .._errors import require
 from .._language.characters import clean, without_controls
+from .._memory.pairs import Pair, in_order
 from .._options.serving import MOST_OUTPUTS, MOST_TERMS, MOST_TEXTS
 from .._pausing import pause_point
 from .._reports.terminal import differing_spans
-from .._selection.results import MACHINE
+from .._selection.results import MACHINE, Translations
 from .._selection.translation import KINDS, Translation, rewritten
 from . import schemas
 from .admission import Admission
@@ -74,16 +75,19 @@ def routes(admission: Admission) -> APIRouter:
         filled = (
             (replace(options[0], fill=True, at_most=False),) if asked.doubted and options[0].variety is not None else ()
         )
-        order = Order(directions.find(asked.source, asked.target), options + filled, _rows(asked.glossary))
+        direction = directions.find(asked.source, asked.target)
+        order = Order(direction, options + filled, _rows(asked.glossary), _pairs(asked.memory))
         admission.check_size(asked.sentences, order)
 
-        def result(source: str, found: list[list[Translation]]) -> schemas.Result:
+        def result(source: str, found: list[Translations]) -> schemas.Result:
             choices = [
                 schemas.Choice(variety=each.variety, translations=_alternatives(own, own))
                 for each, own in zip(options, found, strict=False)
             ]
             doubted = [each for own in found[len(options) :] for each in own if each.doubts and each not in found[0]]
-            return schemas.Result(source=source, choices=choices, doubted=_alternatives(doubted, found[0]))
+            return schemas.Result(
+                source=source, choices=choices, doubted=_alternatives(doubted, found[0]), match=found[0].match
+            )
 
         def start() -> Plan:
             return service.translate(asked.sentences, order).then(
@@ -141,7 +145,7 @@ def routes(admission: Admission) -> APIRouter:
         direction, terms = directions.find(asked.source, asked.target), _rows(asked.glossary)
         found = await admission.wait_for(
             request,
-            lambda: service.suggest(asked.sentence, asked.prefix, asked.m, direction, terms),
+            lambda: service.suggest(asked.sentence, asked.prefix, asked.m, direction, terms, _pairs(asked.memory)),
             size_of(len(asked.sentence), asked.m),
         )
         return schemas.SuggestAnswer(suggestions=found)
@@ -176,6 +180,10 @@ def routes(admission: Admission) -> APIRouter:
 
 def _rows(glossary: list[schemas.Term]) -> tuple[tuple[str, str], ...]:
     return tuple((each.source, each.target) for each in glossary)
+
+
+def _pairs(memory: list[schemas.Pair]) -> tuple[Pair, ...]:
+    return tuple(in_order((without_controls(each.source).text, without_controls(each.target).text) for each in memory))
 
 
 def _alternatives(found: list[Translation], beside: list[Translation]) -> list[schemas.Alternative]:

@@ -27,7 +27,10 @@ def joined(passage: Passage, segments: list[Segment], options: Choosing, is_chec
     line, error = passage.lines[0], next((each.error for each in segments if each.error), None)
     statuses = {each.status for each in segments}
     status = next((each for each in ("skipped", UNANSWERED, "truncated") if each in statuses), None)
-    sentences = [Sentence(passage.text[slice(*each.span)], each.translations, each.span) for each in segments]
+    sentences = [
+        Sentence(passage.text[slice(*each.span)], each.translations, each.span, match=next(iter(each.matches), None))
+        for each in segments
+    ]
     if (
         error
         or status == "skipped"

@@ -1,4 +1,4 @@
-"""A user's glossary and bans, and the stage that asks a sentence's translations to obey them."""
+"""A user's glossary, bans and memory, and the stage that asks a sentence's translations to obey the first two."""
 
 import functools
 import logging
@@ -15,7 +15,9 @@ from .._language.characters import clean
 from .._language.codes import plain_language
 from .._language.glossary import Glossary, Languages, Row, TermMatch, lacking
 from .._language.term_forms import forms_of_term
-from .._options.wording import Wording
+from .._memory.index import Memory
+from .._memory.pairs import Pair
+from .._options.wording import Terminology, Wording
 from .._runs.workdir import hash_lines
 from .._selection.translation import Doubt, quoted
 from .segment import Segment, Stage
@@ -39,13 +41,14 @@ class Terms:
 class Lexicon(Stage):
     terms: Terms | None = None
     banned: tuple[str, ...] = ()
+    memory: Memory | None = None
     used: set[str] = field(default_factory=set, compare=False)  # the entries that first translations have had
 
     def __bool__(self) -> bool:
         return bool(self.terms or self.banned)
 
     @classmethod
-    def load(cls, options: Wording, languages: Languages, encoding: str | None = None) -> "Lexicon":
+    def load(cls, options: Terminology, languages: Languages, encoding: str | None = None) -> "Lexicon":
         given: Any = options.glossary
         terms = None
         if isinstance(given, Mapping):
@@ -62,7 +65,12 @@ class Lexicon(Stage):
             phrases += (listed := list(filter(None, stream_text(options.ban_file, encoding))))
             require(listed, f"--ban-file {options.ban_file} has no words")
         require(max(map(len, phrases), default=0) <= _LONGEST, f"a --ban may have {_LONGEST} characters at most")
-        return cls(terms, tuple(sorted(set(phrases))))
+        memory = None
+        if isinstance(options, Wording) and options.memory:
+            from .._memory.files import load_memory
+
+            memory = load_memory(options.memory, languages, encoding)
+        return cls(terms, tuple(sorted(set(phrases))), memory)
 
     @functools.cached_property
     def bans(self) -> Bans | None:
@@ -76,6 +84,10 @@ class Lexicon(Stage):
             if rows
             else self
         )
+
+    def with_pairs(self, pairs: Sequence[Pair], languages: Languages) -> "Lexicon":
+        """These come before its own."""
+        return replace(self, memory=Memory(pairs, languages, self.memory)) if pairs else self
 
     def fingerprint(self) -> dict[str, str | None]:
         bans = hash_lines(self.banned) if self.banned else None

@@ -29,6 +29,7 @@ class Passage:
     originals: list[tuple[int, str]] = field(default_factory=list)  # each line's start in the text, and the line there
     marks: list[Mark] = field(default_factory=list)  # those that its file's format gave
     before: str | None = None  # the text before it, if that is not the passage before it
+    key: str = ""  # of its entry in a catalogue
 
     def __post_init__(self) -> None:
         parts, self._starts = [self.lines[0].text], [0]

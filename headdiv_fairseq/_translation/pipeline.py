@@ -1,7 +1,7 @@
 """The one way from text to text. Input is split into segments, which go through the stages and back, and are joined.
 
-    split > capitals > masking > terms > candidates > judges > select
-     join < capitals < masking <-------------------------------'
+    split > memory > capitals > masking > terms > candidates > judges > select
+     join < memory < capitals < masking <-------------------------------'
 
 The stages that give candidates are all that knows where those come from: see engine/build.py and selecting.py.
 """
@@ -19,6 +19,7 @@ from .._selection.results import Translations
 from .._selection.translation import Translation
 from .joining import by_line, joined
 from .passages import Passage, passages_of
+from .recalling import Recalling, approved_first, on_one_line
 from .segment import Segment, Stage
 from .splitting import Splitter
 
@@ -43,7 +44,13 @@ class Pipeline:
         batches = windows((segment for _, own in ahead for segment in own), self.window)
         done = (segment for batch in batches for segment in self.finish(self.prepare(batch), is_last=True))
         for passage, own in behind:
-            yield passage, joined(passage, list(islice(done, len(own))), self.options)
+            yield passage, self.joined(passage, list(islice(done, len(own))))
+
+    def joined(self, passage: Passage, segments: list[Segment], options: Choosing | None = None) -> Translations:
+        options = options or self.options
+        result = joined(passage, segments, options)
+        recalling = next((each for each in self.stages if isinstance(each, Recalling)), None)
+        return recalling.as_a_whole(passage, segments, result, options) if recalling else result
 
     def prepare(self, segments: list[Segment]) -> list[Segment]:
         """Takes them through every stage, and gives each its pool of candidates."""
@@ -64,6 +71,10 @@ class Pipeline:
                 each.pool, each.candidates = None, []
         for stage in reversed(self.stages):
             stage.undo(live)
+        for each in segments if not options.keeps_all else ():
+            if each.approved:
+                each.translations = approved_first(on_one_line(each.approved), each.marks, each.translations, options)
+                each.status = each.error = None
         return segments
 
     def _select(self, segment: Segment, options: Choosing) -> None:

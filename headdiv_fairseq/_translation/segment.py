@@ -12,7 +12,7 @@ from .._markup.masking import Masked
 from .._selection.candidates import Candidate
 from .._selection.pool import Pool, Source
 from .._selection.results import UNANSWERED
-from .._selection.translation import Translation
+from .._selection.translation import Match, Translation
 
 
 @dataclass(eq=False)
@@ -26,6 +26,11 @@ class Segment(Source):
     typed: str = ""  # how its translations must begin, as the user wrote that
     prefix: str = ""
     before: str = ""  # the sentence before it, of the same caller
+    key: str = ""  # of its entry in a catalogue
+
+    matches: list[Match] = field(default_factory=list)  # a memory's nearest pairs
+    approved: Match | None = None  # the pair of this very sentence
+    is_settled: bool = False  # by that, so no model is asked
 
     is_in_capitals: bool = False
     masked: Masked | None = None
@@ -44,7 +49,7 @@ class Segment(Source):
 
     @property
     def is_live(self) -> bool:
-        return not self.error and self.status not in ("skipped", UNANSWERED)
+        return not (self.error or self.is_settled) and self.status not in ("skipped", UNANSWERED)
 
     def fail(self, cause: str) -> None:
         self.error = f"{self.place}: {cause}"

@@ -16,6 +16,7 @@ from .._selection.translation import EMPTY, Translation
 from .judges import load_judges
 from .lexicon import Lexicon
 from .pipeline import Pipeline
+from .recalling import Examples, Recalling
 from .segment import Segment, Stage
 
 if TYPE_CHECKING:
@@ -43,8 +44,8 @@ class Selector:
     ) -> None:
         self._languages = model.known_languages if model else (settings.source_lang, settings.target_lang)
         self.lexicon = lexicon = Lexicon.load(wording, self._languages, encoding)
-        self._needs_source = bool(model or lexicon.terms)
-        stages: list[Stage] = [lexicon]
+        self._needs_source = bool(model or lexicon.terms or lexicon.memory)
+        stages: list[Stage] = [Recalling(lexicon), lexicon, Examples(follows_approved=True)]
         if model is not None:
             from .engine.rescoring import Rescoring
 
@@ -59,7 +60,8 @@ class Selector:
             for entry, each in zip(window, segments, strict=True):
                 found = _with_blanks(each, entry) if pipeline.options.keeps_all and each.is_live else each.translations
                 line = Line(entry.index + 1, entry.source or "")
-                sentences = [Sentence(line.text, found, (0, len(line.text)))] if found or line.text else []
+                sentence = Sentence(line.text, found, (0, len(line.text)), match=next(iter(each.matches), None))
+                sentences = [sentence] if found or line.text else []
                 yield Translations(found, line, sentences, error=each.error)
 
     def _segment(self, entry: Entry) -> Segment:
@@ -67,7 +69,7 @@ class Selector:
         if len(entry.texts) > MAX_POOL or sum(map(len, entry.texts)) > _MOST_CHARACTERS:
             segment.fail(f"a pool may have {MAX_POOL:,} candidates and {_MOST_CHARACTERS:,} characters at most")
         elif self._needs_source and any(entry.texts) and not entry.source:
-            segment.fail("--model and --glossary need its source, and there is none: see --source")
+            segment.fail("--model, --glossary and --memory need its source, and there is none: see --source")
         else:
             segment.candidates = [Candidate(text) for text in entry.texts if text]
         return segment

@@ -46,6 +46,7 @@ class Splitter:
                 text[start:end],
                 self.languages,
                 place=first.place,
+                key=passage.key,
                 span=(start, end),
                 is_protected=protects,
                 marks=marks_within(kept, start, end),

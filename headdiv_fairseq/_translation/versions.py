@@ -51,6 +51,7 @@ def run_settings(jobs: Mapping[str, "Job"], options: Sequence[Options], others: 
         computing = {"precision": model.weights.precision, "general": model.weights.resources.general}
         found = model_settings(model, text.pre_encoded) | computing | judge_settings(each.options)
         values |= {prefix + name: value for name, value in (found | each.lexicon.fingerprint()).items()}
+        values[prefix + "memory_sha256"] = each.lexicon.memory and each.lexicon.memory.named_sha256
         used |= {prefix + name: number for name, number in versions(model, each.options, text.pre_encoded).items()}
         if each.lexicon.terms:
             used["the glossary's matching"] = 2

@@ -10,6 +10,7 @@ from headdiv_fairseq._translation.files.task import Setup
 from headdiv_fairseq._translation.job import Job
 from headdiv_fairseq._translation.masking import Masking
 from headdiv_fairseq._translation.pipeline import Pipeline
+from headdiv_fairseq._translation.recalling import Examples, Recalling
 from headdiv_fairseq._translation.splitting import Splitter
 
 
@@ -34,7 +35,8 @@ def model(monkeypatch, tmp_path):
 
     def job(setup, loaded, task, lexicon):
         splitter = Splitter(task.text, setup.languages)
-        pipeline = Pipeline([Masking(), stage], setup.options, splitter, window=100)
+        stages = [Recalling(lexicon), Masking(), Examples(), stage]
+        pipeline = Pipeline(stages, setup.options, splitter, window=100)
         return Job(loaded, setup.options, lexicon, pipeline, lambda passages: None, lambda: None)
 
     weights = SimpleNamespace(precision="fp32", resources=SimpleNamespace(general=False))

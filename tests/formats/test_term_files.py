@@ -110,7 +110,7 @@ def test_columns_are_never_guessed(tmp_path, content, cause, columns):
     [
         (b"PK\x03\x04\x00", "XLSX"),
         (b"<martif>", "not valid TBX"),
-        (b"<?xml version='1.0'?><tmx/>", "not TBX"),
+        (b"<?xml version='1.0'?><html/>", "not TBX"),
         (b"\n,\n", "no terms"),
         (b"", "no terms"),
         (b"a,b\n,c\n", "line 2"),

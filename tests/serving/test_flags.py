@@ -96,3 +96,14 @@ def test_refusals(flags, cause):
 def test_a_port_in_use():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         headdiv("serve", "--port", taken.getsockname()[1]).refused("--port", "in use")
+
+
+def test_a_memory_and_a_requests_own_pairs(tmp_path):
+    with serving("--memory", write(tmp_path / "m.tsv", [f"{DOG}\tA puppy races across the lawn."])) as server:
+        near, own = DOG.replace("die", "die grüne"), [{"source": DOG, "target": "Off it goes."}]
+        exact, steered = server.ask("/v1/translate", {"sentences": [DOG, near]}).json["results"]
+        assert exact["match"]["similarity"] == 1 and "puppy" in steered["choices"][0]["translations"][0]["text"]
+        (result,) = server.ask("/v1/translate", {"sentences": [DOG], "memory": own}).json["results"]
+        assert result["choices"][0]["translations"][0]["text"] == "Off it goes."
+        assert server.ask("/v1/suggest", {"sentence": DOG, "memory": own}).json["suggestions"][0]["next"] == "Off"
+        assert LibreTranslateAPI(server.url).translate(DOG, "de", "en") == "A puppy races across the lawn."

@@ -136,6 +136,7 @@ class Values(Spliced):
         named = [*self._top_keys, *path[1:]] if keys[1:2] == [""] else path  # with the source's own language
         location = "key " + ".".join(map(str, named)) if path else "the value"
         text, saved = self.add(location, [node.value or ""]), self.content[node.start : node.end]
+        text.key = location.removeprefix("key ")
         text.is_kept |= not self._is_chosen(node, path)
         if count := self._counts.get(tuple(keys[1:])):
             text.protect(as_count(text.source, count.placeholder, count.example))

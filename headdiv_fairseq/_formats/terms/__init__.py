@@ -6,7 +6,7 @@ from ..._runs.output import format_suffix
 from ..archives import read_bytes
 from ..lines import display_name
 from ..sheets.files import read_table
-from .base import MOST_ROWS, TermFile
+from .base import IS_A_MEMORY, MOST_ROWS, TermFile
 from .tables import terms_of_table
 
 _XML = tuple(sign.encode() for sign in ("<?xml", "<martif", "<tbx", "<!DOCTYPE"))
@@ -17,7 +17,8 @@ def read_glossary(path: str, languages: Languages, encoding: str | None, columns
     name, named = display_name(path), [each.strip() for each in columns.split(",")] if columns else None
     try:
         data = read_bytes(path)
-        if format_suffix(name) in ("tbx", "tmx", "xml") or data[:200].lstrip(b"\xef\xbb\xbf \r\n").startswith(_XML):
+        require(format_suffix(name) != "tmx", f"{name} {IS_A_MEMORY}")
+        if format_suffix(name) in ("tbx", "xml") or data[:200].lstrip(b"\xef\xbb\xbf \r\n").startswith(_XML):
             from .tbx import terms_of_tbx
 
             found = terms_of_tbx(name, data, (named[0], named[1]) if named else languages)

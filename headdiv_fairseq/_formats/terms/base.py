@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ..._language.glossary import Row
 
 MOST_ROWS = 200_000
+IS_A_MEMORY = "is a translation memory, not a glossary: pass it as --memory"
 
 _FORBIDDING = re.compile(
     r"(?i)forbid|deprecat|obsolet|supersed|prohibit|banned|reject|not.?recommend|(do.?not|don.t).?use|verbot|interdit"

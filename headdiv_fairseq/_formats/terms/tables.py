@@ -12,12 +12,28 @@ from ..sheets.records import TableRow
 from .base import TermFile, forbids, is_no, is_yes
 from .headers import CASE, FORBIDDEN, LANGUAGE, NOTE, STATUS, TERM, TRANSLATABLE, Column, as_code, codes_for, column_of
 
-_HEADER_WITHIN = 10  # rows
+HEADER_WITHIN = 10  # rows
 
 _Rows = list[tuple[int, list[str]]]  # each with its line, and all equally wide
 
 
 def terms_of_table(name: str, table: Sequence[TableRow], languages: Languages, named: list[str] | None) -> TermFile:
+    sheet = _sheet(name, table, languages, named, "name two with --glossary-columns SOURCE,TARGET")
+    return sheet.terms(*sheet.named(named) if named else sheet.found())
+
+
+def two_columns(name: str, table: Sequence[TableRow], languages: Languages) -> tuple[int, int, int]:
+    """Of any table in two languages: the index of its first row of text, and its source's and its target's column."""
+    head = table[: 2 * HEADER_WITHIN]
+    titles = next((at for at, row in enumerate(head) if row.filled > 1), 0)
+    sheet = _sheet(name, head[titles:], languages, None, "head two of them with the languages' codes")
+    sources, targets = sheet.found()
+    return len(head) - len(sheet.rows), sources[0], targets[0]
+
+
+def _sheet(
+    name: str, table: Sequence[TableRow], languages: Languages, named: list[str] | None, advice: str
+) -> "_Sheet":
     width = max((len(each.cells) for each in table), default=0)
     require(
         width * len(table) <= 50 * sum(len(each.cells) for each in table), f"{name} has a row far wider than the rest"
@@ -25,15 +41,13 @@ def terms_of_table(name: str, table: Sequence[TableRow], languages: Languages, n
     rows = [(each.line, [*map(clean, each.cells), *[""] * (max(width, 2) - len(each.cells))]) for each in table]
     start = _header_row(rows, languages, named)
     header = [""] * max(width, 2) if start is None else rows[start][1]
-    sheet = _Sheet(
-        name, [column_of(cell, languages) for cell in header], rows[0 if start is None else start + 1 :], languages
-    )
-    return sheet.terms(*sheet.named(named) if named else sheet.found())
+    columns = [column_of(cell, languages) for cell in header]
+    return _Sheet(name, columns, rows[0 if start is None else start + 1 :], languages, advice)
 
 
 def _header_row(rows: _Rows, languages: Languages, named: list[str] | None) -> int | None:
     """Above it there are only titles. "English, Englisch" is a term."""
-    for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
+    for index, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
         columns = [column_of(cell, languages) for cell in cells]
         meant = {(plain_language(each.code), each.side) for each in columns if each.is_meant}
         has_pair = {plain_language(each) for each in languages} <= {code for code, _ in meant}
@@ -66,6 +80,7 @@ class _Sheet:
     columns: list[Column]  # without names if there is no header
     rows: _Rows
     languages: Languages
+    advice: str  # if its columns are not clear
 
     @cached_property
     def _used(self) -> list[int]:
@@ -118,7 +133,7 @@ class _Sheet:
         is_clear = (
             all(len({self.columns[at].name for at in each}) == 1 for each in (source, target)) and source != target
         )
-        require(is_clear, self._refusal("does not show which columns hold the terms"))
+        require(is_clear, self._refusal("does not show which columns hold the two languages"))
         return source, target
 
     def terms(self, source: list[int], target: list[int]) -> TermFile:
@@ -199,4 +214,4 @@ class _Sheet:
         return f"{self.name} has the columns {', '.join(shown):.500}"
 
     def _refusal(self, cause: str) -> str:
-        return f"{self._listed()}, and {cause}: name two with --glossary-columns SOURCE,TARGET"
+        return f"{self._listed()}, and {cause}: {self.advice}"

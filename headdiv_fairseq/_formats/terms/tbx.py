@@ -8,7 +8,7 @@ from lxml import etree
 from ..._errors import HeaddivError, first_line, require
 from ..._language.characters import clean
 from ..._language.glossary import Languages
-from .base import MOST_ROWS, TermFile, forbids, is_yes
+from .base import IS_A_MEMORY, MOST_ROWS, TermFile, forbids, is_yes
 from .headers import codes_for
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -20,6 +20,7 @@ def terms_of_tbx(name: str, data: bytes, languages: Languages) -> TermFile:
     except etree.XMLSyntaxError as error:
         raise HeaddivError(f"{name} is not valid TBX ({first_line(error):.200})") from None
     kind = etree.QName(root).localname
+    require(kind != "tmx", f"{name} {IS_A_MEMORY}")
     require(kind in ("martif", "tbx"), f"{name} is XML, but not TBX: its root is <{kind:.40}>")
     concepts = list(root.iter("{*}termEntry", "{*}conceptEntry"))
     require(len(concepts) <= MOST_ROWS, f"{name} has more than {MOST_ROWS:,} entries")

@@ -8,7 +8,7 @@ from ..._errors import require
 from ..._language.codes import is_language
 from ..._options.running import ModelSettings
 
-_FIELD = re.compile(r"\{(text|(?:source|target)_(?:lang|code)|context|terms|formality|instructions)\}")
+_FIELD = re.compile(r"\{(text|(?:source|target)_(?:lang|code)|context|terms|examples|formality|instructions)\}")
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,24 @@ class Prompt:
             require(getattr(settings, f"{side}_lang") or not is_used, f"--prompt needs --{side}-lang")
 
     def asking(
-        self, text: str, context: str, terms: Sequence[tuple[str, str]], kept: Sequence[str], bans: Sequence[str]
+        self,
+        text: str,
+        context: str,
+        terms: Sequence[tuple[str, str]],
+        kept: Sequence[str],
+        bans: Sequence[str],
+        examples: Sequence[tuple[str, str]] = (),
     ) -> str:
         """kept: the stand-ins and tags that the text has."""
         settings = self.settings
         source, target = _name(settings.source_lang), _name(settings.target_lang)
         listed = "; ".join(f"{term} = {wanted}" for term, wanted in terms)
+        shown = "\n".join(f"{own} => {translation}" for own, translation in examples)
         if settings.prompt is not None:
             values = {"text": text, "context": context, "terms": listed, "source_lang": source, "target_lang": target}
             values |= {"source_code": settings.source_lang or "", "target_code": settings.target_lang or ""}
             values |= {"formality": settings.formality or "", "instructions": settings.instructions or ""}
+            values["examples"] = shown
             return _FIELD.sub(lambda field: values[field[1]], settings.prompt)
         lines = [
             f"Translate the text below{source and ' from '}{source} into {target}. Answer with the translation alone.",
@@ -49,6 +57,7 @@ class Prompt:
             bans and f"Do not use these words: {'; '.join(bans)}",
             settings.formality and f"Use {settings.formality} forms of address.",
             settings.instructions,
+            shown and f"Follow the wording and the style of these earlier translations, but not their facts:\n{shown}",
             context and f"It follows this sentence, which you must not translate: {context}",
         ]
         return "\n".join(map(str, filter(None, lines))) + f"\n\nText:\n{text}"

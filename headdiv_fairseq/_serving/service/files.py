@@ -9,6 +9,7 @@ from ..._documents.review import Row
 from ..._errors import HeaddivError, require
 from ..._formats.archives import archive
 from ..._language.characters import clean
+from ..._memory.pairs import approved_in
 from ..._options.files import FileOptions
 from ..._options.serving import MOST_FILE_BYTES, Serving
 from ..._selection.results import Translations, sentence_location
@@ -63,6 +64,7 @@ class Files:
     def translate(self, documents: Sequence[Document], order: Order) -> Plan:
         """It gives each document's different versions, best first."""
         updates = list(map(Update, documents))
+        order = replace(order, pairs=tuple(pair for document in documents for pair in approved_in(document)))
         waiting = [(update, *pair) for update in updates for pair in update.to_translate()]
 
         def written(found: list[list[Translations]]) -> list[list[bytes]]:

@@ -13,6 +13,7 @@ from ..._language.lemmas import lemmas_for
 from ..._language.words import Span
 from ..._loading.llm.model import Llm, LlmModel
 from ..._loading.load import with_attention
+from ..._memory.pairs import Pair
 from ..._options.decoding import Decoding, SearchOptions, Selecting
 from ..._options.running import TextOptions
 from ..._options.serving import cost_of, served_options
@@ -22,7 +23,7 @@ from ..._selection.candidates import Candidate
 from ..._selection.results import UNANSWERED, Translations
 from ..._selection.translation import EMPTY, Suggestion, Translation, with_moved_doubts
 from ..._translation.job import job_for
-from ..._translation.joining import copied_before, joined, wrapped
+from ..._translation.joining import copied_before, wrapped
 from ..._translation.lexicon import Lexicon
 from ..._translation.passages import Passage
 from ..._translation.pipeline import Pipeline
@@ -46,6 +47,7 @@ class Order:
     direction: Direction
     options: tuple[Decoding, ...]  # they differ in their variety and their filling alone, and share one search
     terms: tuple[Row, ...] = ()
+    pairs: tuple[Pair, ...] = ()
 
     def size_of(self, characters: int) -> int:
         """For the scheduler."""
@@ -86,11 +88,14 @@ class TranslationService:
         self.weights, self.directions, self.text = weights, Directions(weights), text
         self._unreplaced = replace(text, replace_unk=None)  # only a search's own outputs have unknown words replaced
         self.options = served_options(given)
-        require(
-            wording.glossary is None or self.directions.default_is_named,
-            "--glossary is for one of this model's directions: name it with --source-lang and --target-lang",
-        )
+        for name in ("glossary", "memory"):
+            require(
+                not getattr(wording, name) or self.directions.default_is_named,
+                f"--{name} is for one of this model's directions: name it with --source-lang and --target-lang",
+            )
         self._lexicon = Lexicon.load(wording, self.directions.model(self.directions.default).known_languages, encoding)
+        if self._lexicon.memory:
+            self._lexicon.memory.prepare()
         self._pipeline = lru_cache(_KEPT)(self._new_pipeline)
         self._checker = lru_cache(_KEPT)(self._new_checker)
         self._suggester = lru_cache(_KEPT)(self._new_suggester)
@@ -154,7 +159,8 @@ class TranslationService:
 
     def plan(self, passages: list[Passage], order: Order) -> Plan:
         """It gives each passage's `Translations`, for each of the order's options."""
-        passages = list(map(self._pipeline(order).splitter.with_plural_forms, passages))
+        pipeline = self._pipeline(order)
+        passages = list(map(pipeline.splitter.with_plural_forms, passages))
         split = self.split(passages, order)
 
         def finish(results: list[tuple[Segment, ...]]) -> list[list[Translations]]:
@@ -162,7 +168,9 @@ class TranslationService:
             for passage, own in zip(passages, split, strict=True):
                 rows = [next(left) for _ in own]
                 require(all(row[0].status != UNANSWERED for row in rows), "the model gave no whole answer")
-                records = (joined(passage, [row[at] for row in rows], each) for at, each in enumerate(order.options))
+                records = (
+                    pipeline.joined(passage, [row[at] for row in rows], each) for at, each in enumerate(order.options)
+                )
                 found.append(list(map(passage.laid_out, records)))
             return found
 
@@ -182,10 +190,16 @@ class TranslationService:
         return with_moved_doubts(replace(checked, text=translation), traced_clean(translation).backward)
 
     def suggest(
-        self, sentence: str, prefix: str, m: int, direction: Direction, terms: tuple[Row, ...]
+        self,
+        sentence: str,
+        prefix: str,
+        m: int,
+        direction: Direction,
+        terms: tuple[Row, ...],
+        pairs: tuple[Pair, ...] = (),
     ) -> list[Suggestion]:
         options = Suggesting(**self.options.search() | {"m": m, "beam": Suggesting.beam})
-        return self._suggester(direction, terms).suggest(sentence, prefix, options)
+        return self._suggester(direction, terms, pairs).suggest(sentence, prefix, options)
 
     def links(self, sentence: str, translation: str, direction: Direction) -> list[tuple[Span, list[Span]]]:
         """Each word of the translation, with its words in the sentence."""
@@ -212,13 +226,14 @@ class TranslationService:
         prepared = pipeline.prepare([replace(each, links={}) for each in segments])  # a failed turn's are run again
         return list(zip(*(pipeline.finish(prepared, each) for each in order.options), strict=True))
 
-    def _lexicon_for(self, direction: Direction, terms: tuple[Row, ...]) -> Lexicon:
+    def _lexicon_for(self, direction: Direction, terms: tuple[Row, ...], pairs: tuple[Pair, ...] = ()) -> Lexicon:
         is_its_own = direction == self.directions.default
-        lexicon = self._lexicon if is_its_own else replace(self._lexicon, terms=None)
-        return lexicon.with_terms(terms, self.languages(direction))
+        lexicon = self._lexicon if is_its_own else replace(self._lexicon, terms=None, memory=None)
+        return lexicon.with_terms(terms, self.languages(direction)).with_pairs(pairs, self.languages(direction))
 
     def _new_pipeline(self, order: Order) -> Pipeline:
-        model, lexicon = self.directions.model(order.direction), self._lexicon_for(order.direction, order.terms)
+        model = self.directions.model(order.direction)
+        lexicon = self._lexicon_for(order.direction, order.terms, order.pairs)
         return job_for(model, order.options[0], self.text, lexicon).pipeline
 
     def _new_checker(self, direction: Direction, terms: tuple[Row, ...]) -> Pipeline:
@@ -229,14 +244,15 @@ class TranslationService:
             stages.append(Rescoring(model))
         return Pipeline(stages, Selecting(all=True))
 
-    def _new_suggester(self, direction: Direction, terms: tuple[Row, ...]) -> "Suggester":
+    def _new_suggester(self, direction: Direction, terms: tuple[Row, ...], pairs: tuple[Pair, ...]) -> "Suggester":
         model = with_attention(self.directions.model(direction), "/v1/suggest")
 
         from ..._translation.engine.suggest import Suggester
 
-        return Suggester(model, self._lexicon_for(direction, terms), self._unreplaced)
+        return Suggester(model, self._lexicon_for(direction, terms, pairs), self._unreplaced)
 
 
-def _distinct(translations: Iterable[Translation]) -> list[Translation]:
+def _distinct(result: Translations) -> Translations:
     first: dict[str, Translation] = {}
-    return [each for each in translations if first.setdefault(each.text, each) is each]
+    kept = [each for each in result if first.setdefault(each.text, each) is each]
+    return Translations(kept, result.line, result.sentences, result.status)

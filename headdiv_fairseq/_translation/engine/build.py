@@ -9,6 +9,7 @@ from ..judges import load_judges
 from ..masking import Masking
 from ..passages import Passage
 from ..pipeline import Pipeline
+from ..recalling import Examples, Recalling
 from ..segment import Stage
 from ..splitting import Splitter
 from .attention import align
@@ -25,9 +26,9 @@ def engine_job(searcher: Searcher, puts_doubted_last: bool) -> Job:
 
 
 def pipeline_for(searcher: Searcher, puts_doubted_last: bool = True) -> Pipeline:
-    model, options = searcher.model, searcher.options
+    model, options, stages = searcher.model, searcher.options, preparing_stages(searcher)
     return Pipeline(
-        [*preparing_stages(searcher), Search(searcher), Rewording(searcher)],
+        [Recalling(searcher.lexicon, options.outputs > 1), *stages, Examples(), Search(searcher), Rewording(searcher)],
         options,
         splitter_for(searcher),
         load_judges(options.judge, searcher.resources, model.known_languages),

@@ -10,6 +10,7 @@ from ..._markup.masking import Masked
 from ..._options.decoding import Selecting
 from ..._selection.candidates import Candidate
 from ..pipeline import Pipeline
+from ..recalling import Examples, Recalling
 from ..segment import Segment, Stage
 from .build import preparing_stages, splitter_for
 from .searcher import Searcher
@@ -17,7 +18,8 @@ from .searcher import Searcher
 
 def continuing_pipeline(searcher: Searcher, search: Stage) -> Pipeline:
     """The usual stages around another search, all of whose candidates are checked and given."""
-    return Pipeline([*preparing_stages(searcher), search], Selecting(all=True), splitter_for(searcher))
+    stages = [Recalling(searcher.lexicon), *preparing_stages(searcher), Examples(follows_approved=True), search]
+    return Pipeline(stages, Selecting(all=True), splitter_for(searcher))
 
 
 def continued(pipeline: Pipeline, searcher: Searcher, sentence: str, prefix: str, purpose: str) -> Segment:

@@ -48,7 +48,8 @@ class Search(Stage):
         segments = [each for each in segments if each.pieces and self._has_room(each)]
         for wants_banned in {each.wants_banned for each in segments}:
             own = [each for each in segments if each.wants_banned == wants_banned]
-            runs = self._decoder.find(list(map(searcher.ids, own)), None, searcher.rules_for(own[0]))
+            sources, stores = list(map(searcher.ids, own)), searcher.stores.of(own)
+            runs = self._decoder.find(sources, None, searcher.rules_for(own[0]), stores)
             found.update(zip(own, runs, strict=True))
         hypotheses = [(each, list(chain(*found[each]))) for each in segments]
         searcher.spell_out(hypotheses)

@@ -17,6 +17,7 @@ from ..._options.running import Resources, TextOptions
 from ..lexicon import Lexicon
 from ..segment import Segment
 from .encoding import Encoding
+from .examples import Stores
 from .letters import Letters
 from .paths import decoder_for
 
@@ -33,7 +34,12 @@ class Searcher:
         resources: Resources | None = None,
         added: tuple[TokenRule, ...] = (),
     ) -> None:
-        self.model, self.options, self.text, self.lexicon = model, options, text, lexicon or Lexicon()
+        self.model, self.options, self.text, self.lexicon = (
+            model,
+            options,
+            text,
+            Lexicon() if lexicon is None else lexicon,
+        )
         self.encoding, self.speller = Encoding(model, text), model.speller(text.detokenizes)
         self.resources, self.decoder = (
             resources or model.weights.resources,
@@ -42,9 +48,11 @@ class Searcher:
         self.noise = next((method.value for method in options.methods() if method.name == "noise"), None)
         for flag, is_used in (("--pre-encoded", text.pre_encoded), ("--method noise", self.noise is not None)):
             require(not (lexicon and is_used), f"--glossary and --ban cannot be combined with {flag}")
+            require(not (self.lexicon.memory and is_used), f"--memory cannot be combined with {flag}")
         restores = model.folder.is_hub and self.noise is None and text.replace_unk is None and not text.pre_encoded
         self._drafts = lru_cache(_KEPT_DRAFTS)(self._new_drafts)
         self.letters = Letters(model, self.decoder.path) if restores else None
+        self.stores = Stores(model, self.decoder.path, self.decoder.rules)
 
     def ids(self, segment: Segment) -> list[int]:
         """Its source as the model gets it."""

@@ -13,6 +13,7 @@ import torch
 from ..._decoding.alternatives import AlternativesSearch, Question
 from ..._decoding.cursors import Cursor, ReplayingCursor, TunedCursor
 from ..._decoding.engine import Engine
+from ..._decoding.guidance import Store
 from ..._decoding.requests import Hypothesis
 from ..._decoding.rules import Rules
 from ..._decoding.threads import host_threads, run_side_by_side
@@ -60,6 +61,8 @@ class Suggester(Stage):
             suggestion = Suggestion(segment.as_written(word), each.text, each.score, source_word, each.doubts)
             suggestions.setdefault(word.casefold() if segment.terms else str(len(suggestions)), suggestion)
         ranked = sorted(suggestions.values(), key=lambda each: -each.score)
+        if segment.approved and (first := _continuing(segment.approved.translation, prefix)):
+            ranked = [first, *(each for each in ranked if each.next.casefold() != first.next.casefold())][: options.m]
         obeying = [each for each in ranked if all(doubt.kind != "term" for doubt in each.doubts)]
         if ranked and not obeying:
             logger.warning("after this prefix, every suggestion lacks a glossary's term or has a banned word")
@@ -71,7 +74,7 @@ class Suggester(Stage):
         rules.check_room(len(source))
         forced, unsettled, letters = self._split(segment.prefix, rules.length_limit(len(source)))
         words, word_of = self._source_words(segment)
-        with self._cursor(source, rules, forced) as cursor:
+        with self._cursor(source, rules, forced, searcher.stores.of(segments) or []) as cursor:
             question = Question(forced, unsettled, word_of, self._call.options.m)
             found = AlternativesSearch(cursor, self._token_sets, rules, question).run()
         hypotheses = [
@@ -106,9 +109,11 @@ class Suggester(Stage):
             )
 
     @contextmanager
-    def _cursor(self, source: list[int], rules: Rules, forced: list[int]) -> Iterator[Cursor]:
+    def _cursor(
+        self, source: list[int], rules: Rules, forced: list[int], stores: list[Store | None]
+    ) -> Iterator[Cursor]:
         if isinstance(self._path, Engine):
-            with self._path.ensemble([source], rules, _EXPECTED_HYPOTHESES) as model:
+            with self._path.ensemble([source], rules, _EXPECTED_HYPOTHESES, stores=stores) as model:
                 yield TunedCursor(model, forced)
         else:
             yield ReplayingCursor(self._path, source, rules, forced)
@@ -154,6 +159,14 @@ class Suggester(Stage):
         size = self._path.networks[0].output.outputs if isinstance(self._path, Engine) else len(texts)
         device = self._path.device if isinstance(self._path, Engine) else torch.device("cpu")
         return TokenSets(texts[:size], size, special.eos, device)
+
+
+def _continuing(approved: str, prefix: str) -> Suggestion | None:
+    """None unless the approved translation begins so."""
+    rest = re.match(r"\s*\S*", approved[len(prefix) :])
+    if not (approved.startswith(prefix) and rest):
+        return None
+    return Suggestion(_last_word(prefix + rest[0], prefix) if rest[0].strip() else "", approved, 0.0)
 
 
 def _last_word(start: str, prefix: str) -> str:

@@ -3,6 +3,7 @@
 targets.py   which files, and where to      update.py      which texts stay
 outputs.py   one document on disk           reviewing.py   what a review table changes
 lines.py     lines, which stream            replaced.py    where a person's replaced wording goes
+                                            own_memory.py  what people have translated in the files
 """
 
 import gc
@@ -11,7 +12,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -24,6 +25,9 @@ from ..._errors import FlagError, HeaddivError, require
 from ..._formats.lines import windows
 from ..._language.glossary import Languages
 from ..._language.identification import sure_language
+from ..._memory.files import check_saved_memory
+from ..._memory.pairs import Pair
+from ..._options.wording import Wording
 from ..._reports.terminal import progress_bar
 from ..._runs.output import refuse_overwriting
 from ..._runs.signals import undisturbed
@@ -34,10 +38,11 @@ from ..lexicon import Lexicon
 from .closing import log_applied, log_doubts, log_kept, log_states
 from .lines import translate_lines
 from .outputs import Output
+from .own_memory import peoples_pairs, save_pairs
 from .reviewing import letters_of, merged
 from .tables import TableFile
-from .targets import Target, check_languages, find_sources, in_language, targets_of
-from .task import FileTask, Setup
+from .targets import Target, check_languages, find_sources, targets_of
+from .task import FileTask, Setup, in_language
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -87,6 +92,12 @@ def _check_paths(task: FileTask, setup: Setup, targets: Sequence[Target]) -> Non
         *(*wording, *task.also_read, in_language(task.apply, language)),
         *(setup.folder.files() if setup.folder else ()),
     ]
+    if saved := in_language(task.save_memory, language):
+        check_saved_memory(saved)
+        refuse_overwriting([saved], [*inputs, first.output])
+    # An output or a review table that is updated loses nothing, so it may be a memory too.
+    memories = task.wording_for(language).memory_files
+    refuse_overwriting([] if first.is_document or first.format in TABLES else [first.output], memories)
     check_output(first.output, task.resume, inputs)
     refuse_overwriting([*(target.output for target in targets), in_language(task.review, language)], inputs)
 
@@ -109,7 +120,7 @@ class _Run:
     def __init__(self, task: FileTask, setup: Setup, locks: Locks, outcome: Outcome, is_alone: bool) -> None:
         self._task, self._setup, self._locks, self._outcome, self._is_alone = task, setup, locks, outcome, is_alone
         self._model = cache(setup.model)
-        self._lexicon = cache(partial(Lexicon.load, task.wording, encoding=task.reading.encoding))
+        self._lexicon = cache(partial(Lexicon.load, replace(task.wording, memory=()), encoding=task.reading.encoding))
         self._outputs: list[Output] = []  # those that nothing has gone wrong with
         self._unsaved: list[Output] = []
         self.translated = 0
@@ -138,6 +149,8 @@ class _Run:
                 self._finish()
         else:
             self._finish()
+        if self._outputs:
+            save_pairs(task, self._setup, self._outputs[0].document.request.languages, self._peoples_pairs)
         self._report()
 
     @contextmanager
@@ -180,7 +193,16 @@ class _Run:
 
     @cached_property
     def _job(self) -> Job:
-        return self._setup.job(self._model(), self._task, self._lexicon(self._languages))
+        task, languages = self._task, self._languages
+        named = Wording(memory=task.wording_for(self._setup.languages[1]).memory)
+        memory = Lexicon.load(named, languages, task.reading.encoding).memory
+        lexicon = replace(self._lexicon(languages), memory=memory)
+        if task.uses_own_memory and all(method.name != "noise" for method in self._setup.options.methods()):
+            lexicon = lexicon.with_pairs(self._peoples_pairs(with_replaced=True), languages)
+        return self._setup.job(self._model(), task, lexicon)
+
+    def _peoples_pairs(self, with_replaced: bool = False) -> list[Pair]:
+        return [pair for output in self._outputs for pair in peoples_pairs(output, with_replaced)]
 
     def _file_of(self, output: Output) -> str:
         """Its name in the table. A file on its own is found in the table of its folder too."""

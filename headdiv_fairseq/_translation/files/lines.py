@@ -14,6 +14,7 @@ from ..._formats.lines import STDIN, Line, check_line, lines_and_pauses, prompt_
 from ..._formats.paragraphs import paragraphs, running_on
 from ..._formats.pipes import can_be_read_twice
 from ..._formats.structured import HEAD_LINES, refuse_structured
+from ..._memory.files import approved_rows
 from ..._reports.terminal import progress_bar
 from ..._runs.migrations import upgraded_result
 from ..._runs.unfinished import Work, kept_work, resumable
@@ -22,9 +23,10 @@ from ..job import Job
 from ..joining import by_line
 from ..lexicon import Lexicon
 from ..passages import passages_of
+from .own_memory import save_pairs
 from .records import Writer
-from .targets import Target, in_language
-from .task import FileTask, Setup
+from .targets import Target
+from .task import FileTask, Setup, in_language
 
 logger = logging.getLogger("headdiv_fairseq")
 
@@ -41,7 +43,8 @@ def translate_lines(task: FileTask, setup: Setup, target: Target) -> Counter[str
         writer = Writer(work.output, target.format, setup.options, typed)
         writer.open_tables(target.output, review, task.reading.encoding, setup.languages, task.overwrite)
         model = setup.model()
-        job = setup.job(model, task, Lexicon.load(task.wording, model.known_languages, task.reading.encoding))
+        lexicon = Lexicon.load(task.wording_for(setup.languages[1]), model.known_languages, task.reading.encoding)
+        job = setup.job(model, task, lexicon)
         job.keep_answers_in(work)
         if is_file and task.text.long_lines == "refuse":
             job.preflight(passages_of(filter(None, read())))
@@ -61,6 +64,9 @@ def translate_lines(task: FileTask, setup: Setup, target: Target) -> Counter[str
                 before = _last_text(window.lines, before)
                 progress.update(len(window.lines))
         writer.finish(job.languages[1])
+    save_pairs(
+        task, setup, job.languages, lambda: approved_rows(row for each in writer.tables for row in each.review.rows)
+    )
     job.log_closing_line()
     writer.log_doubts()
     return writer.states

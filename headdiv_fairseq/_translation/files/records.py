@@ -114,6 +114,8 @@ def as_json(result: Translations, is_of_document: bool = False) -> str:
         value["state"] = result.state
     if result.status:
         value[result.status] = True
+    if result.match:
+        value["match"] = asdict(result.match)
     if result.unplaced:
         value["unplaced"] = result.unplaced
     return json.dumps(value, ensure_ascii=False) + "\n"

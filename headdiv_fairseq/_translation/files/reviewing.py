@@ -102,9 +102,8 @@ class Reviewing:
                 elif text in self._update.standing or text.state == PERSON:
                     best, *others = before.translations
                     best = Translation(best.text, 0.0) if row.state == PERSON and before.is_final else best
-                    yield replace(
-                        row, translations=[best, *others], notes=before.notes, approved=before.approved
-                    ).stamped()
+                    row = replace(row, notes=before.notes, approved=before.approved, match=before.match)
+                    yield replace(row, translations=[best, *others]).stamped()
                 else:
                     yield replace(row, notes=before.notes)
             yield from (replace(row.as_stale(), file=file) for row in old.values() if any(row.notes.values()))

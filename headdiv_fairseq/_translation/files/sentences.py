@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from ..._documents.texts import TAG, Text
-from ..._formats.paragraphs import gap_at_wrap
+from ..._formats.paragraphs import unwrapped
 from ..._language.words import Span
 from ..._markup.marks import Mark, find_marks, marks_within
 from ..._markup.masking import Masked
@@ -21,7 +21,6 @@ from ..splitting import Splitter
 
 Worded = dict[Span, Sequence[Translation]]  # by a sentence's place in its passage; none if it has no translation
 
-_LINE_BREAK = re.compile(r"[ \t]*[\r\n][ \t\r\n]*")
 _ONE = Choosing(m=1)
 
 
@@ -72,10 +71,6 @@ def relaid(passage: Passage, text: Text, wording: str) -> str:
     if not text.flows or wording.count("\n") == text.source.count("\n"):
         return wording
     return put_together(passage, passage.marks, {(0, len(passage.text)): [Translation(wording, 0.0)]})[0].text
-
-
-def unwrapped(text: str) -> str:
-    return _LINE_BREAK.sub(lambda found: gap_at_wrap(text[: found.start()][-2:], text[found.end() :][:1]), text)
 
 
 def is_same(one: str, other: str) -> bool:

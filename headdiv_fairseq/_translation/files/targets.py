@@ -18,11 +18,10 @@ from ..._options.files import FileOptions
 from ..._runs.output import format_suffix
 from .replaced import TABLE_NAME
 from .tables import bytes_at
-from .task import FileTask
+from .task import LANGUAGE, FileTask, in_language
 
 logger = logging.getLogger("headdiv_fairseq")
 
-LANGUAGE = "{lang}"
 _MOST_NAMED = 5
 
 
@@ -47,11 +46,6 @@ class Target:
         return self.format == self.source.kind or (self.source.kind in TABLES and self.format in TABLES)
 
 
-def in_language(path: str | None, language: str | None) -> str | None:
-    require(language or LANGUAGE not in str(path), f"--target-lang is needed for the {LANGUAGE} in {path}")
-    return path and path.replace(LANGUAGE, language or "")
-
-
 def check_languages(task: FileTask, languages: Sequence[str | None]) -> None:
     """Several need a file each."""
     if len(languages) > 1:
@@ -69,7 +63,11 @@ def find_sources(task: FileTask, languages: Sequence[str | None]) -> list[Source
         return [Source(task.inputs[0], "", kind, task.reading)]
     require(task.output not in (None, STDIN), "-o must name a folder, since there are several files to translate")
     require(STDIN not in task.inputs, "-o must name a file, for standard input")
-    ours = (in_language(path, each) for path in (task.output, task.review, task.apply) for each in languages)
+    ours = (
+        in_language(path, each)
+        for path in (task.output, task.review, task.apply, *task.wording.memory_files)
+        for each in languages
+    )
     skipped = {
         os.path.realpath(path)
         for path in (*ours, task.wording.glossary, task.wording.ban_file)

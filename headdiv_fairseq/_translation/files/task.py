@@ -1,12 +1,14 @@
 """What a caller asks for: which files, where to, and with which model for each language."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..._documents.hashes import digest
 from ..._documents.lock import Recipe
+from ..._errors import require
 from ..._language.glossary import Languages
 from ..._language.identification import load_identifier_meanwhile
 from ..._loading.folders import DEMO_MODEL, DEMO_NAME, ModelFolder
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from ..._loading.llm.model import LlmModel
     from ..._loading.model import Model
 
+LANGUAGE = "{lang}"
+
 # A model's files are known by their hash, and a server may move.
 _MODEL_SETTINGS = ("revision", "prompt", "formality", "instructions", "moses", "lowercase")
 
@@ -37,6 +41,8 @@ class FileTask:
     review: str | None = None
     apply: str | None = None
     format: str | None = None  # of records, in place of the input's own
+    save_memory: str | None = None
+    uses_own_memory: bool = True  # what people have translated in the files themselves
     resume: bool = False
     overwrite: bool = False
     check: bool = False
@@ -47,6 +53,18 @@ class FileTask:
     @property
     def translates(self) -> bool:
         return self.apply is None and not self.check
+
+    def wording_for(self, language: str | None) -> Wording:
+        """A memory that this run is to begin has nothing to read yet."""
+        saved = in_language(self.save_memory, language)
+        named = (in_language(each, language) if isinstance(each, str) else each for each in self.wording.memory)
+        kept = (each for each in named if each != saved or os.path.exists(str(saved)))
+        return replace(self.wording, memory=tuple(kept) if self.translates else ())
+
+
+def in_language(path: str | None, language: str | None) -> str | None:
+    require(language or LANGUAGE not in str(path), f"--target-lang is needed for the {LANGUAGE} in {path}")
+    return path and path.replace(LANGUAGE, language or "")
 
 
 @dataclass(frozen=True)
@@ -95,6 +113,10 @@ class Setup:
         values |= {each.name: getattr(task.text, each.name) for each in task.text.changed()}
         values |= {name: getattr(self.given, name) for name in _MODEL_SETTINGS}
         values |= lexicon.fingerprint() | judge_settings(self.options)
+        # A memory is known by its names, so that one which grows redoes nothing.
+        names = (os.path.basename(each) if isinstance(each, str) else digest(*each) for each in task.wording.memory)
+        values["memory"] = digest(*names) if task.wording.memory else None
+        values["own_memory"] = None if task.uses_own_memory else False
         usual_precision = "auto" if self.options.variety is not None else "fp32"
         values["precision"] = None if self.resources.precision == usual_precision else self.resources.precision
         values["rules"] = tuple(rule.rule for rule in self.added) or None

@@ -75,6 +75,7 @@ class Update:
             number, options = self._numbers[text], self.document.request.text_options
             place = self._label + text.location
             self._passages[text] = Passage.of(number + 1, text.source, options, text.flows, place, text.marks)
+            self._passages[text].key = text.key
         return self._passages[text]
 
     def to_translate(self) -> list[tuple[Text, Passage]]:

@@ -13,6 +13,7 @@ from ..lexicon import Lexicon
 from ..masking import Masking
 from ..passages import Passage
 from ..pipeline import Pipeline
+from ..recalling import Examples, Recalling
 from ..segment import Segment, Stage
 from ..splitting import Splitter
 from .sampling import Sampling
@@ -27,7 +28,7 @@ def llm_job(model: LlmModel, options: Decoding, text: TextOptions, lexicon: Lexi
         raise FlagError(f"{text.flag(each.name)} does not apply to an LLM, which reads and writes plain text")
     sampling, limit = Sampling(model, options, lexicon), _Limit(text.long_lines)
     splitter = Splitter(text, model.known_languages, lambda sentence: len(sentence) <= _LONGEST_SENTENCE)
-    stages = [Masking(), limit, lexicon, sampling]
+    stages = [Recalling(lexicon, options.outputs > 1), Masking(), limit, lexicon, Examples(), sampling]
     judges = load_judges(options.judge, model.weights.resources, model.known_languages)
     window = _ROUNDS_IN_A_WINDOW * model.weights.chat.concurrency
     pipeline = Pipeline(stages, options, splitter, judges, window, puts_doubted_last)

@@ -29,7 +29,7 @@ logger = logging.getLogger("headdiv_fairseq")
 ROUNDS = ((0.7, 0.95), (1.0, 0.95), (1.3, 0.95))  # of --variety: the temperature and top-p
 _FEWEST_IN_A_ROUND = 3  # so that a single output has a consensus too
 _SPARE_TOKENS, _THINKING_TOKENS = 64, 8192
-_MOST_BANS_SHOWN = 50
+_MOST_BANS_SHOWN, _MOST_EXAMPLES_SHOWN = 50, 4
 _LOOKING_SECONDS = 0.1
 
 
@@ -95,7 +95,8 @@ class Sampling(Stage):
         options, tagged = self._options, Tagged(segment.text, segment.masked)
         kept = [*(each.stand_in for each in (segment.masked.hidden if segment.masked else ())), *tagged.tags]
         terms = list(dict.fromkeys((each.text, " or ".join(each.targets)) for each in segment.terms))
-        prompt = self._model.prompt.asking(tagged.text, segment.before, terms, kept, self._bans)
+        examples = [(each.source, each.target) for each in segment.examples[:_MOST_EXAMPLES_SHOWN]]
+        prompt = self._model.prompt.asking(tagged.text, segment.before, terms, kept, self._bans, examples)
         size = options.pool_size if self._plain else max(options.m, _FEWEST_IN_A_ROUND)
         work, asked = replace(segment, candidates=[], is_by_one_model=True), 0
         for temperature, top_p in [self._plain] * len(ROUNDS) if self._plain else ROUNDS:
