@@ -5,7 +5,7 @@ that a later one added. Every second new text was used for tuning, and the other
 
     python benchmarks/memory.py --releases RELEASES
     python benchmarks/memory.py --releases RELEASES --unrelated newstest2013.en newstest2013.de
-    python benchmarks/memory.py --large train.en train.zh --languages en zh
+    python benchmarks/memory.py --large corpus.en corpus.de
 """
 
 import argparse
@@ -96,7 +96,7 @@ def main() -> None:
     parser.add_argument("--unrelated", nargs=2, metavar=("ENGLISH", "GERMAN"))
     parser.add_argument("--count", type=int, default=1000, help="of the unrelated sentences")
     parser.add_argument("--large", nargs=2, metavar=("SOURCES", "TRANSLATIONS"))
-    parser.add_argument("--languages", nargs=2, default=("en", "zh"), help="of the large memory")
+    parser.add_argument("--languages", nargs=2, default=("en", "de"), help="of the large memory")
     args = parser.parse_args()
     logging.getLogger("headdiv_fairseq").setLevel(logging.ERROR)
     if args.large:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from .._collecting import without_collecting
 from .._documents import NAMES, Request, open_document
 from .._documents.gettext import TEMPLATE_ADVICE
 from .._documents.review import Row, is_header, read_review
@@ -29,7 +30,7 @@ from .tmx import OtherLanguages, read_tmx, with_pairs
 logger = logging.getLogger("headdiv_fairseq")
 
 MOST_PAIRS = 250_000  # of all the files together
-MOST_ENTRIES = 50_000  # of a file that is read with all its markup: PO, XLIFF or XLSX
+MOST_ENTRIES = 50_000  # of a file that is read with all its markup: PO or XLIFF
 
 _TOO_MANY = f"--memory has more than the {MOST_PAIRS:,} pairs that a memory may have"
 _UNIT = {"tmx": rb"<tu[\s>]", "po": rb"(?m)^msgid\s", "xliff": rb"<(?:trans-unit|segment)[\s>]", "table": rb"\S[^\n]*"}
@@ -59,6 +60,7 @@ def _memory_of(
     return Memory(pairs, languages, is_named=True)
 
 
+@without_collecting()
 def read_memory(path: str, languages: Languages, encoding: str | None) -> list[Pair]:
     name = display_name(path)
     try:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 import regex
 from rapidfuzz import fuzz
 
+from .._collecting import without_collecting
 from .._language.characters import clean
 from .._language.glossary import Languages
 from .._language.scripts import UNSPACED
@@ -29,6 +31,7 @@ _BEST_INEXACT = 0.99
 _MARK = r"</?\w[^<>]{0,200}>|%(?:\(\w+\)|\d+\$)?[sd@]|[%$]?\{+ ?[\w.]* ?\}+"
 # Six letters stand for all forms of a word, and two characters for one in a script without spaces.
 _WORD = regex.compile(rf"{_MARK}|({LETTER}{{1,6}}){LETTER}*|(?=([{UNSPACED}]{{1,2}}))\w")
+_ASCII_WORD, _MARK_SIGNS = re.compile(r"(\w{1,6})\w*"), set("<%{")
 
 
 class Memory:
@@ -75,6 +78,7 @@ class Memory:
         return [self, *(self._under._layers() if self._under else ())]
 
     @cached_property
+    @without_collecting()
     def _by_source(self) -> dict[str, list[Pair]]:
         """Texts, and their sentences too."""
         found: dict[str, list[Pair]] = {}
@@ -85,6 +89,7 @@ class Memory:
         return found
 
     @cached_property
+    @without_collecting()
     def _index(self) -> tuple[list[Pair], Counter[str], Any]:
         """The latest pair of each source, how many of those have each word, and their BM25 index."""
         import bm25s
@@ -127,4 +132,6 @@ def _spelling(text: str) -> str:
 
 def stems_of(text: str) -> list[str]:
     """Each once. A tag or a placeholder is no word."""
+    if text.isascii() and _MARK_SIGNS.isdisjoint(text):  # the same, three times as fast
+        return list(dict.fromkeys(_ASCII_WORD.findall(text.lower())))
     return list(dict.fromkeys(filter(None, map("".join, _WORD.findall(text.casefold())))))

@@ -144,9 +144,7 @@ def test_a_key_and_then_the_text_before_decide_between_two():
 def test_rare_words_count_most_and_unrelated_text_has_no_match():
     common = [Pair(f"Open the {noun}", noun) for noun in "door file menu list page".split()]
     memory = Memory([*common, Pair("Delete workflows", "x"), Pair("打开文件夹", "y")], EN_DE)
-    assert (
-        memory.nearest("The workflow")[0].translation == "x" and memory.nearest("打开文件")[0].translation == "y"
-    )
+    assert memory.nearest("The workflow")[0].translation == "x" and memory.nearest("打开文件")[0].translation == "y"
     assert memory.nearest("The minister resigned on Tuesday") == memory.nearest("") == []
 
 

@@ -6,7 +6,6 @@ lines.py     lines, which stream            replaced.py    where a person's repl
                                             own_memory.py  what people have translated in the files
 """
 
-import gc
 import logging
 import os
 from collections import Counter, defaultdict
@@ -16,6 +15,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
+from ..._collecting import without_collecting
 from ..._documents.hashes import digest
 from ..._documents.lock import LockedFile, Locks, Recipe
 from ..._documents.review import KINDS as TABLES
@@ -102,18 +102,6 @@ def _check_paths(task: FileTask, setup: Setup, targets: Sequence[Target]) -> Non
     refuse_overwriting([*(target.output for target in targets), in_language(task.review, language)], inputs)
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A large document is a million objects that all stay, and searching them takes as long as making them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class _Run:
     """The documents of one language."""
 
@@ -127,7 +115,7 @@ class _Run:
 
     def run(self, targets: Sequence[Target]) -> None:
         task, self._first = self._task, targets[0]
-        with _without_collecting():
+        with without_collecting():
             for target in targets:
                 with self._guarded(target):
                     self._outputs.append(Output(target, task, self._locks, self._setup.languages))
@@ -278,7 +266,7 @@ class _Run:
         sound = set(self._outputs)
         return [output for output in outputs if output in sound]
 
-    @_without_collecting()
+    @without_collecting()
     def _finish(self) -> None:
         """The tables are made before any file is replaced, since they alone have the doubts and alternatives."""
         outputs, task, tables = self._finished(self._unsaved), self._task, []
