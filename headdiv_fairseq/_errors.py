@@ -17,6 +17,10 @@ class HeaddivTypeError(FlagError, TypeError):
     """An unknown keyword, or a value of the wrong type."""
 
 
+class EndpointError(HeaddivError):
+    """An LLM's server has failed, so the same request may work later."""
+
+
 def is_about_a_flag(error: HeaddivError) -> bool:
     """A plain refusal is about what it names first: a file, a line or a flag. A subclass has its own cause."""
     return isinstance(error, FlagError) or (type(error) is HeaddivError and bool(re.match(r"--?[a-z]", str(error))))

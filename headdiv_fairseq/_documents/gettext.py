@@ -94,6 +94,7 @@ class Catalogue(Document):
     def _add_text(self, location: str, source: str, entry: Entry, name: str = "") -> Text:
         text = self.add(location, _parts(source), name=name)
         text.key = entry.values.get("msgctxt", "")
+        text.comment = " ".join(line[2:] for line in entry.comments_of("."))
         text.protect(directive_marks(text.source, entry.flags))
         return text
 

@@ -34,6 +34,7 @@ class Text:
         self.location, self.flows, self.name = location, flows, name
         self.id = ""  # the same after other texts were edited
         self.key = ""  # its name or its context in a catalogue, which tells two equal texts apart
+        self.comment = ""  # for its translator
         self.is_kept = False  # on purpose, by its format
         self.state: str | None = None  # until it is known who translates it
         self.result = Translations()

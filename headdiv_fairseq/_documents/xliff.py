@@ -77,6 +77,7 @@ class Xliff(Document):
         is_filled = not self._lacks_translation(holder, source)
         states = [each.get(name) for each in (holder, target) if each is not None for name in ("state", "approved")]
         text.key = unit.get("resname") or unit.get("name") or unit.get("id") or ""
+        text.comment = " ".join(each.text or "" for each in unit.iter(self._prefix + "note") if not _is_ours(each))
         file = next(unit.iterancestors(self._prefix + "file"), unit)
         self.add_slot(
             location,

@@ -5,37 +5,41 @@ from dataclasses import dataclass, field
 from typing import Any
 
 _LEAST_SCORE = -30.0  # servers write minus infinity as null or as -9999
+_GOOD_ENDINGS = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")  # some servers name none
+_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
     tokens: list[tuple[bytes, float]] = field(default_factory=list)  # with their log-probabilities, if those came
-    is_whole: bool = True  # unlike one that stopped for length
-    has_thought: bool = False  # in a field of its own
+    is_whole: bool = True  # unlike one that was cut off, was filtered or failed
+    ran_out: bool = False  # of tokens, while it was thinking
     spent: int = 0  # tokens
 
 
-def answers_of(body: Any) -> list[Answer]:
-    """None, if it is no completion. The first has all the tokens that the request spent."""
+def answers_of(body: Any, limit: int = 0) -> list[Answer]:
+    """None, if it is no completion. The first has all the tokens that the request spent. limit: of its tokens."""
     try:
         spent = int((body.get("usage") or {}).get("total_tokens") or 0)
-        return [_answer(each, spent * (not at)) for at, each in enumerate(body["choices"])]
+        return [_answer(each, spent * (not at), limit) for at, each in enumerate(body["choices"])]
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         return []
 
 
-def _answer(choice: dict[str, Any], spent: int) -> Answer:
-    message = choice.get("message") or {"content": choice["text"]}
+def _answer(choice: dict[str, Any], spent: int, limit: int) -> Answer:
+    message = choice.get("message") or {"content": choice.get("text")}
     content = message.get("content") or ""
     text = content if isinstance(content, str) else "".join(each.get("text") or "" for each in content)
     tokens = [
         (bytes(each["bytes"]) if each.get("bytes") else each["token"].encode(errors="replace"), _score(each["logprob"]))
         for each in (choice.get("logprobs") or {}).get("content") or ()
     ]
-    is_whole = choice.get("finish_reason") not in ("length", "content_filter")
+    ending = str(choice.get("finish_reason") or "").lower()
+    is_whole = ending in _GOOD_ENDINGS and not choice.get("error")
     has_thought = bool(message.get("reasoning_content") or message.get("reasoning")) or not text or "<think" in text
-    return Answer(text.encode(errors="replace").decode(), tokens, is_whole, has_thought, spent)
+    ran_out = ending in _AT_THE_LIMIT and (has_thought or len(text.encode()) < limit)  # a token has a byte at least
+    return Answer(text.encode(errors="replace").decode(), tokens, is_whole, ran_out, spent)
 
 
 def _score(value: float | None) -> float:

@@ -17,6 +17,12 @@ _OPENING = regex.compile(
     rf"(?i)\s*(?:{PREAMBLE}|(?:sure|certainly|okay|here(?: is|'s))\b[^:\n]{{0,80}}:(?=\n)|text:)\**"
 )
 _END = regex.compile(rf"(?:{END_TOKEN}|\s)+\Z", regex.REVERSE)
+_TAGGED = regex.compile(r"(?s)\s*<(answer|translation|output)>\s*(.*?)\s*</\1>\s*")
+# After a whole sentence and a blank line. Anything else there may be the translation's own words.
+_REMARK = regex.compile(
+    r"(?i)(?<=[\p{Sentence_Terminal}\"”“»*`] *)\n\s*\n\s*(?:---|[(*_]*(?:note|explanation|alternative|literal|anmerkung"
+    r"|hinweis|remarque|nota|let me know|I hope|(?:this|the|in this) translation)\w*\b|[(（][^\n]*[)）]\s*\Z)"
+)
 _AROUND = [
     regex.compile(rf"(?s)\s*{each}\s*")
     for each in (r"```\w*\n?([^`]*)```", r"\*\*([^*]*)\*\*", r'["“„«]([^"“”„«»]*)["”“»]')
@@ -27,6 +33,8 @@ def without_wrappers(answer: str, source: str | None) -> Span:
     """Where the translation lies. A source is one sentence, and what it has itself is no wrapper."""
     start = thought.end() if (thought := _THOUGHT.match(answer)) else 0
     end = max(start, token.start()) if (token := _END.search(answer)) else len(answer)
+    if (tagged := _TAGGED.fullmatch(answer, start, end)) and f"<{tagged[1]}>" not in (source or ""):
+        start, end = tagged.span(2)
     opening = _OPENING.match(answer, start, end)
     if opening and (
         answer.startswith("\n", opening.end()) or not regex.search("[:：]", ":" if source is None else source)
@@ -35,7 +43,10 @@ def without_wrappers(answer: str, source: str | None) -> Span:
     start = end - len(answer[start:end].lstrip())
     if source is None:
         return start, end
-    end = note if (note := answer.find("\n\n", start, end)) > 0 and "\n" not in source else end
+    if (remark := _REMARK.search(answer, start, end)) and not regex.search(
+        r"[:：(（]|\p{Sentence_Terminal}\W*\w", source
+    ):
+        end = remark.start()
     for pattern in _AROUND:
         if (inner := pattern.fullmatch(answer, start, end)) and source[:1] not in "`*\"'“„«‘「":
             start, end = inner.span(1)

@@ -4,7 +4,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from .._errors import FlagError, HeaddivError
-from .._options.running import Resources
+from .._options.running import FOR_ENDPOINTS, Resources
 from .folders import ModelFolder
 from .llm.model import Llm, LlmModel, is_decoder_only
 
@@ -19,7 +19,7 @@ def load_weights(folder: ModelFolder, resources: Resources) -> "Weights | Llm":
         from .llm.endpoint import Endpoint
 
         return Llm(folder, resources, Endpoint(folder, resources))
-    for each in (each for each in resources.changed() if each.name in ("concurrency", "timeout")):
+    for each in (each for each in resources.changed() if each.name in FOR_ENDPOINTS):
         raise FlagError(f"{resources.flag(each.name)} needs --endpoint")
     if not folder.is_hub:
         from .checkpoints.weights import Checkpoints

@@ -1,5 +1,6 @@
 """The options that say which model runs, on what text, and with what resources."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -9,7 +10,8 @@ from .declare import Options, option
 
 LEAST_CPU_MAX_TOKENS, CPU_MAX_TOKENS = 2000, 6000
 ENDPOINT_KEY = "HEADDIV_ENDPOINT_KEY"
-FOR_LLMS = ("endpoint", "formality", "instructions")
+FOR_LLMS = ("endpoint", "extra_body", "formality", "instructions")
+FOR_ENDPOINTS = ("concurrency", "timeout", "allow_http")
 PROTECTING = ("protect", "protect_pattern")  # the text options of a job on one sentence
 
 
@@ -38,8 +40,30 @@ class ModelSettings(Options):
     endpoint: str | None = option(
         None, f"an OpenAI-compatible server that runs --model; its key is read from ${ENDPOINT_KEY}", metavar="URL"
     )
+    extra_body: str | None = option(None, "more fields for each request to --endpoint", metavar="JSON")
     formality: str | None = option(None, "how an LLM addresses the reader", choices=("formal", "informal"))
     instructions: str | None = option(None, "more for an LLM to follow, such as the tone or the field", metavar="TEXT")
+
+    def __post_init__(self) -> None:
+        given: object = self.extra_body
+        if isinstance(given, Mapping):
+            object.__setattr__(self, "extra_body", json.dumps(dict(given)))
+        super().__post_init__()
+
+    def check(self) -> None:
+        if self.extra_body is None:
+            return
+        require(self.endpoint, "--extra-body needs --endpoint")
+        try:
+            fields = json.loads(self.extra_body)
+        except ValueError:
+            fields = None
+        require(
+            isinstance(fields, dict),
+            f'--extra-body needs a JSON object, such as {{"top_k": 20}}, not {self.extra_body:.80}',
+        )
+        for name in ("model", "messages", "n", "stream"):
+            require(name not in fields, f"--extra-body cannot set {name}, which headdiv decides")
 
     def over(self, base: "ModelSettings") -> "ModelSettings":
         return replace(base, **{name: value for name, value in asdict(self).items() if value is not None})
@@ -131,6 +155,7 @@ class Resources(Options):
     timeout: float = option(
         120.0, "with --endpoint, the longest wait for an answer", low=0.1, high=86_400, metavar="SECONDS"
     )
+    allow_http: bool = option(False, "with --endpoint, send the key unencrypted to another machine")
     one_thread_a_batch: bool = False  # so that any number of threads gives the same bytes
     each_as_alone: bool = False  # so that a sentence's batch never changes its rounding
 

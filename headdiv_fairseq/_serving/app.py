@@ -13,7 +13,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from .. import __version__
-from .._errors import HeaddivError
+from .._errors import EndpointError, HeaddivError
 from .._options.serving import Serving
 from . import v1
 from .admission import Admission
@@ -74,7 +74,7 @@ async def _refuse(request: Request, error: Any) -> Response:
         message = str(error)
         for pattern, field in _FIELDS.items():
             message = re.sub(pattern, field, message)
-        return refusal(400, message)
+        return refusal(502 if isinstance(error, EndpointError) else 400, message)
     first = error.errors()[0]
     place = ".".join(f"{each!s:.40}" for each in first["loc"] if each != "body")
     if first["type"] == "json_invalid" or not place:

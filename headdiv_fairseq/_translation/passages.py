@@ -30,6 +30,7 @@ class Passage:
     marks: list[Mark] = field(default_factory=list)  # those that its file's format gave
     before: str | None = None  # the text before it, if that is not the passage before it
     key: str = ""  # of its entry in a catalogue
+    note: str = ""  # what that says about it
 
     def __post_init__(self) -> None:
         parts, self._starts = [self.lines[0].text], [0]

@@ -27,6 +27,7 @@ class Segment(Source):
     prefix: str = ""
     before: str = ""  # the sentence before it, of the same caller
     key: str = ""  # of its entry in a catalogue
+    note: str = ""  # what that says about it
 
     matches: list[Match] = field(default_factory=list)  # a memory's nearest pairs
     approved: Match | None = None  # the pair of this very sentence

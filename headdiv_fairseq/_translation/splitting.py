@@ -47,6 +47,7 @@ class Splitter:
                 self.languages,
                 place=first.place,
                 key=passage.key,
+                note=passage.note,
                 span=(start, end),
                 is_protected=protects,
                 marks=marks_within(kept, start, end),

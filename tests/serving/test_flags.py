@@ -8,6 +8,7 @@ from libretranslatepy import LibreTranslateAPI
 from servers import serving
 from support import DEMO, headdiv, write
 
+from benchmarks.stand_in import stand_in
 from headdiv_fairseq import Translator
 
 DOG = "Ein Hund rennt über die Wiese."
@@ -107,3 +108,11 @@ def test_a_memory_and_a_requests_own_pairs(tmp_path):
         assert result["choices"][0]["translations"][0]["text"] == "Off it goes."
         assert server.ask("/v1/suggest", {"sentence": DOG, "memory": own}).json["suggestions"][0]["next"] == "Off"
         assert LibreTranslateAPI(server.url).translate(DOG, "de", "en") == "A puppy races across the lawn."
+
+
+def test_a_failing_endpoint_is_a_bad_gateway():
+    with (
+        stand_in(lambda request: (500, {"error": {"message": "oops"}}, {"retry-after": "0"})) as url,
+        serving("--endpoint", url, "--model", "m", "--source-lang", "de", "--target-lang", "en") as server,
+    ):
+        server.ask("/v1/translate", {"sentences": [DOG]}).refused(502, "oops")

@@ -130,6 +130,9 @@ class Values(Spliced):
     def _add_node(self, node: Node, path: list[str | int], keys: list[str | int]) -> None:
         for child in node.children:
             self._add_node(child, [*path, child.key], [*keys, self.key_of(child, not path and len(node.children) == 1)])
+        for note in (child for child in node.children if child.key == "description" and child in self._kept):
+            for text in (text for child in node.children if child.slot for text in child.slot.texts):
+                text.comment = note.value or ""
         if node.kind != "leaf":
             return
         # It begins with a word, so that no spreadsheet takes it for a number.

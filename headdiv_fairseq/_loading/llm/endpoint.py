@@ -1,8 +1,11 @@
-"""An OpenAI-compatible server. Servers differ in what they take, so this learns it from their refusals."""
+"""An OpenAI-compatible server: its address and its key, its errors, and trying again."""
 
+import json
+import logging
 import os
 import re
 import time
+from dataclasses import replace
 from itertools import count
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,16 +14,29 @@ import openai
 
 from ..._errors import FlagError, HeaddivError, require
 from ..._formats.completions import Answer, answers_of
-from ..._options.running import ENDPOINT_KEY, Resources
+from ..._options.running import ENDPOINT_KEY, FOR_ENDPOINTS, Resources
 from ..._options.serving import ip_address
 from ..folders import ModelFolder
+from .fields import Fields, TooFewTokens, TooLong
+from .lanes import Lanes
 from .model import Draw
 
+logger = logging.getLogger("headdiv_fairseq")
+
 _ATTEMPTS, _FIRST_WAIT, _LONGEST_WAIT = 6, 0.5, 60.0  # the waits double, in seconds
-# In the order in which they are given up.
-_OPTIONAL = ("generation_config", "n", "logprobs", "seed", "top_p", "temperature", "max_tokens")
+_FILTERED = re.compile(r"(?i)filter|moderat|content.?policy|safety|inappropriate|flagged|prohibited")
+_FLAGS = {"temperature": "--method", "top_p": "--method", "seed": "--seed"}
+_OLLAMAS_PORT = 11434
 _HEADERS = ("host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent")
-_MOST_CHOICES = 16
+_MOST_CHOICES, _MOST_SAID = 16, 10
+
+
+class _Declined(Exception):
+    """One sentence, by a content filter or for its length."""
+
+
+class _TooMuchAtOnce(Exception):
+    pass
 
 
 class Endpoint:
@@ -28,15 +44,22 @@ class Endpoint:
 
     def __init__(self, folder: ModelFolder, resources: Resources) -> None:
         folder.refuse_fairseq_settings(resources)
-        idle = [each.name for each in resources.changed() if each.name not in ("concurrency", "timeout")]
+        idle = [each.name for each in resources.changed() if each.name not in FOR_ENDPOINTS]
         for name in [*idle, *["revision"] * bool(folder.settings.revision)]:
             raise FlagError(f"{resources.flag(name)} does not apply to --endpoint, whose server decides that")
         self.name, self.concurrency, self._timeout = str(folder.served_name), resources.concurrency, resources.timeout
-        self.most_choices, self._unsupported = _MOST_CHOICES, set[str]()
+        self.most_choices, self._refused, self._lanes = _MOST_CHOICES, set[object](), Lanes(resources.concurrency)
+        self._extra, self._said = json.loads(folder.settings.extra_body or "{}"), set[str]()
         self._key, self._url = os.environ.get(ENDPOINT_KEY, "").strip(), _checked(str(folder.settings.endpoint))
         require(self._key.isascii() and self._key.isprintable(), f"${ENDPOINT_KEY} has characters that no key has")
         host = urlsplit(self._url).hostname or ""
         is_local = host == "localhost" or bool((address := ip_address(host)) and address.is_loopback)
+        require(
+            is_local or resources.allow_http or not self._key or self._url.startswith("https:"),
+            f"--endpoint {self._url} would get the key unencrypted: use https, or --allow-http on a network you trust",
+        )
+        # Ollama gives that model a plain template.
+        self.takes_languages = "translategemma" in self.name.lower() and urlsplit(self._url).port != _OLLAMAS_PORT
         self._client = openai.OpenAI(
             api_key="unused",
             base_url=self._url,
@@ -48,59 +71,91 @@ class Endpoint:
         )
 
     def fingerprint(self) -> dict[str, Any]:
-        return {"model": self.name}
+        return {"model": self.name} | ({"extra_body": self._extra} if self._extra else {})
 
     def answers(self, draw: Draw) -> list[Answer]:
-        wanted: dict[str, Any] = {"n": draw.count, "logprobs": True, "seed": draw.seed, "top_p": draw.top_p}
-        wanted |= {"temperature": draw.temperature, "max_tokens": draw.max_tokens}
-        if self.most_choices == 1:  # as `transformers serve`, which does not sample for a temperature alone
-            wanted["generation_config"] = '{"do_sample": true}'
-        left_out, first = set(self._unsupported), None
-        while True:
-            fields = {
-                name: value for name, value in wanted.items() if name not in left_out and (name, value) != ("n", 1)
-            }
-            if "max_tokens" in left_out:  # OpenAI's newer models know it by this name alone
-                fields["max_completion_tokens"] = draw.max_tokens
-            try:
-                body = self._post(draw, fields)
-                break
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                named = [name for name in fields if re.search(rf"\b{name}\b", error.message)]
-                first = first or error
-                name = next((each for own in (named, fields) for each in _OPTIONAL if each in own), None)
-                if name is None:
-                    raise self._refusal(first) from None
-                left_out.add(name)
-        self._unsupported |= left_out  # only now is it known that they were the cause
-        found = answers_of(body)[: draw.count]
+        fields = Fields(draw, self._refused, self._extra, samples_unasked=self.most_choices > 1)
+        try:
+            body = self._accepted(draw, fields)
+        except TooFewTokens:
+            return [Answer("", is_whole=False, ran_out=True)] * draw.count
+        except _Declined as error:  # the other sentences may well pass
+            self._say_once(f"{self._url} declined a sentence: {error}")
+            return [Answer("", is_whole=False)] * draw.count
+        except _TooMuchAtOnce:
+            self.most_choices = 1
+            return self.answers(replace(draw, count=1))
+        self._refused |= fields.refused  # only now is it known that they were the cause
+        found = answers_of(body, fields.limit)[: draw.count]
         require(found, f"{self._url} gave an answer that is no chat completion")
-        if len(found) < draw.count:  # many servers pass over n
+        if len(found) < draw.count and any(each.is_whole for each in found):  # many servers pass over n
             self.most_choices = len(found)
         return found
 
+    def _accepted(self, draw: Draw, fields: Fields) -> Any:
+        while True:
+            try:
+                return self._post(draw, fields.body())
+            except openai.APIStatusError as error:
+                message, is_invalid = str(error.body), error.status_code != 403
+                try:
+                    if (is_invalid or fields.named_in(message)) and fields.give_way(message):
+                        continue
+                except TooLong:
+                    raise _Declined(self._cause(error.body)) from None
+                for name in fields.named_in(message):
+                    cause = self._cause(error.body)
+                    raise FlagError(f"{_FLAGS[name]} sets {name}, and {self._url} refuses that ({cause})") from None
+                raise (
+                    _Declined(self._cause(error.body)) if _FILTERED.search(message) else self._refusal(error)
+                ) from None
+
     def _post(self, draw: Draw, fields: dict[str, Any]) -> Any:
+        """What a server refuses for its content is left to the caller."""
         body = {"model": self.name, "messages": [{"role": "user", "content": draw.prompt}], **fields}
+        if draw.languages:  # as llama.cpp takes them
+            codes = dict(zip(("source_lang_code", "target_lang_code"), draw.languages, strict=True))
+            body["chat_template_kwargs"] = codes | body.get("chat_template_kwargs", {})
         for attempt in count(1):
             wait = _FIRST_WAIT * 2 ** (attempt - 1)
             try:
-                return self._client.post("/chat/completions", body=body, cast_to=object)
+                with self._lanes.one() as lanes:
+                    answer = self._client.post("/chat/completions", body=body, cast_to=object)
+                if not (isinstance(answer, dict) and answer.get("error") and not answer.get("choices")):
+                    return answer
+                if _FILTERED.search(str(answer["error"])):
+                    raise _Declined(self._cause(answer["error"]))
+                require(attempt < _ATTEMPTS, f"{self._url} keeps failing: {self._cause(answer['error'])}")
+                self._say_once(f"{self._url} failed, and is asked again: {self._cause(answer['error'])}")
             except openai.APITimeoutError:
-                raise HeaddivError(
-                    f"{self._url} gave no answer within {self._timeout:g} seconds: see --timeout"
-                ) from None
+                self._ask_for_less(lanes, fields.get("n", 1))
+                continue
             except openai.APIConnectionError as error:
                 require(attempt < _ATTEMPTS // 2, f"cannot reach {self._url}: {self._quoted(error.__cause__ or error)}")
             except openai.APIStatusError as error:
-                if error.status_code in (400, 422):
+                if error.status_code in (400, 403, 422):
                     raise
-                if attempt == _ATTEMPTS or not (error.status_code in (408, 429) or error.status_code >= 500):
+                if attempt >= _ATTEMPTS or not (error.status_code in (408, 429) or error.status_code >= 500):
                     raise self._refusal(error) from None
                 asked = error.response.headers.get("retry-after", "")
                 wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else wait
-            except ValueError:  # not JSON
+            except (json.JSONDecodeError, UnicodeDecodeError):
                 return None
             time.sleep(min(wait, _LONGEST_WAIT))
+
+    def _ask_for_less(self, lanes: int, choices: int) -> None:
+        """After a request has timed out: first fewer requests at a time, and then one answer in each."""
+        if lanes > 1:
+            self._lanes.narrow(lanes)
+        elif choices > 1:
+            raise _TooMuchAtOnce from None
+        else:
+            raise HeaddivError(f"{self._url} gave no answer within {self._timeout:g} seconds: see --timeout") from None
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said and len(self._said) < _MOST_SAID:
+            self._said.add(message)
+            logger.warning(message)
 
     def _set_headers(self, request: Any) -> None:
         """The client would add what OPENAI_* variables hold, which is meant for another service."""
@@ -115,10 +170,12 @@ class Endpoint:
             place = self._quoted(error.response.headers.get("location"))
             return HeaddivError(f"{self._url} redirects to {place}, which is not followed: give that as --endpoint")
         advice = {401: f"; set ${ENDPOINT_KEY}", 403: f"; set ${ENDPOINT_KEY}", 404: "; check --endpoint and --model"}
-        said = body.get("message") or body.get("detail") or body if isinstance(body, dict) else body
         return HeaddivError(
-            f"{self._url} refused a request (HTTP {status}: {self._quoted(said)}){advice.get(status, '')}"
+            f"{self._url} refused a request (HTTP {status}: {self._cause(body)}){advice.get(status, '')}"
         )
+
+    def _cause(self, body: object) -> str:
+        return self._quoted(body.get("message") or body.get("detail") or body if isinstance(body, dict) else body)
 
     def _quoted(self, said: object) -> str:
         text = " ".join(str(said or "").split())

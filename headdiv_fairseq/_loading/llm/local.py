@@ -1,13 +1,14 @@
 """A decoder-only model in this process, as transformers runs it."""
 
 import threading
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..._decoding.kernels.linear import DTYPES
-from ..._errors import FlagError, require
+from ..._errors import FlagError, HeaddivError, first_line, require
 from ..._formats.completions import Answer
 from ..._options.running import Resources
 from ..._runs.workdir import hash_files
@@ -19,6 +20,7 @@ from ..hub.location import Location
 from ..standard import finite
 from .model import Draw
 
+_OPENING_TOKENS = 8
 _drawing = threading.Lock()  # `generate` draws from torch's one generator
 
 
@@ -37,11 +39,15 @@ class LocalChat:
             folder.path.absolute().name,
             resolve_precision(resources.precision or "auto", self._device, False),
         )
+        trained_in = location.config.get("dtype") or location.config.get("torch_dtype")
+        if (resources.precision or "auto", self.precision, trained_in) == ("auto", "fp16", "bfloat16"):
+            self.precision = "fp32"  # its values may overflow fp16, as Gemma 3's do
         fetched = fetch(location, "AutoModelForCausalLM", DTYPES[self.precision])
         for name, tensor in fetched.model.named_parameters():
             finite(name, tensor)
         self._model, self._tokenizer = fetched.model.to(self._device), fetched.tokenizer
         self.has_template = bool(self._tokenizer.chat_template)
+        self.takes_languages = "source_lang_code" in str(self._tokenizer.chat_template)
         ends = self._model.generation_config.eos_token_id
         self._ends = [
             each
@@ -60,13 +66,7 @@ class LocalChat:
 
     def answers(self, draw: Draw) -> list[Answer]:
         tokenizer, scores = self._tokenizer, _Scores()
-        if self.has_template:
-            messages = [{"role": "user", "content": draw.prompt}]
-            inputs = tokenizer.apply_chat_template(
-                messages, add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
-            )
-        else:
-            inputs = tokenizer(draw.prompt, return_tensors="pt")
+        inputs = self._as_chat(draw) if self.has_template else tokenizer(draw.prompt, return_tensors="pt")
         start = inputs["input_ids"].size(1)
         room = getattr(self._model.config.get_text_config(), "max_position_embeddings", start + draw.max_tokens) - start
         require(room > 0, f"the prompt has {start:,} tokens, which is more than {self.name} takes")
@@ -84,7 +84,26 @@ class LocalChat:
                 **{} if self.has_template else {"stop_strings": "\n", "tokenizer": tokenizer},
             )
             scores.note(rows)
-        return list(map(self._answer, rows[:, start:].tolist(), torch.stack(scores.chosen, 1).tolist()))
+        found = map(self._answer, rows[:, start:].tolist(), torch.stack(scores.chosen, 1).tolist())
+        opening = tokenizer.decode(rows[0, max(start - _OPENING_TOKENS, 0) : start])  # a template may begin the thought
+        return [replace(each, ran_out=not each.is_whole and _is_thinking(opening + each.text)) for each in found]
+
+    def _as_chat(self, draw: Draw) -> Any:
+        from jinja2 import TemplateError
+
+        content: Any = draw.prompt
+        if draw.languages:
+            source, target = draw.languages
+            content = [{"type": "text", "source_lang_code": source, "target_lang_code": target, "text": draw.prompt}]
+        try:
+            return self._tokenizer.apply_chat_template(
+                [{"role": "user", "content": content}],
+                add_generation_prompt=True,
+                enable_thinking=False,
+                return_tensors="pt",
+            )
+        except TemplateError as error:
+            raise HeaddivError(f"the chat template of {self.name} refuses the request: {first_line(error)}") from None
 
     def _answer(self, tokens: list[int], scores: list[float]) -> Answer:
         end = next((at for at, token in enumerate(tokens) if token in self._ends), len(tokens))
@@ -94,6 +113,10 @@ class LocalChat:
         pieces = [(text[low:high].encode(), score) for low, high, score in zip(edges, edges[1:], scores, strict=False)]
         is_whole = end < len(tokens) or (not self.has_template and text.endswith("\n"))
         return Answer(text, [*pieces, *((b"", score) for score in scores[end : end + 1])], is_whole, spent=end)
+
+
+def _is_thinking(text: str) -> bool:
+    return text.rfind("<think") > text.rfind("</think")
 
 
 class _Scores:

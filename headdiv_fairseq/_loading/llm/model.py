@@ -26,12 +26,15 @@ class Draw:
     top_p: float
     seed: int
     max_tokens: int
+    asked: tuple[str, ...] = ()  # the settings that the user chose, which are never given up
+    languages: tuple[str, ...] = ()  # for a template that takes them beside the text
 
 
 class Chat(Protocol):
     name: str
     precision: str
     has_template: bool  # without one, it only continues a text
+    takes_languages: bool  # as TranslateGemma's template does, which writes the instruction itself
     concurrency: int
     most_choices: int  # of one draw
 
@@ -66,7 +69,9 @@ class Llm:
             self.journal.add(self._key(draw), kept)
 
     def _key(self, draw: Draw) -> str:
-        return hash_lines([self._identity, draw.prompt, repr((draw.temperature, draw.top_p, draw.seed))])[:32]
+        return hash_lines(
+            [self._identity, draw.prompt, *draw.languages, repr((draw.temperature, draw.top_p, draw.seed))]
+        )[:32]
 
     @cached_property
     def _identity(self) -> str:
@@ -74,7 +79,8 @@ class Llm:
 
     def in_direction(self, direction: ModelSettings | None = None) -> "LlmModel":
         settings = (direction or ModelSettings()).over(self.folder.settings)
-        return LlmModel(self, replace(self.folder, settings=settings), Prompt(settings, self.chat.has_template))
+        prompt = Prompt(settings, self.chat.has_template, self.chat.takes_languages)
+        return LlmModel(self, replace(self.folder, settings=settings), prompt)
 
     def directions(self) -> dict[str, list[str]]:
         """A template that names no language is for one direction."""

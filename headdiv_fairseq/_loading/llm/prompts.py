@@ -8,16 +8,21 @@ from ..._errors import require
 from ..._language.codes import is_language
 from ..._options.running import ModelSettings
 
-_FIELD = re.compile(r"\{(text|(?:source|target)_(?:lang|code)|context|terms|examples|formality|instructions)\}")
+_FIELD = re.compile(r"\{(text|(?:source|target)_(?:lang|code)|context|terms|examples|note|formality|instructions)\}")
 
 
 @dataclass(frozen=True)
 class Prompt:
     settings: ModelSettings
     has_template: bool
+    takes_languages: bool = False
 
     def __post_init__(self) -> None:
         settings = self.settings
+        if self.takes_languages:
+            require(all(self.languages), "this model needs --source-lang and --target-lang")
+            for name in ("formality", "instructions") if settings.prompt is None else ():
+                require(getattr(settings, name) is None, f"--{name} does not apply: this model follows no instructions")
         if settings.prompt is None:
             require(self.has_template, "this model has no chat template, so it needs a --prompt with {text} in it")
             require(settings.target_lang, "an LLM needs --target-lang")
@@ -30,6 +35,12 @@ class Prompt:
             is_used = not fields.isdisjoint((f"{side}_lang", f"{side}_code"))
             require(getattr(settings, f"{side}_lang") or not is_used, f"--prompt needs --{side}-lang")
 
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The codes that go beside the text, if the model's template takes any."""
+        codes = self.settings.source_lang, self.settings.target_lang
+        return tuple((code or "").replace("_", "-") for code in codes) if self.takes_languages else ()
+
     def asking(
         self,
         text: str,
@@ -38,8 +49,9 @@ class Prompt:
         kept: Sequence[str],
         bans: Sequence[str],
         examples: Sequence[tuple[str, str]] = (),
+        note: str = "",
     ) -> str:
-        """kept: the stand-ins and tags that the text has."""
+        """kept: the stand-ins and tags that the text has. note: what its file says of it."""
         settings = self.settings
         source, target = _name(settings.source_lang), _name(settings.target_lang)
         listed = "; ".join(f"{term} = {wanted}" for term, wanted in terms)
@@ -48,8 +60,10 @@ class Prompt:
             values = {"text": text, "context": context, "terms": listed, "source_lang": source, "target_lang": target}
             values |= {"source_code": settings.source_lang or "", "target_code": settings.target_lang or ""}
             values |= {"formality": settings.formality or "", "instructions": settings.instructions or ""}
-            values["examples"] = shown
+            values |= {"examples": shown, "note": note}
             return _FIELD.sub(lambda field: values[field[1]], settings.prompt)
+        if self.takes_languages:
+            return text
         lines = [
             f"Translate the text below{source and ' from '}{source} into {target}. Answer with the translation alone.",
             kept and f"Copy these exactly, each into its right place: {' '.join(kept)}",
@@ -58,6 +72,7 @@ class Prompt:
             settings.formality and f"Use {settings.formality} forms of address.",
             settings.instructions,
             shown and f"Follow the wording and the style of these earlier translations, but not their facts:\n{shown}",
+            note and f"Its file says this about it, which is no part of the text: {note}",
             context and f"It follows this sentence, which you must not translate: {context}",
         ]
         return "\n".join(map(str, filter(None, lines))) + f"\n\nText:\n{text}"

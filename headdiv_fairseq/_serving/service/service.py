@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
-from ..._errors import require
+from ..._errors import EndpointError, require
 from ..._language.characters import clean, traced_clean
 from ..._language.codes import plain_language
 from ..._language.glossary import Languages, Row
@@ -27,6 +27,7 @@ from ..._translation.joining import copied_before, wrapped
 from ..._translation.lexicon import Lexicon
 from ..._translation.passages import Passage
 from ..._translation.pipeline import Pipeline
+from ..._translation.recalling import Examples, Recalling
 from ..._translation.segment import Segment, Stage
 from .directions import Direction, Directions
 from .scheduler import Plan
@@ -167,6 +168,8 @@ class TranslationService:
             left, found = iter(results), []
             for passage, own in zip(passages, split, strict=True):
                 rows = [next(left) for _ in own]
+                for segment in (row[0] for row in rows if row[0].status == UNANSWERED and row[0].error):
+                    raise EndpointError(segment.error)
                 require(all(row[0].status != UNANSWERED for row in rows), "the model gave no whole answer")
                 records = (
                     pipeline.joined(passage, [row[at] for row in rows], each) for at, each in enumerate(order.options)
@@ -237,7 +240,8 @@ class TranslationService:
         return job_for(model, order.options[0], self.text, lexicon).pipeline
 
     def _new_checker(self, direction: Direction, terms: tuple[Row, ...]) -> Pipeline:
-        model, stages = self.directions.model(direction), list[Stage]([self._lexicon_for(direction, terms)])
+        model, lexicon = self.directions.model(direction), self._lexicon_for(direction, terms)
+        stages: list[Stage] = [Recalling(lexicon), lexicon, Examples(follows_approved=True)]
         if not isinstance(model, LlmModel):
             from ..._translation.engine.rescoring import Rescoring
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 LANGUAGE = "{lang}"
 
 # A model's files are known by their hash, and a server may move.
-_MODEL_SETTINGS = ("revision", "prompt", "formality", "instructions", "moses", "lowercase")
+_MODEL_SETTINGS = ("revision", "prompt", "extra_body", "formality", "instructions", "moses", "lowercase")
 
 
 @dataclass(frozen=True)

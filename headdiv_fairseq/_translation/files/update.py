@@ -11,6 +11,7 @@ from ..._documents.matching import Matching, Pair, by_key, by_order, by_position
 from ..._documents.texts import Text
 from ..._errors import HeaddivError, require
 from ..._formats.lines import Line
+from ..._language.characters import clean
 from ..._language.codes import plain_language
 from ..._selection.results import FAILED, KEPT, MACHINE, PERSON, UNANSWERED, Sentence, Translations
 from ..._selection.translation import Translation
@@ -21,6 +22,8 @@ from .sentences import relaid
 # Why a text is to be translated.
 NEW, CHANGED, REDONE = "is new", "has changed", "was made with another model or setting"
 STILL_FAILED = "has no translation"
+
+_LONGEST_NOTE = 500  # characters
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Update:
             number, options = self._numbers[text], self.document.request.text_options
             place = self._label + text.location
             self._passages[text] = Passage.of(number + 1, text.source, options, text.flows, place, text.marks)
-            self._passages[text].key = text.key
+            self._passages[text].key, self._passages[text].note = text.key, _about(text)
         return self._passages[text]
 
     def to_translate(self) -> list[tuple[Text, Passage]]:
@@ -301,6 +304,12 @@ class Update:
             return LockedText(text_hash, self.standing[text].state, self.standing[text].applied)
         is_outdated = text in self._outdated and text.state == MACHINE
         return LockedText(text_hash, OUTDATED if is_outdated else str(text.state), self._applied.get(text, ""))
+
+
+def _about(text: Text) -> str:
+    """A number is no name."""
+    name = f'Its name or context is "{text.key}".' if any(map(str.isalpha, text.key)) else ""
+    return clean(" ".join(f"{name} {text.comment}".split()))[:_LONGEST_NOTE]
 
 
 def unmatched(document: Document, earlier: Document) -> HeaddivError:

@@ -54,6 +54,8 @@ class Sampling(Stage):
         self._model, self._chat, self._options, self._plain = model, model.weights.chat, options, sampling_of(options)
         self._bans = lexicon.bans.phrases[:_MOST_BANS_SHOWN] if lexicon.bans else []
         self._has_own_limit = any("max_len" in each.name for each in options.changed())
+        settings = zip(("temperature", "top_p"), self._plain or (1, 1), strict=True)
+        self._asked = (*(name for name, value in settings if value != 1), *["seed"] * (options.seed != Decoding.seed))
         self._thinks, self._spent, self._counting = False, Counter[str](), threading.Lock()
 
     def prepare(self, segments: list[Segment]) -> None:
@@ -67,7 +69,7 @@ class Sampling(Stage):
             except HeaddivError as error:
                 errors.append(str(error))
             if not segment.candidates and segment.is_live:
-                segment.error = next(iter(errors), None)
+                segment.status, segment.error = UNANSWERED, next(iter(errors), None)
 
         lanes = self._chat.concurrency
         if lanes == 1:
@@ -88,7 +90,7 @@ class Sampling(Stage):
     def log_closing_line(self) -> None:
         spent = self._spent
         tokens = f" and {spent['tokens']:,} tokens" * bool(spent["tokens"])
-        cut = f"; {spent['cut']:,} answers were cut off, and dropped" * bool(spent["cut"])
+        cut = f"; {spent['cut']:,} answers were cut off or declined, and dropped" * bool(spent["cut"])
         logger.info(f"{spent['requests']:,} requests{tokens}{cut}")
 
     def _fill(self, segment: Segment, requests: Callable[[list[Draw]], list[list[Answer]]]) -> None:
@@ -96,18 +98,22 @@ class Sampling(Stage):
         kept = [*(each.stand_in for each in (segment.masked.hidden if segment.masked else ())), *tagged.tags]
         terms = list(dict.fromkeys((each.text, " or ".join(each.targets)) for each in segment.terms))
         examples = [(each.source, each.target) for each in segment.examples[:_MOST_EXAMPLES_SHOWN]]
-        prompt = self._model.prompt.asking(tagged.text, segment.before, terms, kept, self._bans, examples)
+        prompt = self._model.prompt.asking(tagged.text, segment.before, terms, kept, self._bans, examples, segment.note)
         size = options.pool_size if self._plain else max(options.m, _FEWEST_IN_A_ROUND)
+        first = Draw(prompt, size, 1.0, 1.0, 0, 0, self._asked, self._model.prompt.languages)
         work, asked = replace(segment, candidates=[], is_by_one_model=True), 0
         for temperature, top_p in [self._plain] * len(ROUNDS) if self._plain else ROUNDS:
             wanted = size - len(work.candidates) * bool(self._plain)
             while wanted > 0:
                 step, limit = self._chat.most_choices, self._limit(tagged.text)
+                alike = replace(first, temperature=temperature, top_p=top_p, max_tokens=limit)
                 draws = [
-                    Draw(prompt, min(step, wanted - done), temperature, top_p, self._seed(prompt, asked + done), limit)
+                    replace(alike, count=min(step, wanted - done), seed=self._seed(prompt, asked + done))
                     for done in range(0, wanted, step)
                 ]
                 answers = [each for own in requests(draws) for each in own]
+                if self._limit(tagged.text) > limit and not any(each.is_whole for each in answers):
+                    continue  # it has turned out to think first
                 asked, wanted = asked + wanted, wanted - len(answers)
                 work.candidates += filter(None, (_candidate(each, work, tagged) for each in answers))
             if not all(each.scores for each in work.candidates):
@@ -128,7 +134,8 @@ class Sampling(Stage):
             self._spent.update(
                 requests=1, tokens=sum(each.spent for each in answers), cut=sum(not each.is_whole for each in answers)
             )
-        self._thinks |= any(each.has_thought and not each.is_whole for each in answers)
+        if any(each.ran_out for each in answers):
+            self._thinks = True
         return answers
 
     def _limit(self, text: str) -> int:
