@@ -30,9 +30,7 @@ EXAMPLES = (
     "headdiv translate input.de --model my-model -k 4 -m 10 -o output.jsonl",
 )
 # What --help shows. --help-all has the rest.
-COMMON = (
-    "file output review column format model source_lang target_lang m variety fill k glossary memory precision".split()
-)
+COMMON = "file output review column format model source_lang target_lang m variety fill k glossary memory".split()
 # What a review's rows depend on, what they are checked against, and what a document records.
 _USED_BY_APPLY = "file output apply overwrite source_lang target_lang split_sentences protect protect_pattern".split()
 

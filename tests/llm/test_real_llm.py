@@ -71,6 +71,16 @@ def test_transformers_serve():
         assert check("--endpoint", url, "-m", 3) >= 0  # a merit
 
 
+def test_a_template_that_takes_the_languages(tmp_path, local):
+    chat = local._weights.chat
+    chat._model.save_pretrained(tmp_path)
+    chat._tokenizer.save_pretrained(tmp_path)
+    item = "{% set c = messages[0].content[0] %}{{ raise_exception(c.source_lang_code ~ c.target_lang_code ~ c.text) }}"
+    (tmp_path / "chat_template.jinja").write_text(item)
+    done = headdiv("translate", "--model", tmp_path, "--source-lang", "en", "--target-lang", "pt_BR", stdin="It rains.")
+    done.refused("chat template", "enpt-BRIt rains.")
+
+
 def test_python_too_defaults_to_the_fastest_precision(local, monkeypatch):
     def as_on_a_gpu(named, *_):
         return "bf16" if named == "auto" else named or "fp32"
