@@ -4,12 +4,13 @@ import json
 import re
 import signal
 import time
+from contextlib import suppress
 
 import docx
 import openpyxl
 import pytest
 from pages import DOG, SOFA
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 from servers import serving
 from support import make_model, write
 
@@ -164,6 +165,21 @@ def test_nothing_more_comes_in_the_old_language(editor):
         assert not any("Rennt" in each for each in editor.settled().shown())
         editor.result.locator(".word").first.click()
         expect(editor.page.locator("#panel")).to_be_hidden()  # an LLM has no suggestions and no heads
+
+
+def test_a_selection_stays_in_its_sentence_when_an_earlier_translation_comes(editor, server):
+    page, held = editor.open(server, SOFA).page, []
+    page.route("**/v1/translate", lambda route: held.append(route))
+    with page.expect_request("**/v1/translate"):
+        editor.source.fill(f"{DOG}\n{SOFA}")
+    editor.select(1)
+    page.unroute("**/v1/translate")
+    for route in held:
+        with suppress(Error):  # unless removing the handler has sent it on
+            route.continue_()
+    expect(editor.sentences.first).to_contain_text("dog")
+    editor.keys.type("Mine.")
+    assert editor.texts()[1] == "Mine." and "Mine" not in editor.texts()[0]
 
 
 def test_too_much_text_is_said_and_kept(editor, server):

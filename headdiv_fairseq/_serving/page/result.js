@@ -22,7 +22,7 @@ export const wholeText = () => doc.sentences.map((each, index) => gapBefore(inde
 
 export function showResult() {
   if (composing) return;
-  const selection = document.activeElement === result ? selected() : null;
+  const selection = document.activeElement === result ? selected()?.map(anchored) : null;
   let hasChanged = false;
   const wanted = doc.sentences.flatMap((sentence, index) => {
     if (!spans.has(sentence.id)) spans.set(sentence.id, Object.assign(element("span", {}), { gap: new Text() }));
@@ -43,7 +43,7 @@ export function showResult() {
   }
   Object.assign(result, writing("target"));
   drawn = wholeText();
-  if (selection && hasChanged) select(...selection);
+  if (selection && hasChanged) select(...selection.map(offsetNow));
   if (panel.isOpen() && !result.querySelector(".picked")) panel.close();
 }
 
@@ -105,6 +105,17 @@ function sentenceAt(offset) {
   const all = placed();
   const touching = all.filter(({ start, end }) => start <= offset && offset <= end);
   return touching.find(({ sentence }) => sentence.id === view.current) ?? touching.at(-1) ?? all.findLast(({ start }) => start <= offset) ?? all[0];
+}
+
+// A place stays with its sentence, also if a translation before it comes or changes.
+function anchored(offset) {
+  const own = sentenceAt(offset);
+  return { id: own?.sentence.id, within: offset - own?.start, offset };
+}
+
+function offsetNow({ id, within, offset }) {
+  const own = placed().find(({ sentence }) => sentence.id === id);
+  return own ? own.start + within : offset;
 }
 
 export function putCaretIn(id, offset = 0) {
