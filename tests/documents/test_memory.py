@@ -38,6 +38,13 @@ def test_a_catalogues_own_entries_count_unless_they_are_fuzzy_and_a_context_deci
     assert json.loads(text_of("de.json")) == {"hotel": "Buchen", "shop": "Buch"}
 
 
+def test_a_value_that_repeats_its_source_is_no_pair(model):
+    Path("en.json").write_text('{"a": "Save", "b": "Open", "c": "Save", "d": "Open"}')
+    Path("de.json").write_text('{"a": "Save", "b": "Öffnen"}')
+    command("json")
+    assert json.loads(text_of("de.json")) == {"a": "Save", "b": "Öffnen", "c": "SAVE", "d": "Öffnen"}
+
+
 def test_the_other_files_of_a_run_count_and_each_language_has_its_own(model):
     Path("en").mkdir()
     Path("en/a.json").write_text('{"a": "Open it."}')

@@ -6,7 +6,7 @@ import math
 import pytest
 import torch
 from hub_models import FAMILIES, hub_translator, make_hub_model
-from support import ROOT, headdiv, write
+from support import DEMO, ROOT, headdiv, write
 
 from benchmarks.stand_in import stand_in
 from headdiv_fairseq import Translator
@@ -65,6 +65,12 @@ def test_a_fairseq_model_is_steered_under_any_method(tmp_path, flags):
     memory = write(tmp_path / "m.tsv", map("\t".join, HOUND))
     plain, guided = (headdiv("translate", *flags.split(), *more, stdin=DOG).out for more in ((), ("--memory", memory)))
     assert "puppy" in guided and "puppy" not in plain
+
+
+def test_an_ensemble_is_steered(tmp_path):
+    (checkpoint,) = DEMO.glob("*.pt")
+    memory, model = write(tmp_path / "m.tsv", map("\t".join, HOUND)), f"{checkpoint}:{checkpoint}"
+    assert "puppy" in headdiv("translate", "--model", model, "--memory", memory, stdin=DOG).lines[0]
 
 
 def test_the_general_path_says_that_it_is_not_steered(tmp_path):

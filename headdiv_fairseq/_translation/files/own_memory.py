@@ -25,7 +25,9 @@ def peoples_pairs(output: Output, with_replaced: bool) -> Iterator[Pair]:
         is_draft = holder.is_draft if holder.translations else slot.is_draft
         for text in slot.texts:
             is_sure = text not in update.fixed and not (is_draft and text in update.standing)
-            if text.state == PERSON and text.result and is_sure:
+            # A value that repeats its source may only have been copied.
+            is_worded = text.result and (document.is_bilingual or text.result[0].text != text.source)
+            if text.state == PERSON and is_worded and is_sure:
                 yield pair_of(text, text.result[0].text, before)
             before = text.source
 
