@@ -114,6 +114,10 @@ def test_an_llm_gets_examples_and_is_not_asked_for_what_is_approved():
     with stand_in(answer) as url:
         flags = f"--endpoint {url} --model m --source-lang en --target-lang de -m 1 --format jsonl".split()
         done = headdiv("translate", *flags, "--memory", MEMORY, stdin="You have {n} unread letters.\nLog out\n")
+        denied = len(prompts)
+        assert "match" in headdiv("translate", *flags, "--memory", MEMORY, stdin="You have no unread messages.").out
+        assert prompts[denied:] and not any("=>" in each for each in prompts[denied:])
+        del prompts[denied:]
     near, exact = map(json.loads, done.lines)
     assert all("You have 147 unread messages. => Du hast 147 ungelesene Nachrichten." in each for each in prompts)
     assert prompts and near["match"]["source"] == "You have {count} unread messages."
