@@ -45,7 +45,8 @@ def serving(*command):
 def check(*flags):
     pair = ("--source-lang", "en", "--target-lang", "de")
     done = headdiv("translate", "--model", NAME, *pair, "--format", "jsonl", "--max-len-b", 30, *flags, stdin=TEXT)
-    first, second = (json.loads(each)["translations"] for each in done.lines)
+    first, second = (json.loads(each)["translations"] for each in done.out.splitlines())
+    assert done.status == (0 if first and second else 1)  # it may ramble past the limit in every answer
     assert all(each["doubts"] for each in (*first, *second)) and "requests and" in done.err
     assert all(mark in each["text"] for each in second for mark in ("{name}", "<b>", "</b>"))
     return [*first, *second][0]["score"]
