@@ -1,6 +1,7 @@
 """Files that are read whole, and the zip archives that Word and Excel save."""
 
 import io
+import os
 import zipfile
 from pathlib import Path
 
@@ -16,6 +17,12 @@ def read_bytes(path: str | Path) -> bytes:
         data: bytes = stream.read(MOST_BYTES + 1)
     require(len(data) <= MOST_BYTES, f"{display_name(path)} is larger than {_TOO_LARGE}")
     return data
+
+
+def version_of(path: str) -> object:
+    """Equal while a file stays as it is, as a key for what was read from it. A pipe is read each time."""
+    status = os.stat(path) if os.path.isfile(path) else None
+    return (status.st_ino, status.st_mtime_ns, status.st_size) if status else object()
 
 
 def archive(name: str, data: bytes, kind: str) -> zipfile.ZipFile:

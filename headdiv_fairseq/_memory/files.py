@@ -13,7 +13,7 @@ from .._documents.gettext import TEMPLATE_ADVICE
 from .._documents.review import Row, is_header, read_review
 from .._documents.texts import TAG
 from .._errors import HeaddivError, require
-from .._formats.archives import read_bytes
+from .._formats.archives import read_bytes, version_of
 from .._formats.lines import display_name
 from .._formats.sheets.files import read_table
 from .._formats.terms.tables import HEADER_WITHIN, two_columns
@@ -39,8 +39,7 @@ _SAMPLED = 200  # pairs, which tell the languages
 
 def load_memory(given: Sequence[str | tuple[str, str]], languages: Languages, encoding: str | None) -> Memory:
     """given: paths and pairs. It is kept while its files stay as they are, since a program may name it again."""
-    states = (os.stat(each) if os.path.isfile(each) else None for each in given if isinstance(each, str))
-    versions = tuple((each.st_ino, each.st_mtime_ns, each.st_size) if each else object() for each in states)
+    versions = tuple(version_of(each) for each in given if isinstance(each, str))
     return _memory_of(tuple(given), languages, encoding, versions)
 
 

@@ -2,12 +2,12 @@
 
 import functools
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._errors import HeaddivTypeError, checked_text, require
+from .._formats.archives import version_of
 from .._formats.lines import stream_text
 from .._formats.terms import TermFile, read_glossary
 from .._language.bans import Bans
@@ -55,9 +55,7 @@ class Lexicon(Stage):
             items = ((key, tuple(each) if isinstance(each, list | set) else each) for key, each in given.items())
             terms = _of_items(tuple(items), languages)
         elif given is not None:
-            status = os.stat(given) if os.path.isfile(given) else None  # a pipe is read each time
-            version = (status.st_ino, status.st_mtime_ns, status.st_size) if status else object()
-            terms = _of_file(given, languages, encoding, options.glossary_columns, version)
+            terms = _of_file(given, languages, encoding, options.glossary_columns, version_of(given))
             logger.info(f"the glossary has {terms.origin}")
         phrases = [clean(checked_text(each, "ban")) for each in options.ban]
         require(all(phrases), "--ban needs a word")

@@ -25,9 +25,8 @@ from ..._errors import FlagError, HeaddivError, require
 from ..._formats.lines import windows
 from ..._language.glossary import Languages
 from ..._language.identification import sure_language
-from ..._memory.files import check_saved_memory
+from ..._memory.files import check_saved_memory, load_memory
 from ..._memory.pairs import Pair
-from ..._options.wording import Wording
 from ..._reports.terminal import progress_bar
 from ..._runs.output import refuse_overwriting
 from ..._runs.signals import undisturbed
@@ -182,8 +181,8 @@ class _Run:
     @cached_property
     def _job(self) -> Job:
         task, languages = self._task, self._languages
-        named = Wording(memory=task.wording_for(self._setup.languages[1]).memory)
-        memory = Lexicon.load(named, languages, task.reading.encoding).memory
+        named = task.wording_for(self._setup.languages[1]).memory
+        memory = load_memory(named, languages, task.reading.encoding) if named else None
         lexicon = replace(self._lexicon(languages), memory=memory)
         if task.uses_own_memory and all(method.name != "noise" for method in self._setup.options.methods()):
             lexicon = lexicon.with_pairs(self._peoples_pairs(with_replaced=True), languages)
